@@ -1,0 +1,41 @@
+// Package config reads .reprobe/config.yaml.
+package config
+
+import "time"
+
+// Config is an owner's settings for one app. Every field is optional.
+type Config struct {
+	Dir                 string
+	Install             string
+	Build               string
+	Setup               []string
+	Start               string
+	Env                 map[string]string
+	Services            []string
+	Headers             map[string]string
+	Login               *Login
+	Params              map[string]map[string]string
+	Allow               []string
+	Exclude             []string
+	AllowRemoteDatabase bool
+	OpenAPI             string
+	Timeouts            Timeouts
+
+	// Secrets are the values that ${NAME} read, to be masked in reports and logs.
+	Secrets []string
+}
+
+// Login is the one POST that Reprobe fires.
+type Login struct {
+	Route string
+	JSON  map[string]any
+	Form  map[string]string
+	// Token is the path of a bearer token in the answer.
+	Token string
+}
+
+// Timeouts bound the waits of a run. Zero means the default.
+type Timeouts struct {
+	Boot    time.Duration
+	Request time.Duration
+}

@@ -1,0 +1,42 @@
+// Package engine runs an app through the whole loop: copy, boot, routes, probe,
+// reproduce, propose, review, verify, report.
+package engine
+
+import (
+	"reprobe/engine/report"
+	"reprobe/engine/verify"
+)
+
+// Options says how to run. The zero value repairs the first crash that it can.
+type Options struct {
+	NoFix       bool
+	FixAll      bool
+	Edges       bool
+	MinCoverage float64
+
+	// CacheDir keeps installed dependencies; empty means the user's cache folder.
+	CacheDir string
+	// Hidden lists folders and files that the app and its install scripts must not reach.
+	Hidden []string
+	// Isolated keeps this process's environment from the app and from ${NAME}
+	// in its config, all but what installers and runtimes need. A server sets it.
+	Isolated bool
+	// Secrets are given to the app and to ${NAME} as environment, and masked in all output.
+	Secrets map[string]string
+	// Config is YAML in the format of config.yaml, laid over the app's own file.
+	Config []byte
+	// Expectations is a file in the format of expectations.json. The app's own
+	// file wins on the same request.
+	Expectations []byte
+	// Recheck lists requests that crashed in earlier runs, to be replayed on the unpatched code.
+	Recheck []report.Recheck
+}
+
+// Result is all that a run leaves.
+type Result struct {
+	Report *report.Report
+	// Proof holds exactly when Report.PatchVerified is set.
+	Proof verify.Proof
+	// Log is what the app and its installers printed, bounded and masked.
+	Log string
+}

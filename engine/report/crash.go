@@ -1,0 +1,60 @@
+package report
+
+// Crash is one request on which the app failed.
+type Crash struct {
+	// Request is the path and query that was fired.
+	Request string `json:"request"`
+	Route   string `json:"route"`
+	// Error is "Type: message" where an exception is known.
+	Error string `json:"error"`
+	// At is file:line in the app's own source, relative to the folder that was given.
+	At string `json:"at"`
+	// Fingerprint names the cause, and survives moved lines and different ids.
+	Fingerprint string    `json:"fingerprint"`
+	Kind        CrashKind `json:"kind"`
+	Status      int       `json:"status,omitempty"`
+	// Cause is one plain sentence.
+	Cause string `json:"cause"`
+	Curl  string `json:"curl,omitempty"`
+	// Frames run from the innermost call outwards.
+	Frames []Frame `json:"frames,omitempty"`
+	// Reproduced counts the Replays that crashed again.
+	Replays      int  `json:"replays"`
+	Reproduced   int  `json:"reproduced"`
+	Intermittent bool `json:"intermittent,omitempty"`
+	// Edge says that the request held a made-up value.
+	Edge bool `json:"edge,omitempty"`
+	// Also lists further edge requests that failed for the same cause.
+	Also []string `json:"also,omitempty"`
+	// Fixed says that the report's verified patch mends this crash.
+	Fixed bool `json:"fixed"`
+}
+
+// CrashKind is how a crash showed itself.
+type CrashKind string
+
+// The kinds of crash.
+const (
+	CrashStatus CrashKind = "status"
+	CrashExit   CrashKind = "exit"
+	CrashHang   CrashKind = "hang"
+)
+
+// Frame is one call of a stack.
+type Frame struct {
+	// File is relative to the folder that was given when App is set.
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+	// Column counts from 1, and is 0 when unknown.
+	Column   int    `json:"column,omitempty"`
+	Function string `json:"function,omitempty"`
+	// App marks the app's own code, as against a library's or the runtime's.
+	App  bool     `json:"app"`
+	Code *Excerpt `json:"code,omitempty"`
+}
+
+// Excerpt is the source around a frame.
+type Excerpt struct {
+	FirstLine int      `json:"firstLine"`
+	Lines     []string `json:"lines"`
+}

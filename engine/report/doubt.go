@@ -1,0 +1,93 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Doubt is one reason why a run could not tell.
+type Doubt struct {
+	Kind DoubtKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// DoubtKind classifies a Doubt.
+type DoubtKind string
+
+// The kinds of doubt that only the run itself can see.
+const (
+	DoubtEnvironment DoubtKind = "environment"
+	DoubtOpenAPI     DoubtKind = "openapi"
+	// DoubtIncomplete is evidence that was cut short or could not be read.
+	DoubtIncomplete DoubtKind = "incomplete"
+)
+
+// The kinds that follow from a report's own data; Conclude works them out.
+const (
+	doubtNothingProbed DoubtKind = "nothing-probed"
+	doubtNoDenominator DoubtKind = "no-denominator"
+	doubtLogin         DoubtKind = "needs-login"
+	doubtNotReached    DoubtKind = "not-reached"
+	doubtUnchecked     DoubtKind = "unchecked"
+	doubtCoverage      DoubtKind = "coverage"
+)
+
+func (r *Report) deriveDoubts() {
+	derived := []DoubtKind{doubtNothingProbed, doubtNoDenominator, doubtLogin, doubtNotReached, doubtUnchecked, doubtCoverage}
+	r.Doubts = slices.DeleteFunc(r.Doubts, func(d Doubt) bool { return slices.Contains(derived, d.Kind) })
+	switch {
+	case !r.Served:
+	case r.Mobile != nil:
+		if r.Mobile.Exercised <= 0 {
+			r.doubt(doubtNothingProbed, "The app was not exercised, so the absence of a crash shows nothing.")
+		}
+	default:
+		r.deriveRouteDoubts()
+	}
+}
+
+func (r *Report) deriveRouteDoubts() {
+	gets := r.countRoutes(Route.TakesGet)
+	if locked := r.countReason(ReasonNeedsLogin); locked*2 > gets {
+		r.doubt(doubtLogin, "%d of %s asked for a login; declare `login` or `headers` in .reprobe/config.yaml.", locked, Count(gets, "GET route"))
+	}
+	if missed := r.countReason(ReasonNotReached); missed > 0 {
+		r.doubt(doubtNotReached, "The run was stopped before it reached %s.", Count(missed, "route"))
+	}
+	if r.countRoutes(isDeclared) == 0 {
+		r.doubt(doubtNoDenominator, "Neither the source, the live router nor OpenAPI gave a route, so it is unknown how much of the app was seen.")
+	}
+	if r.Scope.Probed == 0 {
+		r.doubt(doubtNothingProbed, "No probe reached a handler.")
+	}
+	if r.Answers.Unchecked > 0 {
+		r.doubt(doubtUnchecked, "%s could not be checked%s", Count(r.Answers.Unchecked, "declared answer"), r.firstCheck(CheckUnchecked))
+	}
+	if float64(r.Scope.Probed)*100 < r.MinCoverage*float64(r.Scope.Discovered) {
+		r.doubt(doubtCoverage, "Only %d of %s were probed, under the %g%% asked for.", r.Scope.Probed, Count(r.Scope.Discovered, "route"), r.MinCoverage)
+	}
+}
+
+func (r *Report) doubt(kind DoubtKind, format string, args ...any) {
+	r.Doubts = append(r.Doubts, Doubt{kind, fmt.Sprintf(format, args...)})
+}
+
+func isDeclared(route Route) bool {
+	return slices.ContainsFunc(route.Sources, func(s Source) bool {
+		return s == FromSource || s == FromLive || s == FromOpenAPI
+	})
+}
+
+func (r *Report) countReason(reason Reason) int {
+	return r.countRoutes(func(route Route) bool { return route.Reason == reason })
+}
+
+func (r *Report) countRoutes(match func(Route) bool) int {
+	n := 0
+	for _, route := range r.Routes {
+		if match(route) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,168 @@
+// Package syntax parses JavaScript, TypeScript and Python, and follows imports
+// and constants. It is the only package that sees tree-sitter.
+package syntax
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"sort"
+	"strings"
+	"sync"
+
+	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/smacker/go-tree-sitter/javascript"
+	"github.com/smacker/go-tree-sitter/python"
+	"github.com/smacker/go-tree-sitter/typescript/tsx"
+	"github.com/smacker/go-tree-sitter/typescript/typescript"
+)
+
+// Language is a grammar. The zero value is a file that is not source.
+type Language string
+
+// The languages that can be parsed.
+const (
+	JavaScript Language = "javascript"
+	TypeScript Language = "typescript"
+	TSX        Language = "tsx"
+	Python     Language = "python"
+)
+
+var grammars = map[Language]func() *sitter.Language{
+	JavaScript: javascript.GetLanguage,
+	TypeScript: typescript.GetLanguage,
+	TSX:        tsx.GetLanguage,
+	Python:     python.GetLanguage,
+}
+
+// LanguageOf tells a file's language from its name, or else from a #! line.
+func LanguageOf(name string, source []byte) Language {
+	switch path.Ext(name) {
+	case ".js", ".cjs", ".mjs", ".jsx":
+		return JavaScript
+	case ".ts", ".cts", ".mts":
+		return TypeScript
+	case ".tsx":
+		return TSX
+	case ".py":
+		return Python
+	case "":
+		first, _, _ := strings.Cut(string(source[:min(len(source), 100)]), "\n")
+		if strings.HasPrefix(first, "#!") && strings.Contains(first, "node") {
+			return JavaScript
+		}
+	}
+	return ""
+}
+
+// File is a parsed source file. It is plain Go data, safe to share between goroutines.
+type File struct {
+	// Path is relative to the project's root, with forward slashes.
+	Path     string
+	Language Language
+	Source   []byte
+	// HasErrors says that the grammar did not accept all of it. The grammars
+	// refuse some valid code, so the rest of the tree is still worth reading.
+	HasErrors bool
+
+	nodes      []node
+	names      []string
+	lineStarts []int
+}
+
+// parseBudgetMicros stops the grammar on input that would keep it busy for minutes.
+const parseBudgetMicros = 30_000_000
+
+// Parse parses one file. It fails only when there is no tree at all.
+func Parse(name string, source []byte) (*File, error) {
+	language := LanguageOf(name, source)
+	if language == "" {
+		return nil, fmt.Errorf("parse %s: not a JavaScript, TypeScript or Python file", name)
+	}
+	parser := parsers.Get().(*sitter.Parser)
+	parser.SetLanguage(grammars[language]())
+	// A context that can be cancelled poisons a reused parser, hence the limit.
+	parser.SetOperationLimit(parseBudgetMicros)
+	tree, err := parser.ParseCtx(context.Background(), nil, source)
+	if err != nil {
+		return nil, fmt.Errorf("parse %s: %w", name, err)
+	}
+	parsers.Put(parser)
+	defer tree.Close()
+
+	file := &File{Path: name, Language: language, Source: source, HasErrors: tree.RootNode().HasError(), lineStarts: []int{0}}
+	for i, b := range source {
+		if b == '\n' {
+			file.lineStarts = append(file.lineStarts, i+1)
+		}
+	}
+	file.flatten(tree.RootNode())
+	return file, nil
+}
+
+var parsers = sync.Pool{New: func() any { return sitter.NewParser() }}
+
+// flatten copies the tree into a slice in document order: walking it through
+// cgo each time would cost more than the parse did.
+func (f *File) flatten(root *sitter.Node) {
+	ids := map[string]uint16{}
+	intern := func(name string) uint16 {
+		id, known := ids[name]
+		if !known {
+			id = uint16(len(f.names))
+			ids[name], f.names = id, append(f.names, name)
+		}
+		return id
+	}
+	cursor := sitter.NewTreeCursor(root)
+	defer cursor.Close()
+	var visit func(parent int32)
+	visit = func(parent int32) {
+		at := cursor.CurrentNode()
+		kind, named := at.Type(), at.IsNamed()
+		if !named && len(kind) == 1 && strings.Contains("()[]{},;.:\"'`", kind) {
+			return
+		}
+		index := int32(len(f.nodes))
+		f.nodes = append(f.nodes, node{
+			kind: intern(kind), field: intern(cursor.CurrentFieldName()), named: named,
+			start: at.StartByte(), end: at.EndByte(), parent: parent,
+		})
+		if cursor.GoToFirstChild() {
+			for more := true; more; more = cursor.GoToNextSibling() {
+				visit(index)
+			}
+			cursor.GoToParent()
+		}
+		f.nodes[index].after = int32(len(f.nodes))
+	}
+	visit(-1)
+}
+
+// Root is the node of the whole file.
+func (f *File) Root() Node { return Node{f, 0} }
+
+// LineOf gives the line, from 1, that holds a byte offset.
+func (f *File) LineOf(offset int) int { return sort.SearchInts(f.lineStarts, offset+1) }
+
+// LineStart gives the byte offset at which a line begins, or the file's length past its end.
+func (f *File) LineStart(line int) int {
+	if line > len(f.lineStarts) {
+		return len(f.Source)
+	}
+	return f.lineStarts[max(line, 1)-1]
+}
+
+// NodeAt gives the smallest named node that holds a byte offset.
+func (f *File) NodeAt(offset int) Node {
+	found := f.Root()
+	for i, n := range f.nodes {
+		if int(n.start) > offset {
+			break
+		}
+		if n.named && offset < int(n.end) {
+			found = Node{f, int32(i)}
+		}
+	}
+	return found
+}
