@@ -1,0 +1,213 @@
+package config
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"reprobe/engine/textfile"
+)
+
+type node = textfile.Node
+
+type decoder struct {
+	textfile.Reader
+	lookup  func(string) (string, bool)
+	root    *node
+	secrets []string
+}
+
+func decode(root *node, lookup func(string) (string, bool)) (Config, error) {
+	d := &decoder{lookup: lookup, root: root}
+	var c Config
+	d.object(root, textfile.Fields{
+		"dir":                 func(n *node) { c.Dir = d.localPath(n) },
+		"install":             func(n *node) { c.Install = d.command(n) },
+		"build":               func(n *node) { c.Build = d.command(n) },
+		"setup":               func(n *node) { c.Setup = list(n, d.command) },
+		"start":               func(n *node) { c.Start = d.command(n) },
+		"env":                 func(n *node) { c.Env = d.env(n) },
+		"services":            func(n *node) { c.Services = list(n, d.service) },
+		"headers":             func(n *node) { c.Headers = d.headers(n) },
+		"login":               func(n *node) { c.Login = d.login(n) },
+		"params":              func(n *node) { c.Params = d.params(n) },
+		"allow":               func(n *node) { c.Allow = list(n, d.pattern) },
+		"exclude":             func(n *node) { c.Exclude = list(n, d.pattern) },
+		"allowRemoteDatabase": func(n *node) { c.AllowRemoteDatabase = d.Bool(n) },
+		"openapi":             func(n *node) { c.OpenAPI = strings.ReplaceAll(d.text(n), `\`, "/") },
+		"timeouts": func(n *node) {
+			d.object(n, textfile.Fields{
+				"boot":    func(n *node) { c.Timeouts.Boot = d.duration(n) },
+				"request": func(n *node) { c.Timeouts.Request = d.duration(n) },
+			})
+		},
+	})
+	if d.Err != nil {
+		return Config{}, d.Err
+	}
+	c.Secrets = d.secrets
+	return c, nil
+}
+
+// object takes a known key without a value as not set.
+func (d *decoder) object(n *node, fields textfile.Fields) {
+	for key, read := range fields {
+		fields[key] = func(n *node) {
+			if n.Kind != textfile.Null {
+				read(n)
+			}
+		}
+	}
+	d.Object(n, fields)
+}
+
+func list(n *node, read func(*node) string) []string {
+	var values []string
+	for _, item := range textfile.Each(n) {
+		if item.Kind != textfile.Null {
+			values = append(values, read(item))
+		}
+	}
+	return values
+}
+
+func (d *decoder) textMap(n *node) map[string]string {
+	values := map[string]string{}
+	for _, member := range d.Members(n) {
+		values[member.Key] = ""
+		if member.Kind != textfile.Null {
+			values[member.Key] = d.text(member)
+		}
+	}
+	return values
+}
+
+func (d *decoder) localPath(n *node) string {
+	cleaned := path.Clean(strings.ReplaceAll(d.text(n), `\`, "/"))
+	if !filepath.IsLocal(cleaned) {
+		d.Failf(n, "%q must be a relative path inside the app's folder, not %s", n.Key, n.Text)
+	}
+	if cleaned == "." && n.Text == "" {
+		return ""
+	}
+	return cleaned
+}
+
+func (d *decoder) service(n *node) string {
+	if name := strings.ToLower(d.text(n)); name != "postgres" && name != "postgresql" {
+		d.Failf(n, "unknown service %q; the one that Reprobe can start is postgres", n.Text)
+	}
+	return "postgres"
+}
+
+func (d *decoder) env(n *node) map[string]string {
+	for _, member := range d.Members(n) {
+		if member.Key == "" || strings.ContainsAny(member.Key, "= \x00") {
+			d.Failf(member, "%q cannot be the name of an environment variable; write NAME: value", member.Key)
+		}
+	}
+	return d.textMap(n)
+}
+
+func (d *decoder) headers(n *node) map[string]string {
+	values := d.textMap(n)
+	earlier := map[string]*node{}
+	for _, member := range d.Members(n) {
+		name := strings.ToLower(member.Key)
+		if twin := earlier[name]; twin != nil && twin.File == member.File {
+			d.Failf(member, "duplicate key %q; it is also on line %d", member.Key, twin.Line)
+		} else if twin != nil {
+			delete(values, twin.Key)
+		}
+		earlier[name] = member
+		values[member.Key] = strings.TrimSpace(values[member.Key])
+		if !httpguts.ValidHeaderFieldName(member.Key) || !httpguts.ValidHeaderFieldValue(values[member.Key]) {
+			d.Failf(member, "%q cannot be sent as a header: its name or value holds a character that HTTP forbids", member.Key)
+		}
+	}
+	return values
+}
+
+func (d *decoder) route(n *node, text string) string {
+	if !strings.HasPrefix(text, "/") || strings.HasPrefix(text, "//") {
+		d.Failf(n, "%q must be a path of the app, beginning with one /", text)
+	}
+	return text
+}
+
+func (d *decoder) pattern(n *node) string {
+	text := strings.TrimPrefix(d.text(n), "GET ")
+	if strings.HasPrefix(text, "*") || d.unexpanded(text) {
+		return text
+	}
+	return d.route(n, text)
+}
+
+func (d *decoder) params(n *node) map[string]map[string]string {
+	values := map[string]map[string]string{}
+	for _, member := range d.Members(n) {
+		values[d.route(member, strings.TrimPrefix(member.Key, "GET "))] = d.textMap(member)
+	}
+	return values
+}
+
+func (d *decoder) login(n *node) *Login {
+	var login Login
+	d.object(n, textfile.Fields{
+		"route": func(n *node) {
+			if login.Route = strings.TrimPrefix(d.text(n), "POST "); !d.unexpanded(login.Route) {
+				d.route(n, login.Route)
+			}
+		},
+		"json":  func(n *node) { login.JSON = d.jsonObject(n) },
+		"form":  func(n *node) { login.Form = d.textMap(n) },
+		"token": func(n *node) { login.Token = d.text(n) },
+	})
+	switch {
+	case login.Route == "":
+		d.Failf(n, `"login" needs a "route" to POST to`)
+	case login.JSON != nil && login.Form != nil:
+		d.Failf(n, `"login" takes "json" or "form", not both`)
+	}
+	return &login
+}
+
+func (d *decoder) jsonObject(n *node) map[string]any {
+	object := map[string]any{}
+	for _, member := range d.Members(n) {
+		object[member.Key] = d.jsonValue(member)
+	}
+	return object
+}
+
+func (d *decoder) jsonValue(n *node) any {
+	switch n.Kind {
+	case textfile.String:
+		return d.text(n)
+	case textfile.Object:
+		return d.jsonObject(n)
+	case textfile.List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = d.jsonValue(item)
+		}
+		return items
+	default:
+		return n.Value()
+	}
+}
+
+func (d *decoder) duration(n *node) time.Duration {
+	text := strings.ReplaceAll(d.text(n), " ", "")
+	if d.unexpanded(text) {
+		return 0
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		d.Failf(n, "%q must be a length of time with its unit, such as 30s or 2m, not %s", n.Key, n.Text)
+	}
+	return duration
+}

@@ -1,0 +1,78 @@
+package config
+
+import (
+	"errors"
+	"slices"
+
+	"reprobe/engine/report"
+	"reprobe/engine/textfile"
+)
+
+// overlayName stands for the file in a fault of the overlay.
+const overlayName = "the project's settings"
+
+var fileNames = []string{".reprobe/config.yaml", ".reprobe/config.yml"}
+
+// Load reads the config of the app in dir, with overlay laid over it. lookup
+// answers ${NAME}; nil leaves each as it is written, for callers that run
+// nothing. Every error is a *report.InputError.
+func Load(dir string, overlay []byte, lookup func(string) (string, bool)) (Config, error) {
+	name, text, err := textfile.ReadFirst(dir, fileNames...)
+	if err != nil {
+		return Config{}, err
+	}
+	if other, _, _ := textfile.ReadFirst(dir, fileNames[1:]...); other != "" && other != name {
+		return Config{}, &report.InputError{File: other, Err: errors.New(name + " is there too; keep one of them")}
+	}
+	base, err := parse(name, text)
+	if err != nil {
+		return Config{}, err
+	}
+	over, err := parse(overlayName, textfile.Decode(overlay))
+	if err != nil {
+		return Config{}, err
+	}
+	return decode(layOver(base, over), lookup)
+}
+
+// Check reports the first fault of an overlay, without reading the environment.
+func Check(overlay []byte) error {
+	_, err := parse(overlayName, textfile.Decode(overlay))
+	return err
+}
+
+// parse checks a layer by itself, so that the other cannot hide its faults.
+func parse(name, text string) (*textfile.Node, error) {
+	root, err := textfile.ParseYAML(name, text)
+	if err != nil {
+		return nil, err
+	}
+	if root == nil {
+		return &textfile.Node{Kind: textfile.Object}, nil
+	}
+	_, err = decode(root, nil)
+	return root, err
+}
+
+// layOver merges objects key by key, and otherwise lets over win. A login is
+// replaced whole, and exclusions add up, so that no overlay lifts one by accident.
+func layOver(base, over *textfile.Node) *textfile.Node {
+	if base == nil || base.Kind != textfile.Object || over.Kind != textfile.Object {
+		return over
+	}
+	merged := *over
+	merged.Items = slices.DeleteFunc(slices.Clone(base.Items), func(n *textfile.Node) bool { return over.Get(n.Key) != nil })
+	topLevel := over.Key == ""
+	for _, member := range over.Items {
+		under := base.Get(member.Key)
+		switch {
+		case topLevel && member.Key == "login":
+		case topLevel && member.Key == "exclude" && under != nil:
+			member = &textfile.Node{Kind: textfile.List, Key: member.Key, Items: slices.Concat(textfile.Each(under), textfile.Each(member))}
+		default:
+			member = layOver(under, member)
+		}
+		merged.Items = append(merged.Items, member)
+	}
+	return &merged
+}
