@@ -12,7 +12,6 @@ type node struct {
 	// after is the index of the first node that is not a descendant.
 	after       int32
 	kind, field uint16
-	named       bool
 }
 
 // Node is a place in a File, with tree-sitter's kinds and field names. Nodes
@@ -25,6 +24,8 @@ type Node struct {
 
 func (n Node) data() *node { return &n.file.nodes[n.index] }
 
+func (n Node) named() bool { return n.file.grammar.kinds[n.data().kind].named }
+
 // Exists is false for the zero Node.
 func (n Node) Exists() bool { return n.file != nil }
 
@@ -36,12 +37,12 @@ func (n Node) Kind() string {
 	if !n.Exists() {
 		return ""
 	}
-	return n.file.names[n.data().kind]
+	return n.file.grammar.kinds[n.data().kind].name
 }
 
 // Is says whether the node is of one of the kinds.
 func (n Node) Is(kinds ...string) bool {
-	return n.Exists() && n.data().named && slices.Contains(kinds, n.Kind())
+	return n.Exists() && n.named() && slices.Contains(kinds, n.Kind())
 }
 
 // Start is the byte offset at which the node begins.
@@ -111,7 +112,7 @@ func (n Node) FieldName() string {
 	if !n.Exists() {
 		return ""
 	}
-	return n.file.names[n.data().field]
+	return n.file.grammar.fields[n.data().field]
 }
 
 // Field is the first child under that field name.
@@ -124,21 +125,37 @@ func (n Node) Field(name string) Node {
 	return Node{}
 }
 
-// Children are the named children, without comments.
-func (n Node) Children() []Node {
-	var children []Node
-	for child := range n.parts() {
-		if child.data().named && child.Kind() != "comment" {
-			children = append(children, child)
+// Each yields the named children, without comments.
+func (n Node) Each() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for child := range n.parts() {
+			if child.named() && !child.Is("comment", "line_continuation") && !yield(child) {
+				return
+			}
 		}
 	}
-	return children
 }
+
+// Children are the named children, without comments.
+func (n Node) Children() []Node { return slices.Collect(n.Each()) }
 
 // Child is one of Children, by position.
 func (n Node) Child(i int) Node {
-	if children := n.Children(); i >= 0 && i < len(children) {
-		return children[i]
+	for child := range n.Each() {
+		if i == 0 {
+			return child
+		}
+		i--
+	}
+	return Node{}
+}
+
+// ChildOf is the first child of one of the kinds.
+func (n Node) ChildOf(kinds ...string) Node {
+	for child := range n.parts() {
+		if child.Is(kinds...) {
+			return child
+		}
 	}
 	return Node{}
 }
@@ -146,7 +163,7 @@ func (n Node) Child(i int) Node {
 // HasToken says whether a keyword or operator, such as "async", is a direct part of the node.
 func (n Node) HasToken(token string) bool {
 	for child := range n.parts() {
-		if !child.data().named && child.Kind() == token {
+		if !child.named() && child.Kind() == token {
 			return true
 		}
 	}

@@ -3,18 +3,15 @@
 package syntax
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path"
-	"sort"
+	"slices"
 	"strings"
 	"sync"
 
 	sitter "github.com/smacker/go-tree-sitter"
-	"github.com/smacker/go-tree-sitter/javascript"
-	"github.com/smacker/go-tree-sitter/python"
-	"github.com/smacker/go-tree-sitter/typescript/tsx"
-	"github.com/smacker/go-tree-sitter/typescript/typescript"
 )
 
 // Language is a grammar. The zero value is a file that is not source.
@@ -27,13 +24,6 @@ const (
 	TSX        Language = "tsx"
 	Python     Language = "python"
 )
-
-var grammars = map[Language]func() *sitter.Language{
-	JavaScript: javascript.GetLanguage,
-	TypeScript: typescript.GetLanguage,
-	TSX:        tsx.GetLanguage,
-	Python:     python.GetLanguage,
-}
 
 // LanguageOf tells a file's language from its name, or else from a #! line.
 func LanguageOf(name string, source []byte) Language {
@@ -66,9 +56,15 @@ type File struct {
 	HasErrors bool
 
 	nodes      []node
-	names      []string
-	lineStarts []int
+	grammar    *grammar
+	lineStarts []uint32
+
+	indexOnce sync.Once
+	index     *scopeIndex
 }
+
+// IsPython tells Python from JavaScript and its dialects. It is false for a nil File.
+func (f *File) IsPython() bool { return f != nil && f.Language == Python }
 
 // parseBudgetMicros stops the grammar on input that would keep it busy for minutes.
 const parseBudgetMicros = 30_000_000
@@ -79,8 +75,9 @@ func Parse(name string, source []byte) (*File, error) {
 	if language == "" {
 		return nil, fmt.Errorf("parse %s: not a JavaScript, TypeScript or Python file", name)
 	}
+	grammar := grammars[language]()
 	parser := parsers.Get().(*sitter.Parser)
-	parser.SetLanguage(grammars[language]())
+	parser.SetLanguage(grammar.language)
 	// A context that can be cancelled poisons a reused parser, hence the limit.
 	parser.SetOperationLimit(parseBudgetMicros)
 	tree, err := parser.ParseCtx(context.Background(), nil, source)
@@ -90,10 +87,11 @@ func Parse(name string, source []byte) (*File, error) {
 	parsers.Put(parser)
 	defer tree.Close()
 
-	file := &File{Path: name, Language: language, Source: source, HasErrors: tree.RootNode().HasError(), lineStarts: []int{0}}
+	file := &File{Path: name, Language: language, Source: source, HasErrors: tree.RootNode().HasError(), grammar: grammar}
+	file.lineStarts = make([]uint32, 1, bytes.Count(source, []byte("\n"))+1)
 	for i, b := range source {
 		if b == '\n' {
-			file.lineStarts = append(file.lineStarts, i+1)
+			file.lineStarts = append(file.lineStarts, uint32(i+1))
 		}
 	}
 	file.flatten(tree.RootNode())
@@ -102,30 +100,26 @@ func Parse(name string, source []byte) (*File, error) {
 
 var parsers = sync.Pool{New: func() any { return sitter.NewParser() }}
 
+var scratchNodes = sync.Pool{New: func() any { return new([]node) }}
+
 // flatten copies the tree into a slice in document order: walking it through
 // cgo each time would cost more than the parse did.
 func (f *File) flatten(root *sitter.Node) {
-	ids := map[string]uint16{}
-	intern := func(name string) uint16 {
-		id, known := ids[name]
-		if !known {
-			id = uint16(len(f.names))
-			ids[name], f.names = id, append(f.names, name)
-		}
-		return id
-	}
+	scratch := scratchNodes.Get().(*[]node)
+	defer scratchNodes.Put(scratch)
+	nodes := (*scratch)[:0]
 	cursor := sitter.NewTreeCursor(root)
 	defer cursor.Close()
 	var visit func(parent int32)
 	visit = func(parent int32) {
 		at := cursor.CurrentNode()
-		kind, named := at.Type(), at.IsNamed()
-		if !named && len(kind) == 1 && strings.Contains("()[]{},;.:\"'`", kind) {
+		kind := f.grammar.kindOf(at.Symbol())
+		if f.grammar.kinds[kind].punctuation {
 			return
 		}
-		index := int32(len(f.nodes))
-		f.nodes = append(f.nodes, node{
-			kind: intern(kind), field: intern(cursor.CurrentFieldName()), named: named,
+		index := int32(len(nodes))
+		nodes = append(nodes, node{
+			kind: kind, field: f.grammar.fieldIDs[cursor.CurrentFieldName()],
 			start: at.StartByte(), end: at.EndByte(), parent: parent,
 		})
 		if cursor.GoToFirstChild() {
@@ -134,23 +128,27 @@ func (f *File) flatten(root *sitter.Node) {
 			}
 			cursor.GoToParent()
 		}
-		f.nodes[index].after = int32(len(f.nodes))
+		nodes[index].after = int32(len(nodes))
 	}
 	visit(-1)
+	*scratch, f.nodes = nodes, slices.Clone(nodes)
 }
 
 // Root is the node of the whole file.
 func (f *File) Root() Node { return Node{f, 0} }
 
 // LineOf gives the line, from 1, that holds a byte offset.
-func (f *File) LineOf(offset int) int { return sort.SearchInts(f.lineStarts, offset+1) }
+func (f *File) LineOf(offset int) int {
+	line, _ := slices.BinarySearch(f.lineStarts, uint32(offset+1))
+	return line
+}
 
 // LineStart gives the byte offset at which a line begins, or the file's length past its end.
 func (f *File) LineStart(line int) int {
 	if line > len(f.lineStarts) {
 		return len(f.Source)
 	}
-	return f.lineStarts[max(line, 1)-1]
+	return int(f.lineStarts[max(line, 1)-1])
 }
 
 // NodeAt gives the smallest named node that holds a byte offset.
@@ -160,7 +158,7 @@ func (f *File) NodeAt(offset int) Node {
 		if int(n.start) > offset {
 			break
 		}
-		if n.named && offset < int(n.end) {
+		if f.grammar.kinds[n.kind].named && offset < int(n.end) {
 			found = Node{f, int32(i)}
 		}
 	}
