@@ -1,0 +1,12 @@
+package store_test
+
+import (
+	"testing"
+
+	"reprobe/store/storetest"
+)
+
+func TestMain(m *testing.M) {
+	defer storetest.Close()
+	m.Run()
+}

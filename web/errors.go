@@ -1,0 +1,68 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+)
+
+// apiError is the body of every JSON answer that is no success.
+type apiError struct {
+	Error string `json:"error"`
+	Field string `json:"field,omitempty"`
+}
+
+// handleError turns what a handler returned into a page, or into JSON for a program.
+func (s *Server) handleError(err error, c echo.Context) {
+	status, body := explain(err)
+	if status >= http.StatusInternalServerError && contextOf(c).Err() == nil {
+		s.log.Error("request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
+	}
+	if c.Response().Committed {
+		return
+	}
+	if wantsJSON(c) {
+		err = c.JSON(status, body)
+	} else {
+		if userOf(c) == nil && status == http.StatusNotFound {
+			// Only for the page's frame, which can do without.
+			_ = s.identify(c)
+		}
+		err = render(c, status, errorPage(status, body.Error))
+	}
+	if err != nil {
+		s.log.Debug("answer not sent", "error", err)
+	}
+}
+
+func explain(err error) (int, apiError) {
+	if refused, ok := errors.AsType[*store.Invalid](err); ok {
+		return http.StatusUnprocessableEntity, apiError{refused.Message, refused.Field}
+	}
+	if tooBig, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return http.StatusRequestEntityTooLarge, apiError{Error: fmt.Sprintf("The request is larger than %d MB.", tooBig.Limit>>20)}
+	}
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, echo.ErrNotFound) {
+		return http.StatusNotFound, apiError{Error: "There is nothing at this address. It may have been deleted."}
+	}
+	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return known.Code, apiError{Error: fmt.Sprint(known.Message)}
+	}
+	return http.StatusInternalServerError, apiError{Error: "Reprobe failed to answer. The server's log has the cause."}
+}
+
+func recoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
+			}
+		}()
+		return next(c)
+	}
+}

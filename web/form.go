@@ -1,0 +1,58 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+// formState is a form that was refused: what was typed, and what was wrong with it.
+// Its zero value is a form that is shown for the first time.
+type formState struct {
+	typed   url.Values
+	refused store.Invalid
+}
+
+// input puts back what was typed in a field, with its error. A secret is never put back.
+func (f formState) input(in ui.Input) ui.Input {
+	if f.typed.Has(in.Name) && in.Type != "password" {
+		in.Value = f.typed.Get(in.Name)
+	}
+	if f.refused.Field == in.Name {
+		in.Error = f.refused.Message
+	}
+	return in
+}
+
+// problem is the error that belongs to no field of the form.
+func (f formState) problem() string {
+	if f.typed.Has(f.refused.Field) {
+		return ""
+	}
+	return f.refused.Message
+}
+
+// refusal gives the state of the posted form when err is about what was typed.
+func refusal(c echo.Context, err error) (formState, bool) {
+	refused, ok := errors.AsType[*store.Invalid](err)
+	if !ok {
+		return formState{}, false
+	}
+	typed, _ := c.FormParams()
+	return formState{typed, *refused}, true
+}
+
+// showAgain shows a form's page with its error. Any other error is passed on.
+func showAgain(c echo.Context, err error, page func(formState) templ.Component) error {
+	form, ok := refusal(c, err)
+	if !ok {
+		return err
+	}
+	return render(c, http.StatusUnprocessableEntity, page(form))
+}
