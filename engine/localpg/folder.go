@@ -75,13 +75,9 @@ func (f *folder) awaitPredecessor(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
 	// Any other failure is a file system that cannot lock a folder. Postgres's own lock still holds there.
-	for errors.Is(tryLock(f.handle), syscall.EWOULDBLOCK) {
-		select {
-		case <-ctx.Done():
-			pid, _, _ := strings.Cut(f.read(dataName, "postmaster.pid"), "\n")
-			return fmt.Errorf("an earlier Postgres (process %s) still runs on %s; stop it and start again", pid, f.dir)
-		case <-time.After(pollInterval):
-		}
+	if errors.Is(awaitLock(ctx, f.handle), syscall.EWOULDBLOCK) {
+		pid, _, _ := strings.Cut(f.read(dataName, "postmaster.pid"), "\n")
+		return fmt.Errorf("an earlier Postgres (process %s) still runs on %s; stop it and start again", pid, f.dir)
 	}
 	return nil
 }
@@ -128,6 +124,16 @@ func (f *folder) read(names ...string) string {
 
 func tryLock(file *os.File) error {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+}
+
+func awaitLock(ctx context.Context, file *os.File) error {
+	for {
+		err := tryLock(file)
+		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(pollInterval)
+	}
 }
 
 // unlock does not leave it to Close, since a child between fork and exec shares the lock.

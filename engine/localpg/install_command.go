@@ -1,6 +1,7 @@
 package localpg
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,10 +20,7 @@ var installers = []struct{ program, usual, versioned string }{
 // installCommand is the one command that installs Postgres on this machine.
 func installCommand(major int) string {
 	if runtime.GOOS == "darwin" {
-		if major == anyMajor {
-			major = 17
-		}
-		return fmt.Sprintf("brew install postgresql@%d", major)
+		return fmt.Sprintf("brew install postgresql@%d", cmp.Or(major, defaultMajor))
 	}
 	installer := installers[0]
 	for _, candidate := range installers {

@@ -72,11 +72,21 @@ func obtain(ctx context.Context, o Options, major int, as account) (Programs, er
 			return programs, nil
 		}
 	}
+	if cmp.Or(o.BinDir, os.Getenv(binSetting)) == "" {
+		var programs Programs
+		if programs, err = usualDownloads().fetch(ctx, major, as, o.Notice); err == nil {
+			return programs, nil
+		}
+	}
 	if len(found) > 0 {
 		return Programs{}, fmt.Errorf("the data in %s was made by PostgreSQL %d, and %s has %d. The data was left as it is. Install %[2]d (%[5]s), or set %[6]s to its bin folder",
 			o.Dir, major, found[0].Dir, found[0].Major, installCommand(major), binSetting)
 	}
-	return Programs{}, fmt.Errorf("%w. Install it with: %s", ErrNotInstalled, installCommand(major))
+	return Programs{}, notInstalled(major, err)
+}
+
+func notInstalled(major int, download error) error {
+	return fmt.Errorf("%w, and could not be downloaded: %w\nInstall it with: %s", ErrNotInstalled, download, installCommand(major))
 }
 
 // installed lists the installations that work, newest first. A folder that the user named is the only one.
@@ -88,7 +98,7 @@ func installed(ctx context.Context, named string, as account) ([]Programs, error
 		}
 		return []Programs{programs}, nil
 	}
-	folders := filepath.SplitList(os.Getenv("PATH"))
+	folders := append(filepath.SplitList(os.Getenv("PATH")), usualDownloads().binFolders()...)
 	for _, pattern := range usualFolders {
 		matches, _ := filepath.Glob(pattern) // The patterns are well formed.
 		folders = append(folders, matches...)
