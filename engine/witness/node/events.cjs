@@ -1,0 +1,93 @@
+// Writes events for Reprobe, one JSON line each, and knows which request is being served.
+'use strict';
+
+const { AsyncLocalStorage } = require('node:async_hooks');
+const fs = require('node:fs');
+
+/** @type {{events: string, root: string, port: number, token: string, reads: boolean}} */
+const settings = JSON.parse(process.env.REPROBE_WITNESS ?? '{}');
+
+/** @typedef {{id: string, reported: Set<unknown>, budget: number}} Served */
+/** @type {AsyncLocalStorage<Served>} */
+const serving = new AsyncLocalStorage();
+
+const MAX_TEXT = 16_000;
+/** @type {number | undefined} */
+let descriptor;
+
+/**
+ * Synchronous, so that an event outlives the process that dies right after it.
+ * @param {string} event
+ * @param {object} [fields]
+ */
+function emit(event, fields, request = serving.getStore()) {
+  if (request && event !== 'error' && request.budget-- <= 0) return;
+  try {
+    descriptor ??= fs.openSync(settings.events, 'a');
+    fs.writeSync(descriptor, JSON.stringify({ event, pid: process.pid, id: request?.id, ...fields }) + '\n');
+  } catch {
+    // The app must not fail because its witness did.
+  }
+}
+
+/**
+ * @param {any} error
+ * @returns {object}
+ */
+function describe(error, depth = 0) {
+  if (Object(error) !== error) return { type: 'thrown value', message: String(error).slice(0, MAX_TEXT) };
+  const status = Number(error.status ?? error.statusCode ?? error.output?.statusCode);
+  const cause = error.cause ?? error.original ?? error.errors?.[0];
+  const named = error.name && error.name !== 'Error' ? error.name : error.constructor?.name;
+  return {
+    type: String(named || 'Error'),
+    message: String(error.message ?? '').slice(0, MAX_TEXT),
+    code: typeof error.code === 'string' ? error.code : undefined,
+    status: Number.isInteger(status) ? status : undefined,
+    stack: String(error.stack ?? '').slice(0, MAX_TEXT),
+    cause: cause instanceof Error && depth < 3 ? describe(cause, depth + 1) : undefined,
+  };
+}
+
+/**
+ * @param {'escaped' | 'caught' | 'logged' | 'fatal'} how
+ * @param {unknown} error
+ */
+function emitError(how, error, request = serving.getStore()) {
+  if (how === 'escaped') {
+    if (!request || request.reported.has(error)) return;
+    request.reported.add(error);
+  }
+  try {
+    emit('error', { how, error: describe(error) }, request);
+  } catch {
+    emit('error', { how, error: { type: 'Error', message: 'an error that cannot be printed' } }, request);
+  }
+}
+
+/** @param {string} line */
+const isAppFrame = (line) => line.includes(settings.root) && !line.includes('node_modules');
+
+/** Notes the caller's place in the app. The stack is only formatted if it is asked for. */
+function callSite() {
+  const marker = new Error();
+  /** @type {string | undefined} */
+  let site;
+  return () => (site ??= String(marker.stack).split('\n').find(isAppFrame)?.trim() ?? '');
+}
+
+/**
+ * Reports each key that the app reads from a query object.
+ * @param {any} query
+ */
+function spyOnQuery(query) {
+  if (Object(query) !== query) return query;
+  return new Proxy(query, {
+    get(target, name) {
+      if (typeof name === 'string' && !(name in Object.prototype) && name !== 'toJSON' && name !== 'then') emit('read', { name });
+      return target[name];
+    },
+  });
+}
+
+module.exports = { settings, serving, emit, emitError, isAppFrame, callSite, spyOnQuery };

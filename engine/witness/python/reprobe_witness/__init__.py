@@ -1,0 +1,20 @@
+"""Reports what no outside probe can see, and changes nothing but the port."""
+
+from __future__ import annotations
+
+import sys
+from types import TracebackType
+
+from . import django_adapter, events, fastapi_adapter, flask_adapter, hooks, network
+
+
+def install() -> None:
+    network.install()
+    hooks.after_import({**flask_adapter.MODULES, **fastapi_adapter.MODULES, **django_adapter.MODULES})
+    print_traceback = sys.excepthook
+
+    def report_fatal(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        events.emit_error("fatal", error)
+        print_traceback(kind, error, traceback)
+
+    sys.excepthook = report_fatal

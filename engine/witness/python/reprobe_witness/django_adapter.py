@@ -1,0 +1,65 @@
+"""Django, with Django REST framework."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import events, hooks, serving, tracing
+
+_METHODS = ("get", "post", "put", "patch", "delete")
+_BUILT_IN = ("django.contrib.admin", "django.contrib.staticfiles", "django.views.static", "debug_toolbar", "drf_spectacular", "drf_yasg")
+
+
+def _adopt_base(module: Any) -> None:
+    hooks.observe(module.BaseHandler, "make_view_atomic", lambda _, view: tracing.matched(view, _handler(view, "get")))
+    hooks.spy_on_query(sys.modules["django.http.request"].QueryDict)
+
+
+def _escaped(_owner: Any, error: BaseException) -> None:
+    events.emit_error("escaped", error)
+
+
+def _view_class(view: Any) -> Any:
+    return getattr(view, "view_class", None) or getattr(view, "cls", None)
+
+
+def _handler(view: Any, method: str) -> Any:
+    view_class = _view_class(view)
+    action = (getattr(view, "actions", None) or {}).get(method, method)
+    return getattr(view_class, action, None) if view_class else view
+
+
+def _methods(view: Any) -> list[str]:
+    view_class = _view_class(view)
+    if view_class is None:
+        return ["all"]
+    return [method for method in _METHODS if method in view_class.http_method_names and _handler(view, method)]
+
+
+def _routes(_app: Any) -> Iterator[dict[str, Any]]:
+    return _walk(sys.modules["django.urls"].get_resolver().url_patterns, "/", False)
+
+
+def _walk(patterns: Any, prefix: str, builtin: bool) -> Iterator[dict[str, Any]]:
+    for entry in patterns:
+        path = prefix + str(entry.pattern).lstrip("^")
+        if hasattr(entry, "url_patterns"):
+            yield from _walk(entry.url_patterns, path, builtin or entry.app_name == "admin")
+            continue
+        view = entry.callback
+        # DRF repeats each route with a format suffix.
+        is_twin = "?P<format>" in path or "drf_format_suffix" in path
+        is_builtin = builtin or is_twin or getattr(_view_class(view) or view, "__module__", "").startswith(_BUILT_IN)
+        for method in _methods(view):
+            yield tracing.route_row("django", method, path, view, _handler(view, method), is_builtin)
+
+
+MODULES: dict[str, Callable[[Any], None]] = {
+    "django.core.handlers.wsgi": lambda module: serving.watch_wsgi(module.WSGIHandler, _routes),
+    "django.core.handlers.asgi": lambda module: serving.watch_asgi(module.ASGIHandler, _routes),
+    "django.core.handlers.base": _adopt_base,
+    "django.core.handlers.exception": lambda module: hooks.observe(module, "response_for_exception", _escaped),
+    "rest_framework.views": lambda module: hooks.observe(module.APIView, "handle_exception", _escaped),
+}

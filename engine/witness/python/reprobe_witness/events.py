@@ -1,0 +1,101 @@
+"""Writes events for Reprobe, one JSON line each, and knows which request is being served."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+from contextvars import ContextVar
+from types import CodeType, FrameType
+from typing import Any
+
+SETTINGS: dict[str, Any] = json.loads(os.environ.get("REPROBE_WITNESS", "{}"))
+
+_EVENTS_PER_REQUEST = 500
+_MAX_TEXT = 16_000
+_MAX_FRAMES = 100
+
+
+class Request:
+    """One of Reprobe's requests, while it is served."""
+
+    def __init__(self, request_id: str, watched: bool) -> None:
+        self.id = request_id
+        self.watched = watched
+        self.budget = _EVENTS_PER_REQUEST
+        self.reported: list[tuple[str, BaseException]] = []
+        self.entered: set[CodeType] = set()
+        self.handler: CodeType | None = None
+
+
+serving: ContextVar[Request | None] = ContextVar("reprobe_request", default=None)
+
+
+def emit(event: str, **fields: Any) -> None:
+    """Unbuffered, so that an event outlives the process that dies right after it."""
+    request = serving.get()
+    if request:
+        request.budget -= 1
+        if request.budget < 0 and fields.get("how") != "escaped":
+            return
+    line = json.dumps({"event": event, "pid": os.getpid(), "id": request.id if request else None, **fields})
+    # Opened each time: servers close the descriptors that they inherit.
+    with contextlib.suppress(OSError), open(SETTINGS["events"], "ab", buffering=0) as file:
+        file.write(line.encode() + b"\n")
+
+
+def emit_error(how: str, error: BaseException, caller: FrameType | None = None) -> None:
+    request = serving.get()
+    if request:
+        if any(how == way and error is seen for way, seen in request.reported):
+            return
+        request.reported.append((how, error))
+    elif how != "fatal":
+        return
+    with contextlib.suppress(Exception):
+        emit("error", how=how, error=_describe(error, caller))
+
+
+def is_app_code(code: CodeType) -> bool:
+    path = code.co_filename
+    if not os.path.isabs(path):
+        return not path.startswith("<") and os.path.exists(path)
+    return path.startswith(SETTINGS["root"]) and "site-packages" not in path
+
+
+def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) -> dict[str, Any]:
+    while len(getattr(error, "exceptions", ())) == 1:
+        error = error.exceptions[0]  # type: ignore[attr-defined]
+    frames = []
+    traceback = error.__traceback__
+    while traceback:
+        frames.append(_frame(traceback.tb_frame.f_code, traceback.tb_lineno, traceback.tb_lasti))
+        traceback = traceback.tb_next
+    frames.reverse()
+    while caller:
+        frames.append(_frame(caller.f_code, caller.f_lineno, caller.f_lasti))
+        caller = caller.f_back
+    cause = error.__cause__ or error.__context__
+    return {
+        "type": type(error).__name__,
+        "message": (str(error) or str(getattr(error, "detail", "")))[:_MAX_TEXT],
+        "status": _asked_status(error),
+        "frames": [frame for frame in frames if "reprobe_witness" not in frame["file"]][:_MAX_FRAMES],
+        "cause": _describe(cause, None, depth + 1) if cause and depth < 3 else None,
+    }
+
+
+def _asked_status(error: BaseException) -> int:
+    for status in (getattr(error, "status_code", None), getattr(error, "code", None)):
+        if isinstance(status, int) and 300 <= status < 600:
+            return int(status)
+    return 0
+
+
+def _frame(code: CodeType, line: int, instruction: int) -> dict[str, Any]:
+    column = None
+    if hasattr(code, "co_positions") and instruction >= 0 and is_app_code(code):
+        column = next(itertools.islice(code.co_positions(), instruction // 2, None))[2]
+    file = os.path.abspath(code.co_filename) if is_app_code(code) else code.co_filename
+    return {"file": file, "line": line or 0, "column": 0 if column is None else column + 1, "function": code.co_name}

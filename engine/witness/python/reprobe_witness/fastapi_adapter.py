@@ -1,0 +1,50 @@
+"""FastAPI, and Starlette beneath it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import hooks, serving, tracing
+
+
+def _adopt_starlette(module: Any) -> None:
+    serving.watch_asgi(module.Starlette, _routes)
+    hooks.observe(sys.modules["starlette.routing"].Route, "handle", lambda route, *_: _matched(route.endpoint))
+    hooks.spy_on_query(sys.modules["starlette.datastructures"].QueryParams)
+
+
+def _adopt_fastapi(module: Any) -> None:
+    # Exception handlers would hide what escapes these three.
+    hooks.observe(module, "solve_dependencies", _solving)
+    hooks.observe(module, "run_endpoint_function")
+    hooks.observe(module, "serialize_response")
+
+
+def _solving(*, request: Any, dependant: Any, **_: Any) -> None:
+    _matched(request.scope.get("endpoint") or dependant.call)
+
+
+def _matched(endpoint: Any) -> None:
+    tracing.matched(endpoint, getattr(endpoint, "get", endpoint))
+
+
+def _routes(app: Any, prefix: str = "") -> Iterator[dict[str, Any]]:
+    # Newer FastAPI keeps included routers out of app.routes.
+    expand = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
+    for route in expand(getattr(app, "routes", [])):
+        path = prefix + (getattr(route, "path", None) or "")
+        endpoint = getattr(route, "endpoint", None)
+        if endpoint is None:
+            yield from _routes(getattr(route, "original_route", route), path)
+        elif "WebSocket" not in type(getattr(route, "original_route", route)).__name__:
+            builtin = getattr(endpoint, "__module__", "").startswith("fastapi.")
+            for method in sorted(route.methods or ["ALL"]):
+                yield tracing.route_row("fastapi", method, path, endpoint, endpoint, builtin)
+
+
+MODULES: dict[str, Callable[[Any], None]] = {
+    "starlette.applications": _adopt_starlette,
+    "fastapi.routing": _adopt_fastapi,
+}

@@ -1,0 +1,47 @@
+"""Flask, with MethodView, RESTful and RESTX."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import hooks, serving, tracing
+
+_DOCUMENTATION = ("flask_restx", "flask_restplus", "flasgger", "flask_smorest", "flask_swagger_ui", "flask_debugtoolbar")
+
+
+def _adopt(module: Any) -> None:
+    serving.watch_wsgi(module.Flask, _routes)
+    hooks.observe(module.Flask, "preprocess_request", _matched)
+    hooks.observe(module.Flask, "dispatch_request")
+    hooks.observe(module.Flask, "finalize_request")
+    hooks.spy_on_query(sys.modules["werkzeug.datastructures"].ImmutableMultiDict)
+
+
+def _matched(app: Any, *_: Any) -> None:
+    rule = sys.modules["flask"].request.url_rule
+    if rule:
+        view = app.view_functions[rule.endpoint]
+        tracing.matched(view, _handler(view, "GET"))
+
+
+def _handler(view: Any, method: str) -> Any:
+    view_class = getattr(view, "view_class", None)
+    return getattr(view_class, method.lower(), view_class.dispatch_request) if view_class else view
+
+
+def _routes(app: Any) -> Iterator[dict[str, Any]]:
+    for rule in app.url_map.iter_rules():
+        view = app.view_functions.get(rule.endpoint)
+        if view is None:
+            continue
+        module = getattr(getattr(view, "view_class", view), "__module__", None) or ""
+        is_static = rule.endpoint.rpartition(".")[2] == "static"
+        for method in sorted(set(rule.methods or ["ALL"]) - {"HEAD", "OPTIONS"}):
+            handler = _handler(view, method)
+            builtin = tracing.code_of(handler) is None and (is_static or module.startswith(_DOCUMENTATION))
+            yield tracing.route_row("flask", method, rule.rule, view, handler, builtin)
+
+
+MODULES: dict[str, Callable[[Any], None]] = {"flask.app": _adopt}
