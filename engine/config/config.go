@@ -20,6 +20,8 @@ type Config struct {
 	AllowRemoteDatabase bool
 	OpenAPI             string
 	Timeouts            Timeouts
+	// Waive gives the reason for each audit rule that does not apply.
+	Waive map[string]string
 
 	// Secrets are the values that ${NAME} read, to be masked in reports and logs.
 	Secrets []string

@@ -38,6 +38,7 @@ func decode(root *node, lookup func(string) (string, bool)) (Config, error) {
 		"exclude":             func(n *node) { c.Exclude = list(n, d.pattern) },
 		"allowRemoteDatabase": func(n *node) { c.AllowRemoteDatabase = d.Bool(n) },
 		"openapi":             func(n *node) { c.OpenAPI = strings.ReplaceAll(d.text(n), `\`, "/") },
+		"waive":               func(n *node) { c.Waive = d.waivers(n) },
 		"timeouts": func(n *node) {
 			d.object(n, textfile.Fields{
 				"boot":    func(n *node) { c.Timeouts.Boot = d.duration(n) },
@@ -129,6 +130,16 @@ func (d *decoder) headers(n *node) map[string]string {
 		}
 	}
 	return values
+}
+
+func (d *decoder) waivers(n *node) map[string]string {
+	reasons := d.textMap(n)
+	for _, member := range d.Members(n) {
+		if strings.TrimSpace(reasons[member.Key]) == "" {
+			d.Failf(member, "the waiver of %s needs a reason", member.Key)
+		}
+	}
+	return reasons
 }
 
 func (d *decoder) route(n *node, text string) string {

@@ -79,6 +79,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"env:\n\tA: b":                             `:2: this is not valid YAML: it is indented with a tab`,
 		"dir: ../other":                            `:1: "dir" must be a relative path inside`,
 		"timeouts:\n  boot: 60":                    `:2: "boot" must be a length of time with its unit`,
+		"waive:\n  SEC-004:":                       `:2: the waiver of SEC-004 needs a reason`,
 		"services: [redis]":                        `:1: unknown service "redis"`,
 		"login: { route: 'http://example.test/' }": `must be a path of the app`,
 		"login: { route: /a, json: {}, form: {} }": `not both`,

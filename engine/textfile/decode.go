@@ -60,15 +60,21 @@ func encodingOf(data []byte) encoding.Encoding {
 // out of root. Its error is a *report.InputError, which wraps fs.ErrNotExist
 // only when nothing of that name is there.
 func Read(root, name string) (string, error) {
+	data, err := ReadBytes(root, name)
+	return Decode(data), err
+}
+
+// ReadBytes is Read without the decoding.
+func ReadBytes(root, name string) ([]byte, error) {
 	data, err := readWithin(root, filepath.FromSlash(name))
 	if err != nil {
 		var pathErr *fs.PathError
 		if errors.As(err, &pathErr) {
 			err = pathErr.Err
 		}
-		return "", &report.InputError{File: name, Err: err}
+		return nil, &report.InputError{File: name, Err: err}
 	}
-	return Decode(data), nil
+	return data, nil
 }
 
 func readWithin(root, name string) ([]byte, error) {
