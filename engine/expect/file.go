@@ -1,0 +1,52 @@
+package expect
+
+import (
+	"slices"
+
+	"reprobe/engine/textfile"
+)
+
+// File is a parsed expectations file.
+type File struct {
+	// Text is the file as decoded.
+	Text         string
+	Declarations []*Declaration
+	// root is nil in a file without a value.
+	root *node
+}
+
+// Parse reads an expectations file in any encoding. Every error is a
+// *report.InputError with name and the line.
+func Parse(name string, content []byte) (*File, error) {
+	f := &File{Text: textfile.Decode(content)}
+	var err error
+	if f.root, err = textfile.ParseJSON(name, f.Text); err != nil {
+		return nil, err
+	}
+	p := &parser{}
+	for _, entry := range p.entries(f.root) {
+		f.Declarations = append(f.Declarations, p.declaration(entry))
+	}
+	if p.Err != nil {
+		return nil, p.Err
+	}
+	return f, nil
+}
+
+func (p *parser) entries(root *node) []*node {
+	if root == nil {
+		return nil
+	}
+	// An object that holds declarations is a wrapper, even with its key misspelt.
+	wraps := root.Get("expectations") != nil || root.Kind == textfile.Object && root.Get("route") == nil &&
+		slices.ContainsFunc(root.Items, func(n *node) bool { return len(n.Items) > 0 && n.Items[0].Get("route") != nil })
+	if !wraps {
+		return textfile.Each(root)
+	}
+	var entries []*node
+	p.Object(root, textfile.Fields{
+		"$schema":      func(n *node) { p.Text(n) },
+		"expectations": func(n *node) { entries = textfile.Each(n) },
+	})
+	return entries
+}

@@ -1,0 +1,154 @@
+package openapi
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"reprobe/engine/expect/value"
+	"reprobe/engine/textfile"
+)
+
+// The keywords that hold one schema or a list of them, and those that hold schemas by name.
+var (
+	nested = strings.Fields("items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else")
+	byName = strings.Fields("properties patternProperties dependentSchemas")
+	// plain keywords are copied. Whatever is in none of these lists is an annotation.
+	plain = strings.Fields(`enum const dependentRequired minProperties maxProperties minItems maxItems uniqueItems minContains
+		maxContains minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern`)
+)
+
+// compile gives nil for a schema that allows anything.
+func (s *spec) compile(schema *node) (*value.Schema, error) {
+	b := &bundle{spec: s, names: map[*node]string{}, definitions: map[string]any{}}
+	converted := b.convert(schema)
+	if b.err != nil {
+		return nil, b.err
+	}
+	if resolved, err := s.resolve(schema); err != nil {
+		return nil, err
+	} else if !value.Constrains(b.convert(resolved)) {
+		return nil, nil
+	}
+	compiled, err := value.CompileSchema(map[string]any{"allOf": []any{converted}, "$defs": b.definitions})
+	if err != nil {
+		return nil, schema.Errorf("the schema cannot be used: %v", err)
+	}
+	return compiled, nil
+}
+
+// bundle rewrites a schema of any OpenAPI version, and all that it refers to,
+// as one JSON Schema of draft 2020-12.
+type bundle struct {
+	spec        *spec
+	names       map[*node]string
+	definitions map[string]any
+	err         error
+}
+
+func (b *bundle) convert(n *node) any {
+	switch n.Kind {
+	case textfile.Object:
+	case textfile.Null:
+		return true
+	case textfile.List:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = b.convert(item)
+		}
+		return list
+	default:
+		return n.Value()
+	}
+	schema := map[string]any{}
+	if ref := n.Get("$ref"); ref != nil {
+		schema["$ref"] = b.define(ref)
+	}
+	// Before 3.1, what stands beside a $ref does not count.
+	if schema["$ref"] == nil || b.spec.version == "3.1" {
+		for _, member := range n.Items {
+			b.keyword(schema, n, member)
+		}
+		modernize(schema, n)
+	}
+	if (isTrue(n.Get("nullable")) || isTrue(n.Get("x-nullable"))) && len(schema) > 0 {
+		return map[string]any{"anyOf": []any{schema, map[string]any{"type": "null"}}}
+	}
+	return schema
+}
+
+func (b *bundle) define(ref *node) string {
+	referred, err := b.spec.follow(ref)
+	if err != nil {
+		b.err = err
+		return ""
+	}
+	name, seen := b.names[referred]
+	if !seen {
+		name = strconv.Itoa(len(b.names))
+		b.names[referred] = name
+		b.definitions[name] = b.convert(referred)
+	}
+	return "#/$defs/" + name
+}
+
+func (b *bundle) keyword(schema map[string]any, parent, member *node) {
+	switch key := member.Key; {
+	case member.Kind == textfile.Null && key != "const":
+	case slices.Contains(nested, key):
+		schema[key] = b.convert(member)
+	case slices.Contains(byName, key) && member.Kind == textfile.Object:
+		schemas := map[string]any{}
+		for _, named := range member.Items {
+			schemas[named.Key] = b.convert(named)
+		}
+		schema[key] = schemas
+	case key == "required" && member.Kind == textfile.List:
+		schema[key] = b.required(parent, member)
+	case key == "required" && member.Kind == textfile.Bool:
+		// A common slip, on a property, that means nothing there.
+	case key == "type" && member.Kind == textfile.String:
+		schema[key] = strings.ToLower(member.Text)
+	case key == "type", key == "required", slices.Contains(byName, key), slices.Contains(plain, key):
+		schema[key] = member.Value()
+	case key == "$dynamicRef":
+		b.err = member.Errorf("$dynamicRef is not supported")
+	}
+}
+
+// required leaves out what is only ever sent to the app, such as a password.
+func (b *bundle) required(schema, names *node) []any {
+	required := []any{}
+	for _, name := range names.Items {
+		property := schema.Get("properties").Get(name.Text)
+		resolved, _ := b.spec.resolve(property) // Converting the property reports a bad $ref.
+		if !isTrue(property.Get("writeOnly")) && !isTrue(resolved.Get("writeOnly")) && !slices.Contains(required, any(name.Text)) {
+			required = append(required, name.Text)
+		}
+	}
+	return required
+}
+
+// modernize rewrites what older drafts and OpenAPI spell in their own way.
+func modernize(schema map[string]any, source *node) {
+	for exclusive, inclusive := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
+		if flag, isFlag := schema[exclusive].(bool); isFlag {
+			delete(schema, exclusive)
+			if limit := schema[inclusive]; flag && limit != nil {
+				schema[exclusive] = limit
+			}
+		}
+	}
+	if tuple, isTuple := schema["items"].([]any); isTuple {
+		schema["prefixItems"] = tuple
+		delete(schema, "items")
+		if rest := schema["additionalItems"]; rest != nil {
+			schema["items"] = rest
+		}
+	}
+	// A discriminator picks one option, so it is no fault to fit several.
+	if source.Get("discriminator") != nil && schema["oneOf"] != nil && schema["anyOf"] == nil {
+		schema["anyOf"] = schema["oneOf"]
+		delete(schema, "oneOf")
+	}
+}

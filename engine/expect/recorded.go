@@ -1,0 +1,118 @@
+package expect
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"reprobe/engine/textfile"
+)
+
+const (
+	masked = "[masked]"
+	// maxRecorded bounds the body that is kept beside a draft.
+	maxRecorded = 256 << 10
+)
+
+var (
+	secretWords = regexp.MustCompile(`\b(pass(word|wd|phrase)?|pwd|secrets?|tokens?|jwt|credentials?|authorization|cookies?|csrf|xsrf|otp|salt|dsn|ssn|cvv|` +
+		`signature|session( id)?$|(api|access|private|secret|signing|encryption|license|auth) ?keys?|connection string|card number)\b`)
+	// secretLook knows a JWT, a private key, a password hash, a password in a URL and the keys of well-known services.
+	secretLook = regexp.MustCompile(`eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$))|\$(2[aby]|argon2\w*)\$[\w$./+=,]{20,}|` +
+		`\b[a-z][a-z+]*://[^\s/:@"]*:[^\s/@"]+@[^\s"]*|\b([sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|whsec_|AKIA|AIza)[\w-]{12,}|\bBearer [\w.~+/=-]{12,}|` +
+		`(?i:\b[\w-]*(password|secret|token|api_?key)=[^\s&"'<]+)`)
+)
+
+func secretName(name string) bool { return secretWords.MatchString(words(name)) }
+
+// Recorded is an answer as it is kept and shown: bounded, valid text, with secrets masked.
+type Recorded struct {
+	Target    string      `json:"target"`
+	Route     string      `json:"route"`
+	Status    int         `json:"status"`
+	Header    http.Header `json:"header"`
+	Body      string      `json:"body"`
+	Truncated bool        `json:"truncated,omitempty"`
+}
+
+func (r Recorded) answer() Answer {
+	return Answer{Request: Request{Target: r.Target}, Route: r.Route, Status: r.Status, Header: r.Header, Body: []byte(r.Body), Truncated: r.Truncated}
+}
+
+func (d drafter) record(a Answer) Recorded {
+	r := Recorded{Target: d.mask(a.Request.Target), Route: a.Route, Status: a.Status, Header: http.Header{}, Truncated: a.Truncated}
+	for name, values := range a.Header {
+		text := d.mask(strings.Join(values, ", "))
+		if secretName(name) {
+			text = masked
+		}
+		r.Header.Set(name, printable(text))
+	}
+	if document := a.document(); document != nil {
+		d.maskJSON(document, false)
+		r.Body = document.JSON()
+	} else {
+		r.Body = secretField.ReplaceAllStringFunc(d.mask(string(a.Body)), maskField)
+	}
+	if len(r.Body) > maxRecorded {
+		r.Body, r.Truncated = r.Body[:maxRecorded], true
+	}
+	r.Body = printable(r.Body)
+	return r
+}
+
+// secretField finds "name": "text" in JSON that was cut short, or that stands in a page.
+var secretField = regexp.MustCompile(`"([\w-]+)"\s*:\s*"(?:\\.|[^"\\])*"?`)
+
+func maskField(field string) string {
+	if name := secretField.FindStringSubmatch(field)[1]; secretName(name) {
+		return `"` + name + `": "` + masked + `"`
+	}
+	return field
+}
+
+func printable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+}
+
+// maskJSON keeps each value's type, so that a check of the type still holds against the record.
+func (d drafter) maskJSON(n *node, secret bool) {
+	secret = secret || secretName(n.Key)
+	n.Key = d.mask(n.Key)
+	switch {
+	case n.Kind == textfile.String && secret:
+		n.Text = masked
+	case n.Kind == textfile.String:
+		n.Text = d.mask(n.Text)
+	case n.Kind == textfile.Number && (secret || d.mask(n.Text) != n.Text):
+		n.Text = "0"
+	}
+	for _, item := range n.Items {
+		d.maskJSON(item, secret)
+	}
+}
+
+func (d drafter) mask(text string) string {
+	// The longest goes first, since it may hold a shorter one.
+	for _, secret := range slices.SortedFunc(slices.Values(d.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		// A value of a character or two would be found in everything.
+		if len(secret) >= 4 || secret != "" && text == secret {
+			text = strings.NewReplacer(secret, masked, url.QueryEscape(secret), masked, url.PathEscape(secret), masked).Replace(text)
+		}
+	}
+	return secretLook.ReplaceAllLiteralString(text, masked)
+}
+
+// leaks says whether writing the request down would give a secret away.
+func (d drafter) leaks(r Request) bool {
+	_, query := r.split()
+	for name := range query {
+		if secretName(name) {
+			return true
+		}
+	}
+	return d.mask(r.Target) != r.Target
+}

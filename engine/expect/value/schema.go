@@ -1,0 +1,157 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var errSlowPattern = errors.New("the pattern took too long to match")
+
+// Schema is a compiled JSON Schema.
+type Schema struct{ compiled *jsonschema.Schema }
+
+// CompileSchema takes draft 2020-12, or the draft that $schema names. A $ref
+// reaches nothing outside the schema.
+func CompileSchema(document any) (schema *Schema, err error) {
+	defer recoverInto(&err)
+	const location = "reprobe:///schema.json"
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
+		pattern, err := CompilePattern(source)
+		return schemaPattern{pattern}, err
+	})
+	if err := compiler.AddResource(location, document); err != nil {
+		return nil, err
+	}
+	compiled, err := compiler.Compile(location)
+	var invalid *jsonschema.SchemaValidationError
+	var outside *jsonschema.LoadURLError
+	switch {
+	case errors.As(err, &invalid):
+		return nil, fmt.Errorf("it is not a valid JSON Schema: %s", describe(invalid.Err, document))
+	case errors.As(err, &outside):
+		return nil, fmt.Errorf("it refers to %s, and Reprobe follows no $ref out of a schema", strings.TrimPrefix(outside.URL, "reprobe:///"))
+	case err != nil:
+		return nil, errors.New(strings.ReplaceAll(err.Error(), location, ""))
+	}
+	return &Schema{compiled}, nil
+}
+
+// Mismatch says how v departs from the schema, and is empty when it fits. An
+// error means that this could not be told.
+func (s *Schema) Mismatch(v any) (mismatch string, err error) {
+	defer recoverInto(&err)
+	if failure := s.compiled.Validate(v); failure != nil {
+		return describe(failure, v), nil
+	}
+	return "", nil
+}
+
+// recoverInto is the way out of the validator for a pattern that timed out, and
+// for numbers too large for it.
+func recoverInto(err *error) {
+	if fault := recover(); fault != nil {
+		*err = fmt.Errorf("the schema could not be applied: %v", fault)
+	}
+}
+
+type schemaPattern struct{ *Pattern }
+
+func (p schemaPattern) MatchString(text string) bool {
+	matched, err := p.Match(text)
+	if err != nil {
+		panic(err)
+	}
+	return matched
+}
+
+func describe(err error, root any) string {
+	var failure *jsonschema.ValidationError
+	if !errors.As(err, &failure) {
+		return err.Error()
+	}
+	var faults []string
+	for _, leaf := range leaves(failure) {
+		faults = append(faults, describeLeaf(leaf, root))
+	}
+	// The validator walks maps, so its order differs from run to run.
+	slices.Sort(faults)
+	const shown = 3
+	if faults = slices.Compact(faults); len(faults) > shown {
+		faults = append(faults[:shown:shown], fmt.Sprintf("and %d more", len(faults)-shown))
+	}
+	return strings.Join(faults, "; ")
+}
+
+func leaves(failure *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	if len(failure.Causes) == 0 {
+		return []*jsonschema.ValidationError{failure}
+	}
+	var found []*jsonschema.ValidationError
+	for _, cause := range failure.Causes {
+		found = append(found, leaves(cause)...)
+	}
+	// That a value is not the null which it may also be explains nothing.
+	telling := slices.DeleteFunc(slices.Clone(found), func(leaf *jsonschema.ValidationError) bool {
+		wrongType, ok := leaf.ErrorKind.(*kind.Type)
+		return ok && slices.Equal(wrongType.Want, []string{"null"})
+	})
+	if len(telling) > 0 {
+		return telling
+	}
+	return found
+}
+
+func describeLeaf(leaf *jsonschema.ValidationError, v any) string {
+	path := ""
+	for _, step := range leaf.InstanceLocation {
+		switch parent := v.(type) {
+		case []any:
+			index, _ := strconv.Atoi(step)
+			path, v = Item(path, index), parent[index]
+		case map[string]any:
+			path, v = Field(path, step), parent[step]
+		}
+	}
+	var fault string
+	switch k := leaf.ErrorKind.(type) {
+	case *kind.Type:
+		fault = fmt.Sprintf("expected %s, got %s", strings.Join(k.Want, " or "), Show(v))
+	case *kind.Enum:
+		fault = fmt.Sprintf("expected one of %s, got %s", Show(k.Want), Show(v))
+	case *kind.Const:
+		fault = fmt.Sprintf("expected %s, got %s", Show(k.Want), Show(v))
+	default:
+		fault = Shorten(k.LocalizedString(message.NewPrinter(language.English)), 200)
+	}
+	if path == "" {
+		return fault
+	}
+	return path + ": " + fault
+}
+
+// constraints are the keywords that can make a value fail.
+var constraints = strings.Fields(`$ref $dynamicRef type enum const allOf anyOf oneOf not if
+	properties patternProperties additionalProperties unevaluatedProperties propertyNames required
+	dependencies dependentRequired dependentSchemas minProperties maxProperties
+	items prefixItems additionalItems unevaluatedItems contains minItems maxItems uniqueItems
+	minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern`)
+
+// Constrains says whether a schema has any keyword that could fail.
+func Constrains(schema any) bool {
+	keywords, _ := schema.(map[string]any)
+	return schema == false || slices.ContainsFunc(constraints, func(keyword string) bool {
+		_, has := keywords[keyword]
+		return has
+	})
+}
