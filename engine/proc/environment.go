@@ -32,9 +32,6 @@ var (
 // installers need.
 func Environment(isolated bool) []string { return scrub(os.Environ(), isolated) }
 
-// HoldsCredential reports whether value gives away one of Reprobe's own credentials.
-func HoldsCredential(value string) bool { return holdsAny(value, credentials(os.Environ())) }
-
 func scrub(env []string, isolated bool) []string {
 	secrets := credentials(env)
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {

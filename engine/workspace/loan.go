@@ -24,18 +24,14 @@ const (
 	spareLifetime = 24 * time.Hour
 )
 
-// Borrow puts the content of from, a folder that never changes, at path under the root.
+// Borrow puts the content of from, a folder of the Cache, at path under the root.
 func (c *Copy) Borrow(ctx context.Context, from, path string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return fmt.Errorf("copy the installed packages: %w", err)
 	}
 	l := loan{key: Key("spare", from, info.ModTime().String()), path: filepath.Join(c.Root(), path)}
-	c.loans = slices.DeleteFunc(c.loans, func(old loan) bool { return old.path == l.path })
-	if !c.holds(filepath.Dir(l.path)) {
-		return fmt.Errorf("copy the installed packages: %s is not a folder of the app", filepath.Dir(path))
-	}
-	if err = removeTree(l.path); err == nil && !c.takeSpare(l) {
+	if err = c.vacate(l.path); err == nil && !c.takeSpare(l) {
 		err = copyTree(ctx, from, l.path)
 	}
 	if err == nil {
@@ -46,6 +42,27 @@ func (c *Copy) Borrow(ctx context.Context, from, path string) error {
 	}
 	c.loans = append(c.loans, l)
 	return nil
+}
+
+// Take is Borrow for a folder that may change between runs, of which no spare is kept.
+func (c *Copy) Take(ctx context.Context, from, path string) error {
+	to := filepath.Join(c.Root(), path)
+	err := c.vacate(to)
+	if err == nil {
+		err = copyTree(ctx, from, to)
+	}
+	if err != nil {
+		return fmt.Errorf("copy the installed packages: %w", err)
+	}
+	return nil
+}
+
+func (c *Copy) vacate(path string) error {
+	if !c.holds(filepath.Dir(path)) {
+		return fmt.Errorf("%s is not a folder of the app", relative(c.Root(), filepath.Dir(path)))
+	}
+	c.loans = slices.DeleteFunc(c.loans, func(l loan) bool { return l.path == path })
+	return removeTree(path)
 }
 
 // holds reports whether path exists with no link on the way to it.

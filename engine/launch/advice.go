@@ -1,0 +1,127 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// symptom is a kind of failure that a line of config or a command can mend.
+type symptom struct {
+	// sign's first group that matched, if any, is handed to advise.
+	sign   *regexp.Regexp
+	advise func(p *Plan, named string) []string
+}
+
+var symptoms = []symptom{
+	{regexp.MustCompile(`(?i)no such table|relation "[^"]+" does not exist|table \S+ (?:doesn't|does not) exist|UndefinedTable`), adviseTables},
+	{regexp.MustCompile(`(?i)(?:ECONNREFUSED|refused|connect call failed|could not connect).{0,120}\b5432\b|\b5432\b.{0,120}(?:refused|failed)|password authentication failed`), advisePostgres},
+	{regexp.MustCompile(`(?i)(?:ECONNREFUSED|refused|connecting to|connect call failed).{0,80}\b(27017|6379|3306|5672|9200)\b|\b(27017|6379|3306|5672|9200)\b.{0,80}refused`), adviseService},
+	{regexp.MustCompile(`KeyError: '([A-Z][A-Z0-9_]{2,})'|(?i:environment variable|env var\w*)(?: not found)?:? ["'` + "`" + `]?([A-Z][A-Z0-9_]{2,})|` +
+		`\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)["'` + "`" + `]? (?:environment variable |setting )?(?:is |was )?(?:required|missing|not set|not defined|not found|must be set|must not be empty)|` +
+		`(?i:missing)[^\n]{0,40}?\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)|(?m:^([A-Za-z][A-Za-z0-9_]+)\n\s+Field required)`), adviseVariable},
+	{regexp.MustCompile(`Cannot find (?:module|package) '([^']+)'`), adviseNodeModule},
+	{regexp.MustCompile(`No module named '(\w+)`), advisePythonModule},
+	{regexp.MustCompile(`(?m)(?:^|: )([\w.-]+): (?:command )?not found`), adviseProgram},
+	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION|Could not locate the bindings file`), adviseAddon},
+	{regexp.MustCompile(`cannot import name '\w+' from '(?:collections|werkzeug|jinja2|markupsafe|itsdangerous|flask)\b`), advisePins},
+	{regexp.MustCompile(`ensurepip is not available`), func(*Plan, string) []string { return []string{"Run `apt install python3-venv`."} }},
+}
+
+// Advice says which line of config or which command would help, given the log
+// of a failed boot or the error of a route whose environment is not ready.
+func (p *Plan) Advice(log string) []string {
+	const longestLog = 64 << 10
+	log = colour.ReplaceAllString(log[max(0, len(log)-longestLog):], "")
+	var advice []string
+	for _, s := range symptoms {
+		var names []string
+		for _, match := range s.sign.FindAllStringSubmatch(log, -1) {
+			names = append(names, cmp.Or(match[1:]...))
+		}
+		if names != nil {
+			advice = append(advice, s.advise(p, strings.Join(distinct(names), " "))...)
+		}
+	}
+	if python, ok := p.stack.(*pythonStack); ok && python.lacking != "" {
+		advice = append(advice, getPython(python.lacking))
+	}
+	return distinct(advice)
+}
+
+func adviseTables(p *Plan, _ string) []string {
+	commands := slices.DeleteFunc(p.stack.setupCommands(), func(command string) bool { return slices.Contains(p.config.Setup, command) })
+	if len(commands) == 0 {
+		return []string{setting("setup: [COMMAND]", "with the command that creates the app's tables")}
+	}
+	return []string{setting(fmt.Sprintf("setup: [%q]", commands[0]), "to create the app's tables")}
+}
+
+func advisePostgres(p *Plan, _ string) []string {
+	if p.postgres != nil {
+		return []string{"The app did not use the throwaway database. Have it read DATABASE_URL, or hand that over under its own name: " +
+			setting(`env: { NAME: "${DATABASE_URL}" }`, "with the variable that it reads")}
+	}
+	return []string{setting("services: [postgres]", "for a throwaway database, handed over as DATABASE_URL")}
+}
+
+var servicePorts = map[string]string{"27017": "MongoDB", "6379": "Redis", "3306": "MySQL", "5672": "RabbitMQ", "9200": "Elasticsearch"}
+
+func adviseService(_ *Plan, ports string) (advice []string) {
+	for port := range strings.FieldsSeq(ports) {
+		advice = append(advice, fmt.Sprintf("Start %s on port %s of this machine, or set its address under `env` in .reprobe/config.yaml.", servicePorts[port], port))
+	}
+	return advice
+}
+
+func adviseVariable(_ *Plan, names string) []string {
+	line := "env: { " + strings.Join(strings.Fields(strings.ToUpper(names)), ": VALUE, ") + ": VALUE }"
+	return []string{setting(line, "with what the app needs there")}
+}
+
+func adviseNodeModule(p *Plan, names string) []string {
+	name, _, _ := strings.Cut(names, " ")
+	switch {
+	case strings.HasPrefix(name, "/") && slices.ContainsFunc(outputFolders, func(dir string) bool { return strings.Contains(name, "/"+dir+"/") }):
+		return []string{setting("build: COMMAND", "with the command that makes "+strings.TrimPrefix(name, p.copy.Root()+"/"))}
+	case strings.HasPrefix(name, "/") || strings.HasPrefix(name, "."):
+		return []string{fmt.Sprintf("The app loads %s, which is not among its files: add it, or mend the path (its case counts).", strings.TrimPrefix(name, p.copy.Root()+"/"))}
+	}
+	parts := strings.Split(name, "/")
+	if name = parts[0]; strings.HasPrefix(name, "@") && len(parts) > 1 {
+		name += "/" + parts[1]
+	}
+	return []string{fmt.Sprintf("If %s is a package, add it to package.json: `npm install %[1]s`.", name)}
+}
+
+func advisePythonModule(_ *Plan, names string) []string {
+	name, _, _ := strings.Cut(names, " ")
+	switch name {
+	case "pkg_resources":
+		return []string{"Add `setuptools<81` to the app's requirements."}
+	case "distutils", "imp", "cgi", "asyncore":
+		return []string{setting(`env: { `+versionSetting+`: "3.11" }`, "since newer Pythons have no "+name)}
+	}
+	return []string{fmt.Sprintf("Add the package that provides %s to the app's requirements.", cmp.Or(packageFor(name), name))}
+}
+
+func adviseProgram(_ *Plan, names string) []string {
+	name, _, _ := strings.Cut(names, " ")
+	return []string{fmt.Sprintf("Add %s to the app's dependencies, or install it on this machine.", name)}
+}
+
+func adviseAddon(*Plan, string) []string {
+	return []string{
+		"A native addon was not built. It needs a compiler (`apt install build-essential python3`), and a version that supports this Node.js.",
+		setting("install: npm install --ignore-scripts", "if the app runs without that addon"),
+	}
+}
+
+func advisePins(*Plan, string) []string {
+	return []string{
+		"A package is newer than the app expects: pin the versions that it works with (`pip freeze > requirements.txt`).",
+		setting(`env: { `+versionSetting+`: "3.9" }`, "if it was written for an older Python"),
+	}
+}
