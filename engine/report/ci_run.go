@@ -57,6 +57,9 @@ func (r *Report) stateFacts(d *Digest) {
 		d.state("Verification", r.verificationFact())
 	}
 	d.state("Assumes", r.Assumes...)
+	if r.Mobile != nil {
+		d.state("Replay", r.Mobile.Replay)
+	}
 	for _, doubt := range r.Doubts {
 		if doubt.Text != r.Cause {
 			doubts = append(doubts, doubt.Text)
@@ -93,7 +96,7 @@ func (r *Report) verificationFact() string {
 	case r.PatchVerified:
 		return "verified on a restarted app: the crash is gone, and what answered before answers the same"
 	case r.Mobile != nil:
-		return "no patch is offered for a built app"
+		return NoPatchOffered
 	default:
 		return "no patch was verified"
 	}

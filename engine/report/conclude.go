@@ -62,7 +62,7 @@ func (r *Report) cause() string {
 		return r.Doubts[0].Text
 	case Healthy:
 		if r.Mobile != nil {
-			return "Nothing crashed while the app was exercised."
+			return r.Mobile.healthyCause()
 		}
 		return fmt.Sprintf("Nothing crashed on the %s probed.", Count(r.Scope.Probed, "route"))
 	default:
@@ -81,7 +81,12 @@ func (r *Report) firstCheck(state CheckState) string {
 }
 
 // ScopeText is what stands beside the verdict on every surface.
-func (r *Report) ScopeText() string { return r.Scope.String() }
+func (r *Report) ScopeText() string {
+	if r.Mobile != nil {
+		return r.Mobile.scopeText()
+	}
+	return r.Scope.String()
+}
 
 func (s Scope) String() string {
 	return fmt.Sprintf("probed %d of %d discovered", s.Probed, s.Discovered)

@@ -39,7 +39,7 @@ func (r *Report) deriveDoubts() {
 	case !r.Served:
 	case r.Mobile != nil:
 		if r.Mobile.Exercised <= 0 {
-			r.doubt(doubtNothingProbed, "The app was not exercised, so the absence of a crash shows nothing.")
+			r.doubt(doubtNothingProbed, "%s", r.Mobile.unexercisedCause())
 		}
 	default:
 		r.deriveRouteDoubts()
