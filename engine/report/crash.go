@@ -4,7 +4,9 @@ package report
 type Crash struct {
 	// Request is the path and query that was fired.
 	Request string `json:"request"`
-	Route   string `json:"route"`
+	// Headers are those that belong to this request alone, such as a made-up one.
+	Headers map[string]string `json:"headers,omitempty"`
+	Route   string            `json:"route"`
 	// Error is "Type: message" where an exception is known.
 	Error string `json:"error"`
 	// At is file:line in the app's own source, relative to the folder that was given.
