@@ -1,0 +1,127 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+)
+
+const (
+	// blank stands for the empty string among defaults, since "" means that there is none.
+	blank = "an empty string"
+	// usualPageSize is used where the app has no page size of its own.
+	usualPageSize = "20"
+)
+
+// defaultInput supplies the value for an input that callers may leave out.
+func (s *scene) defaultInput(use node, origin flow.Origin) []fix {
+	value := s.inputDefault(use, origin.Input)
+	if value == "" {
+		return nil
+	}
+	return always(defaultSummary(origin.Input, value), defaultAssumption(origin.Input, value), func(p *edit.Patch) {
+		source, style := origin.Node, edit.StyleOf(origin.Node)
+		text := spellDefault(style, use, value)
+		switch parameter := source.Parent(); {
+		case style.Python && source.IsCall() && len(source.Field("arguments").Children()) == 1:
+			p.AddArgument(source, text)
+		case style.Python && source.IsCall() && len(source.Arguments()) == 1 && !source.Keyword("default").Exists():
+			p.Wrap(source.Argument(0), "", ", "+text)
+		case style.Python && code.IsNothing(parameter.Field("value")):
+			p.Replace(parameter.Field("value"), text)
+		case style.Python:
+			p.Loosen(use, "", " or "+text)
+		case source.Is("shorthand_property_identifier_pattern"):
+			p.Wrap(source, "", " = "+text)
+		case code.IsVariable(source):
+			p.Loosen(use, "", " ?? "+text)
+		default:
+			p.Loosen(source, "", " ?? "+text)
+		}
+	})
+}
+
+// spellDefault quotes a number for code that goes on to treat it as text.
+func spellDefault(style edit.Style, use node, value string) string {
+	switch asText := flow.ShapeOfUse(use) == flow.Text || code.IsTypeScript(use); {
+	case value == blank:
+		return style.QuoteAt(use, "")
+	case asText && plainKey.MatchString(value):
+		return map[bool]string{true: "str(", false: "String("}[style.Python] + value + ")"
+	case asText:
+		return style.QuoteAt(use, value)
+	}
+	return value
+}
+
+// inputDefault is the value that an absent input evidently stands for, if there is one.
+func (s *scene) inputDefault(use node, input flow.Input) string {
+	name := strings.Join(code.Words(input.Name), " ")
+	is := func(names ...string) bool { return slices.Contains(names, name) }
+	switch {
+	case input.In == "header" && code.HasWord(name, "accept agent referer referrer forwarded origin match modified") && hasFallback(code.Scope(use)):
+		return blank
+	case input.In != "query":
+		return ""
+	case is("offset", "skip"):
+		return "0"
+	case is("page", "page number", "page no", "page num"):
+		return s.firstPage(input)
+	case is("limit", "per page", "page size", "pagesize", "perpage", "take"):
+		return pageSize(use)
+	}
+	return ""
+}
+
+// hasFallback says whether a function chooses a default somewhere, as for a language that it does not know.
+func hasFallback(fn node) bool {
+	return slices.ContainsFunc(slices.Collect(fn.Find("binary_expression", "boolean_operator", "call", "ternary_expression", "conditional_expression")), func(n node) bool {
+		return code.IsFallback(n) || n.Is(code.Choices...) || code.IsCall(n, "get") && n.Argument(1).Exists()
+	})
+}
+
+// firstPage is 1, unless the code multiplies the page as it is and never takes 1 from it.
+func (s *scene) firstPage(input flow.Input) string {
+	first := "1"
+	for _, operation := range s.InReach("binary_expression", "binary_operator") {
+		if origin, ok := s.Derived(operation.Field("left")); ok && origin.Input == input {
+			switch code.Operator(operation) {
+			case "-":
+				return "1"
+			case "*":
+				first = "0"
+			}
+		}
+	}
+	return first
+}
+
+func pageSize(at node) string {
+	for _, name := range code.Variables(at.File().Root()) {
+		binding := name.Declaration()
+		isSize := code.HasWord(name.Text(), "limit size") && code.HasWord(name.Text(), "page default") || code.HasWord(name.Text(), "per") && code.HasWord(name.Text(), "page")
+		if isSize && binding.Value.Is(code.Numbers...) && !binding.Name.Function().Exists() {
+			return name.Text()
+		}
+	}
+	return usualPageSize
+}
+
+func defaultSummary(input flow.Input, value string) string {
+	return "Use " + value + " when " + mention(input) + " is missing."
+}
+
+func defaultAssumption(input flow.Input, value string) string {
+	return "A caller who leaves out " + mention(input) + " means " + value + "."
+}
+
+// readWithDefault turns Python's a["b"] into a.get("b", value), or a.get("b").
+func readWithDefault(p *edit.Patch, subscript node, value string) {
+	if value != "" {
+		value = ", " + value
+	}
+	p.Splice(subscript.File(), code.Owner(subscript).End(), subscript.End(), ".get("+code.Index(subscript).Text()+value+")")
+}

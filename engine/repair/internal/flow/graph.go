@@ -1,0 +1,210 @@
+package flow
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/syntax"
+)
+
+// All yields the nodes of these kinds in every file of the project.
+func (t *Tracer) All(kinds ...string) iter.Seq[node] {
+	return func(yield func(node) bool) {
+		for _, file := range t.Project.Files() {
+			for n := range file.Root().Find(kinds...) {
+				if !yield(n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Callee is the app's own function that a call enters, if it is one.
+func (t *Tracer) Callee(call node) node { return t.Function(call.Callee()) }
+
+// Function is the app's own function that an expression stands for.
+func (t *Tracer) Function(reference node) node {
+	if resolved := t.Project.Resolve(reference); resolved.IsFunction() {
+		return resolved
+	}
+	// An injected service has no definition to follow, but is named after its class.
+	owner := code.Words(code.Name(code.Owner(reference)))
+	if pkg, _ := t.Project.Origin(reference); pkg != "" || len(owner) == 0 {
+		return node{}
+	}
+	for _, method := range t.Methods(code.Key(reference)) {
+		class := method.Ancestor(code.Classes...).Field("name").Text()
+		if strings.Contains(strings.ToLower(class), strings.Join(owner, "")) && len(owner[0]) > 2 && !method.Contains(reference) {
+			return method
+		}
+	}
+	return node{}
+}
+
+// Methods lists the methods of that name in the app's classes.
+func (t *Tracer) Methods(name string) []node {
+	if t.named == nil {
+		t.named = map[string][]node{}
+		for method := range t.All("method_definition", "function_definition") {
+			if method.Ancestor(code.Classes...).Exists() {
+				t.named[code.FunctionName(method)] = append(t.named[code.FunctionName(method)], method)
+			}
+		}
+	}
+	return t.named[name]
+}
+
+// References lists the expressions that stand for a named function, called or not.
+func (t *Tracer) References(fn node) []node {
+	references, known := t.callers[fn]
+	name := code.FunctionName(fn)
+	if known || name == "" {
+		return references
+	}
+	for n := range t.All("identifier", "member_expression", "attribute") {
+		if code.Name(n) == name && !code.Binder(n).Exists() && t.Function(n) == fn {
+			references = append(references, n)
+		}
+	}
+	if t.callers == nil {
+		t.callers = map[node][]node{}
+	}
+	t.callers[fn] = references
+	return references
+}
+
+// Callers lists the calls of a function.
+func (t *Tracer) Callers(fn node) []node {
+	var calls []node
+	for _, reference := range t.References(fn) {
+		if call := code.CallOf(reference); call.Exists() && !fn.Contains(call) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+// Caller is the call by which this request came into a function.
+func (t *Tracer) Caller(fn node) node {
+	calls := t.Callers(fn)
+	within := func(places []node) node {
+		for _, place := range places {
+			if i := slices.IndexFunc(calls, place.Contains); i >= 0 {
+				return calls[i]
+			}
+		}
+		return node{}
+	}
+	found := code.First(within(t.Stack), t.entered[fn], within(t.Reach()))
+	if !found.Exists() && len(calls) == 1 {
+		return calls[0]
+	}
+	return found
+}
+
+const maxReach = 40
+
+// Reach lists the functions that this request may have run: those on the
+// stack, the handler, its middleware and what they call.
+func (t *Tracer) Reach() []node {
+	if t.reach != nil {
+		return t.reach
+	}
+	add := func(fn node) {
+		if fn.IsFunction() && len(t.reach) < maxReach && !slices.Contains(t.reach, fn) {
+			t.reach = append(t.reach, fn)
+		}
+	}
+	for _, statement := range t.Stack {
+		add(statement.Function())
+	}
+	add(t.Handler)
+	for _, fn := range t.Middleware() {
+		add(fn)
+	}
+	for i := 0; i < len(t.reach); i++ {
+		for call := range t.reach[i].Find(code.Calls...) {
+			add(t.Callee(call))
+			for _, argument := range call.Arguments() {
+				if !argument.IsFunction() {
+					add(t.Function(argument))
+				}
+			}
+		}
+	}
+	return t.reach
+}
+
+// InReach yields the nodes of these kinds in the functions of Reach, each once.
+func (t *Tracer) InReach(kinds ...string) []node {
+	var found []node
+	seen := map[node]bool{}
+	for _, fn := range t.Reach() {
+		for n := range fn.Find(kinds...) {
+			if !seen[n] {
+				seen[n], found = true, append(found, n)
+			}
+		}
+	}
+	return found
+}
+
+// Middleware lists the app's functions that run before the handler: those named
+// with its route, then those of the whole app.
+func (t *Tracer) Middleware() []node {
+	var arguments, found []node
+	for _, reference := range append([]node{t.Handler}, t.References(t.Handler)...) {
+		arguments = append(arguments, code.CallTaking(reference).Arguments()...)
+	}
+	for call := range t.All(code.Calls...) {
+		switch {
+		case code.Named(call, "use", "addHook", "param"):
+			arguments = append(arguments, call.Arguments()...)
+		case code.Named(call, "Depends") && t.Handler.Parent().Contains(call):
+			arguments = append(arguments, call.Argument(0))
+		}
+	}
+	for _, argument := range arguments {
+		for _, candidate := range append([]node{argument, code.First(t.Callee(argument).Returns()...)}, listed(argument)...) {
+			if fn := t.Function(candidate); fn.Exists() && fn != t.Handler {
+				found = append(found, fn)
+			}
+		}
+	}
+	for fn := range t.All("function_definition") {
+		if slices.ContainsFunc(fn.Decorators(), func(d node) bool { return code.Named(d, "before_request", "after_request", "middleware") }) {
+			found = append(found, fn)
+		}
+	}
+	for _, decorator := range t.Handler.Decorators() {
+		wrapper := t.Function(code.First(decorator.Callee(), decorator))
+		found = slices.AppendSeq(found, wrapper.Field("body").Find("function_definition"))
+	}
+	return found
+}
+
+// listed are the members of [a, b] and the values of { preHandler: a }.
+func listed(n node) []node {
+	var members []node
+	if n.Is("array", "object") {
+		for _, member := range n.Children() {
+			members = append(append(members, code.Value(member)), listed(code.Value(member))...)
+		}
+	}
+	return members
+}
+
+// IsRoute says whether a function is the handler, or is decorated as one.
+func (t *Tracer) IsRoute(fn node) bool {
+	return fn.Exists() && (fn == t.Handler || slices.ContainsFunc(fn.Decorators(), func(d node) bool {
+		return d.IsCall() && code.Named(d, "route", "get", "api_route", "api_view", "Get", "All")
+	}))
+}
+
+// Uses says whether any file imports one of these packages.
+func (t *Tracer) Uses(packages ...string) bool {
+	return slices.ContainsFunc(t.Project.Files(), func(file *syntax.File) bool { return code.Imports(file, packages...) })
+}

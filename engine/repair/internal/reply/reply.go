@@ -1,0 +1,85 @@
+// Package reply spells a 4xx answer in the idiom of the app's framework, with
+// the body that the app's own refusals have.
+package reply
+
+import (
+	"slices"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/syntax"
+)
+
+type node = syntax.Node
+
+// Refusal is an answer that turns a request down.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+// Writer spells refusals for one patch, to which it adds the imports that they need.
+type Writer struct {
+	*flow.Tracer
+	Patch *edit.Patch
+}
+
+// Lines are the statements that end the request at a place. There are none
+// where the function cannot answer, and its caller must.
+func (w Writer) Lines(at node, refusal Refusal) []string {
+	if code.IsPython(at) {
+		return w.python(at, refusal)
+	}
+	return w.javascript(at, refusal)
+}
+
+// CanAnswer says whether Lines has anything to give at a place.
+func CanAnswer(t *flow.Tracer, at node) bool {
+	return len(Writer{t, &edit.Patch{}}.Lines(at, Refusal{400, "refused"})) > 0
+}
+
+// ResponseNames are what apps call the object through which a handler answers.
+var ResponseNames = []string{"res", "response", "resp", "reply", "rep", "_res", "_reply", "ctx", "c", "context"}
+
+// Response is the parameter through which the code at a place can answer.
+func Response(at node) node {
+	for fn := at.Function(); fn.Exists(); fn = fn.Function() {
+		if code.Iterated(fn).Exists() || code.IsCall(code.CallTaking(fn), "then", "Promise") {
+			continue
+		}
+		if p := code.ParamNamed(fn, ResponseNames...); p.Exists() {
+			return p
+		}
+	}
+	return node{}
+}
+
+var senders = []string{"json", "jsonp", "send", "end", "sendStatus", "sendFile", "render", "redirect", "download", "text", "html", "body", "notFound"}
+
+// Sends says whether an expression answers the request, by itself or through one of the app's helpers.
+func Sends(n node) bool {
+	n = n.Unwrap()
+	res := Response(n).Text()
+	if !n.IsCall() || res == "" {
+		return false
+	}
+	if code.Root(n).Text() == res {
+		return code.Named(n, senders...)
+	}
+	return slices.ContainsFunc(n.Arguments(), func(argument node) bool { return argument.Text() == res })
+}
+
+// Payload is the value that a call sends or serialises, such as the x of res.json(x) and jsonify(x).
+func Payload(call node) []node {
+	if !Sends(call) && !code.IsCall(call, "json", "jsonify", "JSONResponse", "JsonResponse", "Response", "stringify", "dumps", "make_response", "render_template", "render") {
+		return nil
+	}
+	var values []node
+	for _, argument := range call.Field("arguments").Children() {
+		if !code.Named(argument, ResponseNames...) && !argument.Is(code.Numbers...) && !code.HasWord(code.Key(argument), "header mimetype media code") {
+			values = append(values, code.Value(argument))
+		}
+	}
+	return values
+}

@@ -1,0 +1,182 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+)
+
+// expectations says what each parser wants of its input.
+var expectations = map[string]string{
+	"int": "must be an integer", "BigInt": "must be an integer", "float": "must be a number", "Decimal": "must be a number",
+	"strptime": "must be a date", "fromisoformat": "must be a date", "isoparse": "must be a date", "UUID": "must be a UUID",
+	"loads": "must be JSON", "parse": "is not valid", "RegExp": "is not a valid pattern", "compile": "is not a valid pattern",
+	"URL": "must be a URL", "decodeURIComponent": "is not properly encoded", "decodeURI": "is not properly encoded",
+	"b64decode": "must be base64", "urlsafe_b64decode": "must be base64", "atob": "must be base64", "ObjectId": "is not a valid id",
+	"ZoneInfo": "is not a known time zone", "verify": "is not valid", "decode": "is not valid",
+}
+
+// malformedInput mends the use of a parameter or header that has the wrong form.
+func malformedInput(s *scene) []fix {
+	switch {
+	case s.says("Invalid time value", "Invalid Date"):
+		return each(s.failedDates(), s.invalidDateInput)
+	case s.is("ZeroDivisionError") || s.says("Division by zero"):
+		return each(s.divisors(), s.zeroInput)
+	case s.is("IndexError") || s.says("values to unpack"):
+		return each(s.pinned(s.near("subscript", "pattern_list")), s.tooFewParts)
+	case s.says("is not a function"):
+		return each(s.failedCalls(), s.repeatedInput)
+	}
+	return slices.Concat(each(s.absent(), s.absentPart), each(s.failedCalls(), s.rejectedInput))
+}
+
+func invalidSummary(input flow.Input) string {
+	return fmt.Sprintf("Answer %d when %s is malformed.", requiredRefusal(input).Status, mention(input))
+}
+
+func invalidAssumption(input flow.Input) string {
+	return "A malformed value for " + mention(input) + " is the caller's mistake, and should be refused."
+}
+
+// rejectedInput mends a parser or another library call that throws on what the request gave it.
+func (s *scene) rejectedInput(call node) []fix {
+	complaint, isParser := expectations[code.Name(call)]
+	var inputs []flow.Input
+	for _, argument := range s.argumentsOf(call) {
+		if origin, ok := s.Derived(argument); ok && !slices.Contains(inputs, origin.Input) {
+			inputs = append(inputs, origin.Input)
+		}
+	}
+	if code.IsCall(call, "list", "map") && len(inputs) > 0 {
+		complaint, isParser = expectations[code.First(call.Argument(0).Argument(0), call.Argument(0)).Text()]
+	}
+	// Any call may be the one that checks a value, but only a made-up value is surely the one at fault.
+	checks := s.is("ValueError", "OverflowError", "RangeError", "URIError") && (s.crash.Edge || s.says("not a valid"))
+	if len(inputs) == 0 || !isParser && !checks || s.is("ReferenceError", "NameError", "AttributeError", "KeyError") || s.is("TypeError") && code.IsPython(call) {
+		return nil
+	}
+	input := inputs[0]
+	if i := slices.IndexFunc(inputs, s.sent); i >= 0 {
+		input = inputs[i]
+	}
+	switch {
+	case !isParser:
+		complaint = "is not valid"
+	case call.Callee().Dotted() == "JSON.parse":
+		complaint = "must be JSON"
+	}
+	return attempt(invalidSummary(input), invalidAssumption(input), func(p *edit.Patch) bool {
+		class := s.catchable(p, call)
+		return class != "" && s.catchAround(p, call, class, refusalFor(input, complaint), input.Name)
+	})
+}
+
+// argumentsOf are a call's arguments, with the values in an object of options and in a nested map().
+func (s *scene) argumentsOf(call node) []node {
+	var values []node
+	for _, argument := range call.Field("arguments").Children() {
+		values = append(values, code.Value(argument))
+		if argument.Is("object") {
+			for _, option := range argument.Children() {
+				values = append(values, code.Value(option))
+			}
+		} else if code.IsCall(argument, "map") {
+			values = append(values, argument.Argument(1))
+		}
+	}
+	return values
+}
+
+// catchable names the exception's class as the file can, or is empty. JavaScript needs no name.
+func (s *scene) catchable(p *edit.Patch, call node) string {
+	pkg, _ := s.Project.Origin(call.Callee())
+	switch {
+	case !code.IsPython(call):
+		return s.class
+	case s.is("ValueError", "JSONDecodeError", "UnicodeDecodeError", "ParserError", "IllegalMonthError") || pkg == "base64":
+		return "ValueError"
+	case s.is("OverflowError"):
+		return "(ValueError, OverflowError)"
+	case s.is("InvalidOperation"):
+		return p.Import(call, "decimal", s.class)
+	case s.is("ZoneInfoNotFoundError"):
+		return "(" + p.Import(call, "zoneinfo", s.class) + ", ValueError)"
+	case s.is("InvalidId"):
+		return p.Import(call, "bson.errors", s.class)
+	case pkg == "re":
+		return p.ImportModule(call, "re") + ".error"
+	case pkg == "jwt":
+		return p.Import(call, "jwt", "InvalidTokenError")
+	}
+	return ""
+}
+
+func (s *scene) invalidDateInput(date node) []fix {
+	origin, ok := s.Derived(date)
+	if !ok {
+		return nil
+	}
+	unfit := func(date string) string { return "Number.isNaN(" + date + ".getTime())" }
+	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{date, unfit, refusalFor(origin.Input, "must be a date"), "date"})
+}
+
+func (s *scene) zeroInput(divisor node) []fix {
+	origin, ok := s.Derived(divisor)
+	if !ok || code.Sized(s.Trace(divisor).Node).Exists() {
+		return nil
+	}
+	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input),
+		guard{divisor, edit.StyleOf(divisor).Not, refusalFor(origin.Input, "must not be zero"), origin.Input.Name})
+}
+
+// tooFewParts mends Python's header.split(" ")[1] and `a, b = value.split(",")`.
+func (s *scene) tooFewParts(n node) []fix {
+	whole := code.First(code.Owner(n), code.Assigned(n.Parent()))
+	origin, ok := s.Derived(whole)
+	if !ok {
+		return nil
+	}
+	return attempt(invalidSummary(origin.Input), invalidAssumption(origin.Input), func(p *edit.Patch) bool {
+		refusal := refusalFor(origin.Input, "is missing or not valid")
+		if n.Is("subscript") {
+			return s.catchAround(p, n, s.class, refusal, "part")
+		}
+		refuse := s.writer(p).Lines(n, refusal)
+		p.Nest(code.Statement(n), []string{"try:"}, append([]string{"except ValueError:"}, edit.Nested(refuse)...))
+		return len(refuse) > 0
+	})
+}
+
+// absentPart mends the use of a piece that the input turned out not to have, as in header.split(" ")[1].trim().
+func (s *scene) absentPart(value node) []fix {
+	origin, ok := s.Derived(value)
+	if !ok || s.Trace(value).Kind != flow.Position {
+		return nil
+	}
+	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input),
+		guard{value, edit.StyleOf(value).Missing, refusalFor(origin.Input, "is missing or not valid"), "part"})
+}
+
+// repeatedInput mends a parameter that came as a list where one text was expected, or the reverse.
+func (s *scene) repeatedInput(call node) []fix {
+	value := code.Receiver(call)
+	origin := s.Trace(value)
+	if origin.Kind != flow.Request || !s.says("."+code.Name(call)+" is not") {
+		return nil
+	}
+	if flow.ShapeOfUse(value) == flow.List {
+		return always("Take a single "+strings.TrimPrefix(mention(origin.Input), "the ")+" as a list of one.", "The parameter may be given once or many times.", func(p *edit.Patch) {
+			p.Wrap(value, "[", "].flat()")
+		})
+	}
+	unfit := func(text string) string { return "typeof " + text + " !== " + edit.StyleOf(value).Quote("string") }
+	if flow.ShapeOfUse(value) != flow.Text {
+		return nil
+	}
+	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{value, unfit, refusalFor(origin.Input, "must be given once"), origin.Input.Name})
+}

@@ -1,0 +1,118 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/repair/internal/reply"
+)
+
+// missingInput mends the use of a parameter, header or cookie that was not sent.
+func missingInput(s *scene) []fix {
+	return slices.Concat(each(s.absent(), s.absentInput), each(s.missedKeys(), s.missedInput))
+}
+
+func (s *scene) absentInput(value node) []fix {
+	origin := s.Trace(value)
+	if s.isSignedInUser(origin) {
+		return s.guards("Answer 401 when nobody is signed in.", brief(value)+" is set only for a signed-in caller.",
+			guard{value, edit.StyleOf(value).Missing, notSignedIn, "user"})
+	}
+	if origin.Kind != flow.Request || s.sent(origin.Input) {
+		return nil
+	}
+	if fixes := s.defaultInput(value, origin); len(fixes) > 0 {
+		return fixes
+	}
+	return s.requireInput(value, origin.Input)
+}
+
+func (s *scene) requireInput(value node, input flow.Input) []fix {
+	style, refusal := edit.StyleOf(value), requiredRefusal(input)
+	unfit := style.Missing
+	// An empty string has worked so far, and a repeated parameter arrives as a list.
+	if !style.Python && input.In == "query" && flow.ShapeOfUse(value) != flow.List {
+		unfit = func(value string) string { return "typeof " + value + " !== " + style.Quote("string") }
+	}
+	return s.guards(requiredSummary(input), requiredAssumption(input), guard{value, unfit, refusal, input.Name})
+}
+
+// missedInput mends Python's request.GET["name"].
+func (s *scene) missedInput(subscript node) []fix {
+	origin, style := s.Trace(subscript), edit.StyleOf(subscript)
+	test := code.Index(subscript).Text() + " not in " + code.Owner(subscript).Text()
+	if s.isSignedInUser(origin) {
+		return attempt("Answer 401 when nobody is signed in.", brief(subscript)+" is set only for a signed-in caller.", func(p *edit.Patch) bool {
+			return s.refuseWhen(p, subscript, test, notSignedIn, code.Owner(subscript))
+		})
+	}
+	if origin.Kind != flow.Request || s.sent(origin.Input) {
+		return nil
+	}
+	if value := s.inputDefault(subscript, origin.Input); value != "" {
+		return always(defaultSummary(origin.Input, value), defaultAssumption(origin.Input, value), func(p *edit.Patch) {
+			readWithDefault(p, subscript, spellDefault(style, subscript, value))
+		})
+	}
+	return attempt(requiredSummary(origin.Input), requiredAssumption(origin.Input), func(p *edit.Patch) bool {
+		return s.refuseWhen(p, subscript, test, requiredRefusal(origin.Input), code.Owner(subscript))
+	})
+}
+
+var notSignedIn = reply.Refusal{Status: 401, Message: "authentication is required"}
+
+// isSignedInUser recognises req.user, session["user_id"] and their like.
+func (s *scene) isSignedInUser(origin flow.Origin) bool {
+	return origin.Kind == flow.Field && code.Named(origin.Owner, "req", "request", "session", "g", "state", "locals") && code.HasWord(origin.Key, "user username auth account")
+}
+
+func isCredential(input flow.Input) bool {
+	return input.In != "query" && input.In != "path" && code.HasWord(input.Name, "authorization auth token key apikey session sid jwt signature secret user") &&
+		!code.HasWord(input.Name, "agent idempotency")
+}
+
+// describe names an input as the app's clients know it.
+func describe(input flow.Input) string {
+	switch {
+	case input.Name == "":
+		return "the path"
+	case input.In == "header" && strings.HasPrefix(input.Name, "HTTP_"):
+		return strings.Join(code.Words(input.Name)[1:], "-") + " header"
+	case input.In == "header" || input.In == "cookie":
+		return input.Name + " " + input.In
+	}
+	return input.Name
+}
+
+func refusalFor(input flow.Input, complaint string) reply.Refusal {
+	refusal := reply.Refusal{Status: 400, Message: describe(input) + " " + complaint}
+	if isCredential(input) {
+		refusal.Status = 401
+	}
+	return refusal
+}
+
+func requiredRefusal(input flow.Input) reply.Refusal { return refusalFor(input, "is required") }
+
+func requiredSummary(input flow.Input) string {
+	return fmt.Sprintf("Answer %d when %s is missing.", requiredRefusal(input).Status, mention(input))
+}
+
+func requiredAssumption(input flow.Input) string {
+	return "Callers must send " + mention(input) + ": the code has no default for it."
+}
+
+// mention names an input in a sentence of the report.
+func mention(input flow.Input) string {
+	switch {
+	case input.Name == "":
+		return "the value in the path"
+	case input.In == "query" || input.In == "path":
+		return "the " + input.In + " parameter `" + input.Name + "`"
+	}
+	return "the `" + input.Name + "` " + input.In
+}

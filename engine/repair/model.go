@@ -1,0 +1,186 @@
+package repair
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+)
+
+// Model is a language model behind an OpenAI-compatible endpoint. It proposes
+// patches and reviews them. Make one for each run: it stops calling an endpoint that keeps failing.
+type Model struct {
+	client    *openai.Client
+	name, key string
+	timeout   time.Duration
+	// pause is the first wait before a busy endpoint is asked again.
+	pause time.Duration
+	// unusable says what is wrong with the settings.
+	unusable error
+	failures atomic.Int32
+}
+
+const (
+	defaultModelTimeout = 2 * time.Minute
+	maxBusyRetries      = 2
+	maxFailures         = 2
+	maxAnswerBytes      = 1 << 20
+)
+
+// ModelFromEnv reads REPROBE_MODEL_URL, REPROBE_MODEL, REPROBE_MODEL_KEY and
+// REPROBE_MODEL_TIMEOUT. It gives nil when neither of the first two is set.
+// Settings that cannot be used are reported by each call.
+func ModelFromEnv() *Model { return modelFrom(os.Getenv) }
+
+func modelFrom(getenv func(string) string) *Model {
+	address, name := strings.TrimSpace(getenv("REPROBE_MODEL_URL")), strings.TrimSpace(getenv("REPROBE_MODEL"))
+	if address == "" && name == "" {
+		return nil
+	}
+	m := &Model{name: name, key: strings.TrimSpace(getenv("REPROBE_MODEL_KEY")), timeout: defaultModelTimeout, pause: time.Second}
+	if text := getenv("REPROBE_MODEL_TIMEOUT"); text != "" {
+		if m.timeout, _ = time.ParseDuration(text); m.timeout <= 0 {
+			m.unusable = fmt.Errorf("REPROBE_MODEL_TIMEOUT is %q, and should be a duration such as 90s", text)
+		}
+	}
+	endpoint, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/chat/completions"))
+	switch {
+	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
+		m.unusable = errors.New("REPROBE_MODEL_URL should be an address such as http://localhost:11434/v1")
+		return m
+	case name == "":
+		m.unusable = errors.New("REPROBE_MODEL is not set: it names the model to ask")
+	case endpoint.Path == "":
+		endpoint.Path = "/v1"
+	}
+	config := openai.DefaultConfig(m.key)
+	config.BaseURL, config.HTTPClient = endpoint.String(), boundedClient{}
+	m.client = openai.NewClientWithConfig(config)
+	return m
+}
+
+// boundedClient sends source code to the given address alone, and reads a bounded answer.
+type boundedClient struct{}
+
+func (boundedClient) Do(request *http.Request) (*http.Response, error) {
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("it redirects elsewhere") }}
+	response, err := client.Do(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+	}
+	return response, err
+}
+
+func (m *Model) String() string { return strings.TrimSpace("model " + m.name) }
+
+// ask puts one question, and reads the JSON object in the answer into result.
+func (m *Model) ask(ctx context.Context, instructions, question string, result any) error {
+	if m.unusable != nil {
+		return m.unusable
+	}
+	if m.failures.Load() >= maxFailures {
+		return errors.New("it was not asked again after failing twice")
+	}
+	answer, err := m.complete(ctx, openai.ChatCompletionRequest{Model: m.name, Messages: []openai.ChatCompletionMessage{
+		{Role: openai.ChatMessageRoleSystem, Content: instructions},
+		{Role: openai.ChatMessageRoleUser, Content: question},
+	}})
+	if err != nil {
+		m.failures.Add(1)
+		return m.explain(ctx, err)
+	}
+	m.failures.Store(0)
+	if len(answer.Choices) == 0 {
+		return errors.New("its answer was empty")
+	}
+	return decodeAnswer(answer.Choices[0].Message.Content, result)
+}
+
+func (m *Model) complete(ctx context.Context, request openai.ChatCompletionRequest) (openai.ChatCompletionResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, m.timeout)
+	defer cancel()
+	for retries := 0; ; retries++ {
+		answer, err := m.client.CreateChatCompletion(ctx, request)
+		if status, _ := statusOf(err); retries == maxBusyRetries || status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable {
+			return answer, err
+		}
+		select {
+		case <-ctx.Done():
+			return answer, err
+		case <-time.After(m.pause << retries):
+		}
+	}
+}
+
+func statusOf(err error) (status int, message string) {
+	if refused, ok := errors.AsType[*openai.APIError](err); ok {
+		return refused.HTTPStatusCode, refused.Message
+	}
+	if refused, ok := errors.AsType[*openai.RequestError](err); ok {
+		return refused.HTTPStatusCode, ""
+	}
+	return 0, ""
+}
+
+// explain words a failure without the endpoint's address or key, since it goes into the report.
+func (m *Model) explain(ctx context.Context, err error) error {
+	status, message := statusOf(err)
+	if m.key != "" {
+		message = strings.ReplaceAll(message, m.key, "***")
+	}
+	switch transport, unreachable := errors.AsType[*url.Error](err); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case status != 0:
+		return errors.New(strings.TrimSuffix(fmt.Sprintf("it answered %d %s: %s", status, http.StatusText(status), oneLine(message)), ": "))
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("it gave no answer in %s", m.timeout)
+	case unreachable:
+		return fmt.Errorf("it could not be reached: %w", transport.Err)
+	}
+	return errors.New("its answer was not a chat completion")
+}
+
+var errNonsense = errors.New("its answer was not the JSON that was asked for")
+
+// decodeAnswer finds the first JSON object in text that may have thoughts and fences around it.
+func decodeAnswer(text string, result any) error {
+	if _, after, thought := strings.Cut(text, "</think>"); thought {
+		text = after
+	}
+	const maxTries = 50
+	for range maxTries {
+		start := strings.IndexByte(text, '{')
+		if start < 0 {
+			break
+		}
+		var object map[string]json.RawMessage
+		decoder := json.NewDecoder(strings.NewReader(text[start:]))
+		if decoder.Decode(&object) == nil && len(object) > 0 {
+			if json.Unmarshal([]byte(text[start:start+int(decoder.InputOffset())]), result) != nil {
+				break
+			}
+			return nil
+		}
+		text = text[start+1:]
+	}
+	return errNonsense
+}
+
+// oneLine makes a model's words fit for a report: short, and without control characters.
+func oneLine(text string) string {
+	const maxRunes = 300
+	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0x9f }), " "))
+	if len(runes) > maxRunes {
+		return string(runes[:maxRunes]) + "…"
+	}
+	return string(runes)
+}

@@ -1,0 +1,202 @@
+package repair
+
+import (
+	"slices"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+)
+
+const (
+	// adjustments are amounts of which "not recorded" means none. A price or a weight is no such thing.
+	adjustments = "discount rebate surcharge fee tip bonus extra adjustment markup penalty refund refunded deduction reserved overtime " +
+		"view like vote upvote downvote click download visit hit play retry attempt"
+	secretWords = "password passwd secret token hash salt signature"
+)
+
+// optionalField mends the use of a field that some records lack.
+func optionalField(s *scene) []fix {
+	return each(slices.Concat(s.absent(), s.missedKeys()), func(value node) []fix {
+		origin := s.Trace(value)
+		if origin.Kind != flow.Field || !s.mayBeLeftOut(origin) {
+			return nil
+		}
+		f := field{s, origin.Key, slices.Contains(s.missedKeys(), value)}
+		empty := f.emptyValue(value)
+		asNull := attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
+			return f.mendAll(p, value, f.orNull)
+		})
+		if empty == "" || len(asNull) > 0 && f.readsBetterAsNull(value) {
+			return asNull
+		}
+		return attempt("Use "+empty+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+empty+".", func(p *edit.Patch) bool {
+			return f.mendAll(p, value, f.orEmpty)
+		})
+	})
+}
+
+// mayBeLeftOut rules out settings, secrets, wiring, and a name that no record has at all.
+func (s *scene) mayBeLeftOut(origin flow.Origin) bool {
+	if code.HasWord(origin.Key, secretWords) || code.Named(origin.Owner, "env", "environ", "this", "self", "req", "request", "res", "app", "ctx") {
+		return false
+	}
+	if pkg, _ := s.Project.Origin(origin.Owner); pkg != "" || s.Project.Resolve(origin.Owner).Is("program", "module") {
+		return false
+	}
+	// A field of a list is a list that was taken for a record, and of a helper's literal, a slip.
+	records := s.Records(origin.Owner)
+	if slices.ContainsFunc(records, func(record node) bool { return record.Is(code.Lists...) }) {
+		return false
+	}
+	return len(records) == 0 || len(s.Samples(origin.Key)) > 0 || s.Fallback(origin.Key) != "" || s.isDeclaredField(origin.Key)
+}
+
+func (s *scene) isDeclaredField(key string) bool {
+	for n := range s.All("property_signature", "shorthand_property_identifier") {
+		if code.First(n.Field("name"), n).Text() == key {
+			return true
+		}
+	}
+	return false
+}
+
+// field is an optional field under repair.
+type field struct {
+	*scene
+	key string
+	// raises says that reading it is what fails, as with Python's KeyError.
+	raises bool
+}
+
+// mendAll mends a use, and the other uses of the same field in its function that would fail next.
+func (f field) mendAll(p *edit.Patch, value node, mend func(*edit.Patch, node) bool) bool {
+	scope := code.Scope(value)
+	compares := code.IsCall(code.CallTaking(scope), "sort", "toSorted")
+	for other := range scope.Find(value.Kind()) {
+		same := other.Text() == value.Text() || compares && code.Key(other) == f.key
+		used := f.raises || compares || code.AccessOn(other).Exists() || flow.ShapeOfUse(other) != 0
+		if other != value && same && used && !isChecked(other) && !code.Binder(other).Exists() && !isWritten(other) && mend(&edit.Patch{}, other) {
+			mend(p, other)
+		}
+	}
+	return mend(p, value)
+}
+
+func isWritten(n node) bool {
+	return n.FieldName() == "left" && n.Parent().Is("assignment", "assignment_expression", "augmented_assignment", "augmented_assignment_expression")
+}
+
+func (f field) shape(value node) flow.Shape {
+	holders := []node{value}
+	if f.raises {
+		holders = f.Holders(value)
+	}
+	measured := false
+	for _, holder := range holders {
+		if shape := flow.ShapeOfUse(holder); shape != 0 {
+			return shape
+		}
+		access := code.AccessOn(holder)
+		measured = measured || code.Sized(code.First(access, code.CallTaking(holder))).Exists() ||
+			code.Named(access, "includes", "slice", "indexOf", "concat") || code.Outer(holder).Parent().HasToken("in") || code.Index(access).Is("slice")
+	}
+	for _, sample := range f.Samples(f.key) {
+		if shape := flow.ShapeOfLiteral(sample); shape != 0 && (measured || shape == flow.Text && f.nulling(nil).computation(value) == value && isInText(value)) {
+			return shape
+		}
+	}
+	if measured && code.HasWord(f.key, "name title text description summary body note bio comment content") && code.Singular(f.key) == f.key {
+		return flow.Text
+	} else if measured {
+		return flow.List
+	}
+	return 0
+}
+
+// emptyValue is what the field's absence evidently means, or "".
+func (f field) emptyValue(value node) string {
+	if fallback := f.Fallback(f.key); fallback != "" {
+		return fallback
+	}
+	if shape := f.shape(value); shape != 0 {
+		return shape.Empty(edit.StyleOf(value).QuoteAt(value, ""))
+	}
+	if code.HasWord(f.key, adjustments) && !code.AccessOn(value).Exists() && (!f.raises || !f.nulling(&edit.Patch{}).settles(value)) {
+		return "0"
+	}
+	return ""
+}
+
+// readsBetterAsNull prefers null to an empty text in the answer, where it would be made-up data.
+func (f field) readsBetterAsNull(value node) bool {
+	top := f.nulling(nil).computation(value)
+	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !code.Named(top, "split") &&
+		!(code.IsPython(value) && (code.IsTested(top) || isEquality(top.Parent()) || isInText(top)))
+}
+
+var mutators = []string{"push", "unshift", "append", "extend", "add", "set", "insert", "update"}
+
+func (f field) orEmpty(p *edit.Patch, value node) bool {
+	empty, access := f.emptyValue(value), code.AccessOn(value)
+	changed := code.Named(access, mutators...) && code.CallOf(access).Exists() || isWritten(access)
+	switch python := code.IsPython(value); {
+	case empty == "" || isWritten(value):
+		return false
+	case changed && f.raises:
+		p.Splice(value.File(), code.Owner(value).End(), value.End(), ".setdefault("+code.Index(value).Text()+", "+empty+")")
+	case changed && (python || !value.Is(code.Accesses...)):
+		return false
+	case changed:
+		assignEmpty(p, value, empty)
+	case f.raises:
+		readWithDefault(p, value, empty)
+	case python:
+		p.Loosen(value, "", " or "+empty)
+	case code.Named(access, "split"):
+		// Splitting an empty text gives one empty item, not none.
+		p.Splice(value.File(), code.Property(access).Start()-1, code.Property(access).Start()-1, "?")
+		p.Loosen(code.CallOf(access), "", " ?? []")
+	default:
+		statement, before := code.Statement(value), ""
+		if edit.StyleOf(value).Semicolon == "" && statement.Start() == value.Start() && statement.Is("expression_statement") {
+			before = ";"
+		}
+		p.Wrap(value, before, "")
+		p.Loosen(code.First(map[bool]node{true: value.Child(0)}[value.Is("non_null_expression")], value), "", " ?? "+empty)
+	}
+	return true
+}
+
+// assignEmpty creates the container before something is put into it.
+func assignEmpty(p *edit.Patch, container node, empty string) {
+	p.Before(code.Statement(container), container.Text()+" ??= "+empty+edit.StyleOf(container).Semicolon)
+}
+
+func (f field) orNull(p *edit.Patch, value node) bool {
+	u := f.nulling(p)
+	switch fn := value.Function(); {
+	case isWritten(value):
+		return false
+	case fn.Is("lambda") && code.IsResult(value) && code.IsCall(code.CallTaking(fn), "sorted", "sort"):
+		read := value.Text()
+		if f.raises {
+			read = code.Owner(value).Text() + ".get(" + code.Index(value).Text() + ")"
+		}
+		// Records without the field go last.
+		last := " is None, "
+		if code.CallTaking(fn).Keyword("reverse").Exists() {
+			last = " is not None, "
+		}
+		p.Replace(value, "("+read+last+read+")")
+		return true
+	case code.Target(value).Is("object_pattern"):
+		return false
+	case !f.raises:
+		return u.optional(value)
+	case u.computation(value) == value && !isInText(value):
+		readWithDefault(p, value, "")
+		return u.settles(value)
+	}
+	return u.when(code.Index(value).Text()+" in "+code.Owner(value).Text(), value)
+}

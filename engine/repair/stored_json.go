@@ -1,0 +1,173 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+)
+
+// storedJSON mends the parsing of a stored text that is blank, or in one record broken.
+func storedJSON(s *scene) []fix {
+	if !s.is("JSONDecodeError") && !s.says("JSON") {
+		return nil
+	}
+	parsers := keep(s.near("call", "call_expression"), func(call node) bool {
+		return s.isJSONParser(call.Callee()) || code.IsCall(call, "map") && s.isJSONParser(call.Argument(0))
+	})
+	return each(s.pinned(parsers), s.unparsedJSON)
+}
+
+func (s *scene) isJSONParser(n node) bool {
+	pkg, name := s.Project.Origin(n)
+	return n.Dotted() == "JSON.parse" || pkg == "json" && (name == "loads" || name == "load")
+}
+
+func (s *scene) unparsedJSON(call node) []fix {
+	text := call.Argument(0)
+	if code.Named(call, "map") {
+		return s.skipBlankLines(code.Receiver(call), node{})
+	}
+	origin := s.Trace(text)
+	if _, fromRequest := s.Derived(text); fromRequest || s.says("[object ") || s.readsUnknownField(text) {
+		return s.alreadyParsed(call)
+	}
+	blank := s.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType") || s.says("Expecting value") && s.says("column 1 ")
+	if origin.Kind == flow.Element && blank && s.isLines(origin.Owner) {
+		return s.skipBlankLines(origin.Owner, text)
+	}
+	empty, style := s.emptyJSON(call, origin.Key), edit.StyleOf(call)
+	if s.readsFile(text) {
+		// A store that is broken must not pass for an empty one: the next write would replace it.
+		return attempt("Read an empty file as "+empty+".", "An empty file is a store that nothing was written to yet.", func(p *edit.Patch) bool {
+			if code.Named(call, "load") {
+				p.Replace(call, call.Callee().Text()+"s("+text.Text()+".read().strip() or "+style.Quote(empty)+")")
+			} else {
+				p.Wrap(text, "", map[bool]string{true: ".strip() or ", false: " || "}[style.Python]+style.Quote(empty))
+			}
+			return blank && empty != style.Null
+		})
+	}
+	assumes := "A record without usable " + brief(text) + " is still worth showing, with " + empty + " in its place."
+	settles := func(p *edit.Patch) bool { return empty != style.Null || s.nulling(p).optional(call) }
+	return slices.Concat(
+		attempt("Use "+empty+" when "+brief(text)+" is blank.", assumes, func(p *edit.Patch) bool {
+			if style.Python {
+				p.Loosen(call, "", " if "+text.Text()+" else "+empty)
+			} else {
+				p.Loosen(call, text.Text()+" ? ", " : "+empty)
+			}
+			return blank && code.IsPlain(text) && settles(p)
+		}),
+		attempt("Use "+empty+" when "+brief(text)+" is not JSON, and log it.", assumes, func(p *edit.Patch) bool {
+			p.Replace(call, s.tolerantParser(p, call, origin.Key, "(TypeError, ValueError)", empty))
+			return origin.Kind == flow.Field && !code.HasWord(origin.Key, "permission role acl scope rule") && settles(p)
+		}),
+	)
+}
+
+// alreadyParsed mends a column that holds an object in some records and its JSON in others.
+func (s *scene) alreadyParsed(call node) []fix {
+	text := call.Argument(0)
+	if !s.says("[object Object]") || !code.IsPlain(text) {
+		return nil
+	}
+	return always("Parse "+brief(text)+" only when it is a string.", "Some records hold the value already parsed.", func(p *edit.Patch) {
+		p.Loosen(call, "typeof "+text.Text()+" === "+edit.StyleOf(call).Quote("string")+" ? ", " : "+text.Text())
+	})
+}
+
+func (s *scene) readsFile(text node) bool {
+	source := s.Trace(text).Node
+	for code.IsCall(source, "toString", "trim", "strip") {
+		source = s.Trace(code.Receiver(source)).Node
+	}
+	return code.IsCall(source, "readFileSync", "readFile", "read", "read_text", "open")
+}
+
+func (s *scene) isLines(collection node) bool {
+	return code.IsCall(s.Trace(collection).Node, "split", "splitlines", "readlines", "open")
+}
+
+func (s *scene) skipBlankLines(lines, line node) []fix {
+	return attempt("Skip blank lines.", "The text holds one JSON value on each line, and a blank line holds none.", func(p *edit.Patch) bool {
+		switch loop := lines.Parent(); {
+		case !code.IsPython(lines):
+			p.Wrap(lines, "", ".filter((line) => line.trim())")
+		case loop.Is("for_in_clause"):
+			p.Wrap(loop, "", " if "+loop.Field("left").Text()+".strip()")
+		case loop.Is("for_statement"):
+			p.Before(loop.Field("body").Child(0), edit.StyleOf(line).If("not "+loop.Field("left").Text()+".strip()", "continue")...)
+		}
+		return s.isLines(lines)
+	})
+}
+
+// emptyJSON is the empty value of the shape that the parsed text has: by the other records, or by its use.
+func (s *scene) emptyJSON(parsed node, key string) string {
+	for _, sample := range s.Samples(key) {
+		if text, _ := sample.Literal(); key != "" && (strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")) {
+			return map[byte]string{'[': "[]", '{': "{}"}[text[0]]
+		}
+	}
+	if shape := s.shapeByUse(parsed); shape == flow.List || shape == flow.Object {
+		return shape.Empty("")
+	}
+	return edit.StyleOf(parsed).Null
+}
+
+// shapeByUse tells a list from an object by what the app does with a value, wherever it flows.
+func (s *scene) shapeByUse(value node) flow.Shape {
+	var hint flow.Shape
+	for _, holder := range s.Holders(value) {
+		access := code.AccessOn(holder)
+		annotation := code.First(code.Outer(holder).Parent().Field("type"), code.Outer(holder).Child(1))
+		if code.IsResult(holder) {
+			annotation = code.First(holder.Function().Field("return_type"), annotation)
+		}
+		switch shape := flow.ShapeOfUse(holder); {
+		case shape != 0:
+			return shape
+		case code.Has(annotation, "array_type") || code.Named(access, "length", "slice", "concat") || code.Index(access).Is("slice"),
+			code.IsPython(holder) && annotation.Is("type") && code.HasWord(annotation.Text(), "list"):
+			return flow.List
+		case access.Exists() && !code.CallOf(access).Exists() && !code.Index(access).Is(code.Numbers...), code.Outer(holder).Parent().Is("spread_element"):
+			hint = flow.Object
+		case hint == 0 && code.IsCall(code.CallTaking(holder), "len"):
+			hint = flow.List
+		}
+	}
+	return hint
+}
+
+// tolerantParser defines a helper that makes a parser's call, logs a failure
+// and gives a fallback. It returns the call of that helper.
+func (s *scene) tolerantParser(p *edit.Patch, call node, noun, class, fallback string) string {
+	style, text := edit.StyleOf(call), call.Argument(0)
+	name := code.FreeName(call, append([]string{"parse"}, code.Words(noun)...)...)
+	arguments := append([]string{"text"}, texts(call.Arguments()[1:])...)
+	parse := call.Callee().Text() + "(" + strings.Join(arguments, ", ") + ")"
+	switch {
+	case style.Python:
+		log := p.ImportModule(call, "logging") + ".warning(" + style.Quote("unreadable "+noun+": %s") + ", error)"
+		p.Define(call, "def "+name+"(text):", "\ttry:", "\t\treturn "+parse, "\texcept "+class+" as error:", "\t\t"+log, "\t\treturn "+fallback)
+	default:
+		parameter := "text"
+		if code.IsTypeScript(call) {
+			parameter = "text: string"
+		}
+		log := "console.warn(" + style.Quote("unreadable "+noun+":") + ", error)" + style.Semicolon
+		p.Define(call, "function "+name+"("+parameter+") {", "\ttry {", "\t\t"+style.Return(parse), "\t} catch (error) {", "\t\t"+log, "\t\t"+style.Return(fallback), "\t}", "}")
+	}
+	return name + "(" + text.Text() + ")"
+}
+
+func texts(nodes []node) []string {
+	all := make([]string, len(nodes))
+	for i, n := range nodes {
+		all[i] = n.Text()
+	}
+	return all
+}
