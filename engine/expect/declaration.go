@@ -26,9 +26,12 @@ type Declaration struct {
 	// Draft says that no owner has approved it, so it decides nothing.
 	Draft bool
 
-	node     *node
-	template value.Template
-	requests []declaredRequest
+	node        *node
+	fingerprint string
+	template    value.Template
+	requests    []declaredRequest
+	// keys name the requests, to compare them with another file's.
+	keys     []string
 	hasQuery bool
 	// statuses are written "200" or "2xx".
 	statuses []string
@@ -79,7 +82,7 @@ func (p *parser) declarationFields(d *Declaration, ask *asking) textfile.Fields 
 }
 
 func (p *parser) declaration(n *node) *Declaration {
-	d, ask := &Declaration{node: n}, &asking{}
+	d, ask := &Declaration{node: n, fingerprint: digest(value.JSON(n.Value()))}, &asking{}
 	p.Object(n, p.declarationFields(d, ask))
 	switch {
 	case ask.route == "":
@@ -197,6 +200,7 @@ func (p *parser) expand(d *Declaration, ask *asking) {
 		filled, complete := d.template.Fill(params)
 		request := Request{Target: joinTarget(filled, query), Route: route, Header: ask.header}
 		d.requests = append(d.requests, declaredRequest{request, params, !complete})
+		d.keys = append(d.keys, d.key(d.requests[i]))
 	}
 }
 

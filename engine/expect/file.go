@@ -11,6 +11,7 @@ type File struct {
 	// Text is the file as decoded.
 	Text         string
 	Declarations []*Declaration
+	name         string
 	// root is nil in a file without a value.
 	root *node
 }
@@ -18,7 +19,7 @@ type File struct {
 // Parse reads an expectations file in any encoding. Every error is a
 // *report.InputError with name and the line.
 func Parse(name string, content []byte) (*File, error) {
-	f := &File{Text: textfile.Decode(content)}
+	f := &File{name: name, Text: textfile.Decode(content)}
 	var err error
 	if f.root, err = textfile.ParseJSON(name, f.Text); err != nil {
 		return nil, err

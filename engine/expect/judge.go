@@ -48,7 +48,7 @@ func (j *judgement) entry(e entry) {
 	own := j.answersTo(e)
 	for _, a := range own {
 		if e.statuses != nil {
-			j.record(a, e.origin(e.node.Get("status")), "status "+strings.Join(e.statuses, " "), e.judgeStatus(a))
+			j.record(a, e.origin(e.node.Get("status")), e.statusIdentity(), e.judgeStatus(a))
 		}
 	}
 	for _, c := range e.checks {

@@ -88,8 +88,8 @@ func (s *Set) add(f *File, name string, approved bool) {
 			drafts++
 			continue
 		}
-		for _, request := range d.requests {
-			if key := d.key(request); !approved {
+		for i, request := range d.requests {
+			if key := d.keys[i]; !approved {
 				s.own[key] = true
 			} else if s.own[key] {
 				s.notes = append(s.notes, fmt.Sprintf("%s: %s overrides what was approved on the dashboard.", request.label(), s.source.Path))

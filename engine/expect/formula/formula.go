@@ -21,7 +21,7 @@ import (
 
 const (
 	maxLength = 1000
-	maxSteps  = 500_000
+	maxSteps  = 200_000
 	maxBits   = 1 << 14
 	maxText   = 1 << 16
 )

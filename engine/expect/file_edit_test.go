@@ -1,0 +1,63 @@
+package expect
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func status(route string, code int) string {
+	return fmt.Sprintf(`{ "route": %q, "status": %d }`, route, code)
+}
+
+func list(declarations ...string) string {
+	return "[\n  " + strings.Join(declarations, ",\n  ") + "\n]\n"
+}
+
+func TestEditKeepsTheRestOfTheFile(t *testing.T) {
+	a, b := status("/a", 200), status("/b", 200)
+	for before, after := range map[string]string{
+		"":                             list(b),
+		"// mine\n" + a + "\n":         "// mine\n" + list(a, b),
+		"[ // none\n]":                 "[ // none\n  " + b + "\n]",
+		`{"expectations": ` + a + `}`:  `{"expectations": ` + strings.TrimSpace(list(a, b)) + `}`,
+		"[\n\t/* a */ " + a + ",\n]\n": "[\n\t/* a */ " + a + ",\n\t" + b + ",\n]\n",
+	} {
+		edited, err := parse(t, before).Edit(nil, b)
+		require.NoError(t, err)
+		assert.Equal(t, after, edited.Text)
+	}
+}
+
+func TestRemovingLeavesPlainJSON(t *testing.T) {
+	a, b, c := status("/a", 200), status("/b", 200), status("/c", 200)
+	file := parse(t, list(a, b, c))
+	for i, want := range []string{list(b, c), list(a, c), list(a, b)} {
+		edited, err := file.Edit(file.Declarations[i])
+		require.NoError(t, err)
+		assert.Equal(t, want, edited.Text)
+		assert.True(t, json.Valid([]byte(edited.Text)))
+	}
+}
+
+func TestMerge(t *testing.T) {
+	base := parse(t, list(status("/same", 200), status("/both", 200), status("/theirs", 200), status("/dropped", 200)))
+	mine := parse(t, list(status("/same", 200), status("/both", 201), status("/theirs", 200), status("/dropped", 200), status("/mine", 200)))
+	theirs := parse(t, list(status("/same", 200), status("/both", 202), status("/theirs", 204), status("/new", 200)))
+	merged, clashes, err := mine.Merge(base, theirs)
+	require.NoError(t, err)
+	assert.Equal(t, list(status("/same", 200), status("/both", 201), status("/mine", 200), status("/theirs", 204), status("/new", 200)), merged.Text)
+	assert.Equal(t, []string{"/both"}, clashes)
+}
+
+func TestAdoptKeepsTheOtherRequestsAndTheLineEnds(t *testing.T) {
+	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+	own := Source{ownFile, []byte(windows(list(`{"route": "/a", "query": {"n": [1, 2]}, "status": 200}`, status("/b", 200))))}
+	adopted, err := own.Adopt(parse(t, list(status("/a?n=2", 404), status("/c", 200))))
+	require.NoError(t, err)
+	assert.Equal(t, windows(list(status("/a?n=1", 200), status("/a?n=2", 404), status("/b", 200))), string(adopted))
+}

@@ -1,0 +1,35 @@
+package expect
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestASheetReadsBackAsTheSameChecks(t *testing.T) {
+	original := parse(t, everyForm).Declarations[0]
+	again, err := original.Sheet().Declaration(Recorded{})
+	require.NoError(t, err)
+	assert.Equal(t, original.Fingerprint(), again.Fingerprint(), again.JSON())
+}
+
+func TestWhatAnOwnerTypes(t *testing.T) {
+	recorded := Recorded{Target: "/tax?amount=100", Route: "GET /tax", Status: 200, Body: `{"rate": 0.08, "total": 8, "unit": "EUR", "token": "[masked]"}`}
+	for row, want := range map[Row]Trial{
+		{"json", "total", "equals", "8"}:                   {State: "held", Message: "total equals: got 8"},
+		{"json", "total", "equals", "108"}:                 {State: "broken", Message: "total equals: expected 108, got 8"},
+		{"json", "total", "equals", "amount * (1 + rate)"}: {State: "broken", Message: "total equalsExpr: expected 108, got 8"},
+		{"json", "total", "equals", "amount *"}:            {Invalid: true, Message: `the expression "amount *" is not valid: unexpected end`},
+		{"json", "unit", "equals", "EUR"}:                  {State: "held", Message: `unit equals: got "EUR"`},
+		{"json", "unit", "equals", `= upper("eur")`}:       {State: "held", Message: `unit equalsExpr: got "EUR"`},
+		{"json", "unit", "absent", ""}:                     {State: "broken", Message: `unit absent: expected it to be absent, got "EUR"`},
+		{"json", "token", "equals", "abc"}:                 {State: "unchecked", Message: "the value is masked in the recorded answer; the next run will tell"},
+		{"json", "total", "equals", " "}:                   {Invalid: true, Message: `type a value; empty text is written ""`},
+		{"status", "", "equals", "201, 204"}:               {State: "broken", Message: "status: expected 201 or 204, got 200"},
+	} {
+		assert.Equal(t, []Trial{want}, Sheet{`{"route": "/tax?amount=100"}`, []Row{row}}.Try(recorded))
+	}
+	other := Sheet{`{"route": "/tax?amount=5"}`, []Row{{"json", "total", "equals", "8"}}}
+	assert.EqualValues(t, "unchecked", other.Try(recorded)[0].State)
+}
