@@ -1,0 +1,38 @@
+FROM golang:1.26-bookworm AS build
+WORKDIR /src
+# The image's Go may be a patch release behind go.mod.
+ENV GOTOOLCHAIN=auto CGO_ENABLED=1
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=dev
+RUN go build -trimpath -ldflags="-s -w -X main.version=${VERSION}" -o /out/reprobe ./cmd/reprobe \
+ && .ci/licences >/out/THIRD-PARTY-LICENSES.txt
+
+FROM node:22-bookworm-slim
+# The compilers and headers are for the native addons of apps under test.
+# Postgres is named by its major version, since the data folder is tied to that.
+# Exact versions are not pinned, because Debian withdraws them with each fix.
+# hadolint ignore=DL3008
+RUN mkdir -p /etc/postgresql-common \
+ && echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.conf \
+ && apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+    build-essential ca-certificates git libpq-dev openssh-client pkg-config postgresql-15 \
+    python-is-python3 python3 python3-dev python3-pip python3-venv tini \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --create-home reprobe \
+ && install -d -o reprobe -g reprobe -m 0700 /data /home/reprobe/.cache
+COPY --from=build /out/reprobe /usr/local/bin/reprobe
+COPY --from=build /out/THIRD-PARTY-LICENSES.txt /usr/share/doc/reprobe/
+
+USER 10001
+WORKDIR /home/reprobe
+ENV REPROBE_ADDR=0.0.0.0:8080 REPROBE_DATA_DIR=/data
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --interval=30s --timeout=5s --start-period=60s \
+  CMD ["node", "-e", "fetch('http://127.0.0.1:' + process.env.REPROBE_ADDR.split(':').pop() + '/healthz').then(r => process.exit(r.ok ? 0 : 1))"]
+# tini reaps the processes that apps under test leave behind.
+ENTRYPOINT ["tini", "--", "reprobe"]
+CMD ["serve"]
