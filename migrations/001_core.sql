@@ -58,6 +58,7 @@ CREATE TABLE runs (
     patch_verified boolean NOT NULL DEFAULT false,
     mobile         boolean NOT NULL DEFAULT false,
     attempt        integer NOT NULL DEFAULT 0,
+    workers_lost   integer NOT NULL DEFAULT 0,
     job_id         bigint,
     heartbeat_at   timestamptz,
     created_at     timestamptz NOT NULL,

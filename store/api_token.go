@@ -18,7 +18,7 @@ type APIToken struct {
 
 // CreateToken gives a new token's secret, which cannot be had again.
 func (s *Store) CreateToken(ctx context.Context, userID int64, name string) (string, error) {
-	name, err := oneLine("token name", name, 100)
+	name, err := oneLine("label", name, 100)
 	if err != nil {
 		return "", err
 	}

@@ -32,10 +32,10 @@ type Project struct {
 }
 
 // IsGit says whether Source is a repository to clone, as against a folder.
-func (p *Project) IsGit() bool { return isGitURL(p.Source) }
+func (p *Project) IsGit() bool { return IsGitURL(p.Source) }
 
-// isMain says whether a run of that branch speaks for the project.
-func (p *Project) isMain(branch string) bool {
+// IsMain says whether a run of that branch speaks for the project.
+func (p *Project) IsMain(branch string) bool {
 	if known := cmp.Or(p.Branch, p.DefaultBranch); known != "" {
 		return branch == known
 	}

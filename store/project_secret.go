@@ -32,9 +32,9 @@ type projectSecret struct {
 	UpdatedAt time.Time
 }
 
-// GitCredentials open a private repository: a token or password over HTTPS, or a key over SSH.
+// GitCredentials open a private repository over HTTPS. Password may be a token.
 type GitCredentials struct {
-	Username, Password, SSHKey string
+	Username, Password string
 }
 
 // SecretNames says which secrets a project has, and when each was last set.
@@ -103,13 +103,9 @@ func deleteSecret(tx *gorm.DB, projectID int64, name string) error {
 }
 
 func (s *Store) saveGitCredentials(tx *gorm.DB, projectID int64, git GitCredentials) error {
-	git = GitCredentials{strings.TrimSpace(git.Username), strings.TrimSpace(git.Password), strings.TrimSpace(git.SSHKey)}
-	if git.Password == "" && git.SSHKey == "" {
+	git = GitCredentials{strings.TrimSpace(git.Username), strings.TrimSpace(git.Password)}
+	if git.Password == "" {
 		return nil
-	}
-	if git.SSHKey != "" {
-		// Browsers send CRLF, and ssh refuses a key with those or without a last newline.
-		git.SSHKey = strings.ReplaceAll(git.SSHKey, "\r\n", "\n") + "\n"
 	}
 	encoded, err := json.Marshal(git)
 	if err != nil {

@@ -16,7 +16,8 @@ var (
 	badBranch  = regexp.MustCompile(`^[-/.]|[/.]$|\.\.|//|/\.|@\{|[\s~^:?*\[\\]|\.lock$`)
 )
 
-func isGitURL(source string) bool {
+// IsGitURL says whether a source names a repository, as against a folder.
+func IsGitURL(source string) bool {
 	return !filepath.IsAbs(source) && (strings.Contains(source, "://") || scpSyntax.MatchString(source))
 }
 
@@ -56,7 +57,7 @@ func (l *Location) cleanSource() error {
 		return nil
 	}
 	parsed, err := url.Parse(l.Source)
-	if err != nil || !isGitURL(l.Source) || !slices.Contains(gitSchemes, parsed.Scheme) ||
+	if err != nil || !IsGitURL(l.Source) || !slices.Contains(gitSchemes, parsed.Scheme) ||
 		strings.HasPrefix(parsed.Host, "-") || parsed.Host == "" && parsed.Scheme != "file" {
 		return invalid("source", "Give the full path of a folder on the server, such as /srv/orders, or a git URL, such as https://github.com/acme/orders.git.")
 	}

@@ -63,10 +63,12 @@ type Run struct {
 	PatchVerified bool
 	Mobile        bool
 	// Attempt counts the workers that have taken the run. Only the latest may write to it.
-	Attempt    int
-	CreatedAt  time.Time
-	StartedAt  *time.Time
-	FinishedAt *time.Time
+	Attempt int
+	// WorkersLost counts those of them that died.
+	WorkersLost int
+	CreatedAt   time.Time
+	StartedAt   *time.Time
+	FinishedAt  *time.Time
 }
 
 // Scope is how much of the app the verdict speaks for.
@@ -86,6 +88,16 @@ type runReport struct {
 // Run finds one run.
 func (s *Store) Run(ctx context.Context, id int64) (*Run, error) {
 	return take[Run](s.db.WithContext(ctx).Where("id = ?", id))
+}
+
+// RunsBefore lists a project's runs, the newest first, from below an id; 0 means from the newest.
+func (s *Store) RunsBefore(ctx context.Context, projectID, before int64, limit int) (runs []Run, err error) {
+	query := s.db.WithContext(ctx).Where("project_id = ?", projectID)
+	if before > 0 {
+		query = query.Where("id < ?", before)
+	}
+	err = query.Order("id DESC").Limit(limit).Find(&runs).Error
+	return runs, err
 }
 
 // Report gives a run's report. It is ErrNotFound unless the run is Done, and after retention.

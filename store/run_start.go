@@ -58,7 +58,7 @@ func (s *Store) startRun(tx *gorm.DB, project *Project, request RunRequest) (*Ru
 		Trigger:   request.Trigger,
 		StartedBy: request.By.Ref(),
 		Branch:    cmp.Or(branch, project.Branch),
-		Main:      branch == "" || project.isMain(branch),
+		Main:      branch == "" || project.IsMain(branch),
 	}
 	if run.Trigger == BySchedule || run.Trigger == ByPush {
 		waiting, err := take[Run](tx.Where("project_id = ? AND state = 'queued' AND branch = ?", project.ID, run.Branch))

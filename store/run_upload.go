@@ -2,16 +2,19 @@ package store
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"gorm.io/gorm"
+
+	"reprobe/engine/report"
 )
 
 // UploadRun records a run that happened elsewhere. Its verdict is worked out
 // again from its facts, and only unchanged code of the main branch counts as Main.
 func (s *Store) UploadRun(ctx context.Context, projectID int64, by *User, outcome Outcome) (*Run, error) {
-	if outcome.Report == nil {
-		return nil, invalid("report", "The report is missing.")
+	if err := checkUpload(outcome.Report); err != nil {
+		return nil, err
 	}
 	app := outcome.Report.App
 	branch, err := cleanBranch(app.Branch)
@@ -28,12 +31,40 @@ func (s *Store) UploadRun(ctx context.Context, projectID int64, by *User, outcom
 		}
 		// Code from no repository can only be compared with a project that has no branches either.
 		unversioned := branch == "" && app.Commit == "" && (!project.IsGit() || outcome.Report.Mobile != nil)
-		run.Main = unversioned || project.isMain(branch) && !app.Dirty
+		run.Main = unversioned || project.IsMain(branch) && !app.Dirty
 		if err := tx.Create(run).Error; err != nil {
 			return err
 		}
 		return s.finish(tx, project, run, outcome)
 	})
+}
+
+// checkUpload refuses a report that no run could have made.
+func checkUpload(r *report.Report) error {
+	const longestIdentifier = 200
+	switch {
+	case r == nil:
+		return invalid("report", "The report is missing.")
+	case r.Schema != report.Schema:
+		return invalid("report", "The report has schema %d, and this server reads schema %d.", r.Schema, report.Schema)
+	case len(r.App.Commit) > longestIdentifier:
+		return invalid("report", "The report's commit is no commit.")
+	}
+	for _, crash := range r.Crashes {
+		if crash.Fingerprint == "" || len(crash.Fingerprint) > longestIdentifier {
+			return invalid("report", "Each crash needs a fingerprint of at most %d bytes.", longestIdentifier)
+		}
+	}
+	listed := map[report.CheckState]int{}
+	for _, check := range r.Answers.Checks {
+		listed[check.State]++
+	}
+	answers := r.Answers
+	if min(answers.Declared, answers.Held) < 0 || max(answers.Declared, answers.Held, answers.Broken, answers.Unchecked) > math.MaxInt32 ||
+		answers.Broken < listed[report.CheckBroken] || answers.Unchecked < listed[report.CheckUnchecked] {
+		return invalid("report", "The report's counts of answers do not agree with its checks.")
+	}
+	return nil
 }
 
 // RemoteJob gives what a run elsewhere needs from the project: no secret is among it.

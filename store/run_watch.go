@@ -34,7 +34,11 @@ func (s *Store) WatchRuns(ctx context.Context, changed func(runID int64)) {
 
 // listen returns when its connection breaks.
 func (s *Store) listen(ctx context.Context, changed func(int64)) {
-	conn, err := pgx.Connect(ctx, s.url)
+	var config pgx.ConnConfig
+	if s.Locate(ctx, &config) != nil {
+		return
+	}
+	conn, err := pgx.ConnectConfig(ctx, &config)
 	if err != nil {
 		return
 	}

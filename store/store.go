@@ -30,6 +30,8 @@ const (
 // Options says which database to open.
 type Options struct {
 	URL string
+	// CurrentURL, if set, is asked before each new connection, for a database whose address can change.
+	CurrentURL func(context.Context) (string, error)
 	// SecretKey encrypts projects' secrets. Every process on one database needs the same.
 	SecretKey string
 	// Now is the clock; nil means the real one.
@@ -42,7 +44,7 @@ type Options struct {
 type Store struct {
 	db           *gorm.DB
 	pool         *sql.DB
-	url          string
+	currentURL   func(context.Context) (string, error)
 	jobs         *river.Client[*sql.Tx]
 	vault        vault
 	now          func() time.Time
@@ -51,21 +53,18 @@ type Store struct {
 
 // Open connects to the database and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	config, err := pgx.ParseConfig(o.URL)
-	if err != nil {
-		return nil, invalid("database-url", "the database URL cannot be understood: %v", err)
-	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	config.RuntimeParams["timezone"] = "UTC"
-	s := &Store{
-		pool:         stdlib.OpenDB(*config),
-		url:          o.URL,
-		now:          o.Now,
-		passwordCost: cmp.Or(o.PasswordCost, bcryptCost),
+	s := &Store{currentURL: o.CurrentURL, now: o.Now, passwordCost: cmp.Or(o.PasswordCost, bcryptCost)}
+	if s.currentURL == nil {
+		s.currentURL = func(context.Context) (string, error) { return o.URL, nil }
 	}
 	if s.now == nil {
 		s.now = time.Now
 	}
+	var config pgx.ConnConfig
+	if err := s.Locate(ctx, &config); err != nil {
+		return nil, err
+	}
+	s.pool = stdlib.OpenDB(config, stdlib.OptionBeforeConnect(s.Locate))
 	s.pool.SetMaxOpenConns(maxConnections)
 	s.pool.SetMaxIdleConns(maxConnections)
 	s.pool.SetConnMaxIdleTime(time.Minute)
@@ -104,8 +103,24 @@ func (s *Store) Now() time.Time { return s.now().UTC().Truncate(time.Microsecond
 // Ping says whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.pool.PingContext(ctx) }
 
-// Connection gives the pool and its URL, for the job queue to share.
-func (s *Store) Connection() (*sql.DB, string) { return s.pool, s.url }
+// Pool is for the job queue to share.
+func (s *Store) Pool() *sql.DB { return s.pool }
+
+// Locate sets config to reach the database where it now is.
+func (s *Store) Locate(ctx context.Context, config *pgx.ConnConfig) error {
+	url, err := s.currentURL(ctx)
+	if err != nil {
+		return err
+	}
+	parsed, err := pgx.ParseConfig(url)
+	if err != nil {
+		return invalid("database-url", "the database URL cannot be understood: %v", err)
+	}
+	parsed.ConnectTimeout = cmp.Or(parsed.ConnectTimeout, connectTimeout)
+	parsed.RuntimeParams["timezone"] = "UTC"
+	*config = *parsed
+	return nil
+}
 
 // Close releases the store's connections.
 func (s *Store) Close() error { return s.pool.Close() }

@@ -125,7 +125,7 @@ func (s *Store) SetAccess(ctx context.Context, id int64, role Role, disabled boo
 			return err
 		}
 		if admins == 0 {
-			return invalid("role", "That would leave no admin. Make somebody else an admin first.")
+			return invalid("", "That would leave no admin. Make somebody else an admin first.")
 		}
 		if disabled {
 			return endSessions(tx, id)

@@ -41,7 +41,6 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 	require.NoError(t, site.SetOwners(t.Context(), site.AddProject("other").ID, []int64{otherOwner.ID}))
 	newSubject := func(n int) *store.Run {
 		project := site.AddProject(fmt.Sprint("confidential-", n))
-		require.NoError(t, site.SetOwners(t.Context(), project.ID, []int64{owner.ID}))
 		return site.AddRun(project, store.Outcome{Report: storetest.HealthyReport()})
 	}
 	run := newSubject(-1)
@@ -57,6 +56,7 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		if _, err := site.Run(t.Context(), run.ID); err != nil {
 			run = newSubject(n)
 		}
+		require.NoError(t, site.SetOwners(t.Context(), run.ProjectID, []int64{owner.ID}))
 		for _, person := range people {
 			client := site.Stranger()
 			if person.user != nil {

@@ -27,6 +27,9 @@ func (f formState) input(in ui.Input) ui.Input {
 	if f.refused.Field == in.Name {
 		in.Error = f.refused.Message
 	}
+	if f.refused.Message != "" {
+		in.Autofocus = in.Error != ""
+	}
 	return in
 }
 
@@ -38,21 +41,29 @@ func (f formState) problem() string {
 	return f.refused.Message
 }
 
-// refusal gives the state of the posted form when err is about what was typed.
-func refusal(c echo.Context, err error) (formState, bool) {
-	refused, ok := errors.AsType[*store.Invalid](err)
+func (f formState) status() int {
+	if f.refused.Message == "" {
+		return http.StatusOK
+	}
+	return http.StatusUnprocessableEntity
+}
+
+// formAfter gives the state in which a failure leaves the posted form. It
+// returns the failure itself when that is not about what was typed.
+func formAfter(c echo.Context, failure error) (formState, error) {
+	refused, ok := errors.AsType[*store.Invalid](failure)
 	if !ok {
-		return formState{}, false
+		return formState{}, failure
 	}
 	typed, _ := c.FormParams()
-	return formState{typed, *refused}, true
+	return formState{typed, *refused}, nil
 }
 
 // showAgain shows a form's page with its error. Any other error is passed on.
-func showAgain(c echo.Context, err error, page func(formState) templ.Component) error {
-	form, ok := refusal(c, err)
-	if !ok {
+func showAgain(c echo.Context, failure error, page func(formState) templ.Component) error {
+	form, err := formAfter(c, failure)
+	if err != nil {
 		return err
 	}
-	return render(c, http.StatusUnprocessableEntity, page(form))
+	return render(c, form.status(), page(form))
 }

@@ -17,6 +17,7 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 			c.Error(err)
 		}
 		method, status, took := c.Request().Method, c.Response().Status, time.Since(began)
+		s.metrics.count(c, took)
 		level := slog.LevelInfo
 		if method == get {
 			level = slog.LevelDebug

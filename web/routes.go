@@ -29,12 +29,37 @@ func (s *Server) accountRoutes() []route {
 		{post, "/sign-out", viewer, s.signOut},
 		{get, "/welcome/:token", anyone, s.welcomePage},
 		{post, "/welcome/:token", anyone, s.welcome},
+		{get, "/account", viewer, s.accountPage},
+		{post, "/account/name", viewer, s.accountRename},
+		{post, "/account/password", viewer, s.accountPassword},
+		{post, "/account/tokens", viewer, s.tokenCreate},
+		{post, "/account/tokens/:token/revoke", viewer, s.tokenRevoke},
+		{get, "/admin", admin, s.adminPage},
+		{post, "/admin/invitations", admin, s.invitationCreate},
+		{post, "/admin/invitations/:invitation/withdraw", admin, s.invitationWithdraw},
+		{post, "/admin/users/:user", admin, s.userAccess},
+		{post, "/admin/users/:user/reset", admin, s.userReset},
 	}
 }
 
 func (s *Server) projectRoutes() []route {
 	return []route{
+		{get, "/projects/new", admin, s.projectNewPage},
+		{post, "/projects", admin, s.projectCreate},
+		{get, "/projects/:project/settings", viewer, s.settingsPage},
+		{post, "/projects/:project/settings/runs", owner, s.setting(s.saveRunSettings)},
+		{post, "/projects/:project/settings/source", admin, s.setting(s.saveSource)},
+		{post, "/projects/:project/settings/config", admin, s.setting(s.saveConfig)},
+		{post, "/projects/:project/settings/owners", admin, s.setting(s.saveOwners)},
+		{post, "/projects/:project/settings/variables", admin, s.setting(s.saveVariable)},
+		{post, "/projects/:project/settings/webhook", admin, s.setting(s.saveWebhook)},
+		{post, "/projects/:project/settings/forget", admin, s.setting(s.forgetSecret)},
+		{post, "/projects/:project/settings/push", admin, s.pushSecretCreate},
+		{post, "/projects/:project/settings/delete", admin, s.projectDelete},
+		{get, "/projects/:project/reach", viewer, s.reachPage},
+		{post, "/projects/:project/reach", owner, s.reachSave},
 		{post, "/projects/:project/runs", owner, s.runStart},
+		{get, "/runs/:run/live", viewer, s.runLive},
 		{post, "/runs/:run/cancel", owner, s.runCancel},
 	}
 }
@@ -52,5 +77,19 @@ func (s *Server) auditRoutes() []route {
 }
 
 func (s *Server) apiRoutes() []route {
-	return []route{}
+	return []route{
+		{get, "/metrics", viewer, s.metrics.serve},
+		{get, "/api/v1/openapi.json", anyone, apiDocument},
+		{get, "/api/v1/projects", viewer, s.apiProjectList},
+		{post, "/api/v1/projects", admin, s.apiProjectCreate},
+		{get, "/api/v1/projects/:project", viewer, s.apiProjectShow},
+		{get, "/api/v1/projects/:project/runs", viewer, s.apiRunList},
+		{post, "/api/v1/projects/:project/runs", owner, s.apiRunStart},
+		{get, "/api/v1/projects/:project/job", owner, s.apiJob},
+		{post, "/api/v1/projects/:project/uploads", owner, s.apiUpload},
+		// Not :project, so that nothing says whether it exists before the signature is checked.
+		{post, "/api/v1/projects/:hook/push", anyone, s.apiPush},
+		{get, "/api/v1/runs/:run", viewer, s.apiRunShow},
+		{post, "/api/v1/runs/:run/cancel", owner, s.apiRunCancel},
+	}
 }

@@ -29,8 +29,8 @@ type Options struct {
 	AdminToken string
 	// Warning stands on every page behind the sign-in.
 	Warning string
-	// Private lists folders that no project may have as its source.
-	Private []string
+	// DataDir may be no part of a project's source.
+	DataDir string
 }
 
 // Server is an http.Handler. Close it when done.
@@ -40,6 +40,8 @@ type Server struct {
 	log     *slog.Logger
 	echo    *echo.Echo
 	origins *http.CrossOriginProtection
+	hub     *hub
+	metrics *metrics
 }
 
 // New builds a server from the route table.
@@ -56,8 +58,11 @@ func New(o Options) (*Server, error) {
 	s.echo.HTTPErrorHandler = s.handleError
 	s.echo.IPExtractor = clientAddress(o.TrustedProxies)
 	s.echo.Use(s.observe, recoverPanic, s.protect)
+	s.hub = newHub(o.Store)
+	s.metrics = newMetrics(o.Store, s.hub)
 	for _, r := range s.routes() {
 		if err := r.check(); err != nil {
+			s.Close()
 			return nil, err
 		}
 		s.echo.Add(r.method, r.path, r.handle, s.admit(r))
@@ -65,8 +70,8 @@ func New(o Options) (*Server, error) {
 	return s, nil
 }
 
-// Close ends what the server does in the background.
-func (s *Server) Close() {}
+// Close ends every websocket. Their browsers reconnect, to this server or another.
+func (s *Server) Close() { s.hub.close() }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	base := s.options.BasePath

@@ -43,8 +43,7 @@ func Open(t testing.TB, url string) *DB {
 	db.Store, err = store.Open(t.Context(), store.Options{URL: url, SecretKey: "for tests", Now: db.Clock.Now, PasswordCost: bcrypt.MinCost})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	pool, _ := db.Connection()
-	db.SQL, err = gorm.Open(postgres.New(postgres.Config{Conn: pool}), &gorm.Config{Logger: logger.Discard, NowFunc: db.Now})
+	db.SQL, err = gorm.Open(postgres.New(postgres.Config{Conn: db.Pool()}), &gorm.Config{Logger: logger.Discard, NowFunc: db.Now})
 	require.NoError(t, err)
 	return db
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"reprobe/store/queue"
 	"reprobe/store/storetest"
 	"reprobe/web"
 )
@@ -24,6 +25,7 @@ type Site struct {
 
 	t       testing.TB
 	options web.Options
+	run     queue.RunFunc
 }
 
 // Option changes a site before it starts.
@@ -52,5 +54,8 @@ func On(t testing.TB, db *storetest.DB, options ...Option) *Site {
 	t.Cleanup(listener.Close)
 	t.Cleanup(site.Server.Close)
 	site.URL = listener.URL + site.options.BasePath
+	if site.run != nil {
+		site.startWorker()
+	}
 	return site
 }

@@ -1,0 +1,89 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+)
+
+type adminData struct {
+	me          *store.User
+	users       []store.User
+	invitations []store.Link
+	link        newLink
+	form        formState
+}
+
+// newLink is a link that is shown this once, for the admin to pass on.
+type newLink struct{ title, advice, url string }
+
+func (s *Server) adminPage(c echo.Context) error { return s.showAdmin(c, newLink{}, nil) }
+
+func (s *Server) showAdmin(c echo.Context, link newLink, failure error) (err error) {
+	data := adminData{me: userOf(c)}
+	if failure == nil {
+		data.link = link
+	}
+	if data.form, err = formAfter(c, failure); err != nil {
+		return err
+	}
+	if data.users, err = s.store.Users(contextOf(c)); err != nil {
+		return err
+	}
+	if data.invitations, err = s.store.Invitations(contextOf(c)); err != nil {
+		return err
+	}
+	return render(c, data.form.status(), adminView(data))
+}
+
+func (s *Server) invitationCreate(c echo.Context) error {
+	token, err := s.store.Invite(contextOf(c), c.FormValue("email"), store.Role(c.FormValue("role")))
+	return s.showAdmin(c, newLink{
+		title:  "The invitation for " + c.FormValue("email"),
+		advice: "Send them this link. It works once, for 7 days, and is not shown again.",
+		url:    s.absoluteURL(c, WelcomePath(token)),
+	}, err)
+}
+
+func (s *Server) invitationWithdraw(c echo.Context) error {
+	if err := s.store.WithdrawInvitation(contextOf(c), idParam(c, "invitation")); err != nil {
+		return err
+	}
+	return s.done(c, "/admin", "The invitation is withdrawn.")
+}
+
+func (s *Server) userAccess(c echo.Context) error {
+	user, err := s.store.User(contextOf(c), idParam(c, "user"))
+	if err != nil {
+		return err
+	}
+	role, disabled := store.Role(c.FormValue("access")), c.FormValue("access") == noAccess
+	if disabled {
+		role = user.Role
+	}
+	if err := s.store.SetAccess(contextOf(c), user.ID, role, disabled); err != nil {
+		return s.showAdmin(c, newLink{}, err)
+	}
+	switch {
+	case disabled:
+		return s.done(c, "/admin", user.Name+" can no longer sign in or use a token.")
+	case user.ID == userOf(c).ID && role != store.Admin:
+		return s.done(c, "/", "Your role is now "+string(role)+".")
+	case role == store.Owner:
+		return s.done(c, "/admin", user.Name+" is now an owner. Name them in the settings of each project that they own.")
+	}
+	return s.done(c, "/admin", user.Name+" now has the role "+string(role)+".")
+}
+
+func (s *Server) userReset(c echo.Context) error {
+	user, err := s.store.User(contextOf(c), idParam(c, "user"))
+	if err != nil {
+		return err
+	}
+	token, err := s.store.ResetToken(contextOf(c), user.Email)
+	return s.showAdmin(c, newLink{
+		title:  "The password link for " + user.Name,
+		advice: "Send them this link. It works once, for 24 hours, and is not shown again.",
+		url:    s.absoluteURL(c, WelcomePath(token)),
+	}, err)
+}

@@ -1,0 +1,237 @@
+openapi: 3.0.3
+info:
+  title: Reprobe
+  version: "1"
+  description: Add projects, start runs, and read their reports and incidents. A token has the rights of the user who made it.
+security:
+  - token: []
+paths:
+  /projects:
+    get:
+      operationId: listProjects
+      summary: List every project
+      responses:
+        "200":
+          description: The projects, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Project" } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: createProject
+      summary: Add a project (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [source]
+              additionalProperties: false
+              properties:
+                name: { type: string, description: By default the last part of the source }
+                source: { type: string, description: "A folder on the server, or a git URL" }
+                branch: { type: string, description: The main branch; by default the repository's own }
+                username: { type: string, description: For a private repository over HTTPS }
+                token: { type: string, description: "For a private repository over HTTPS; stored encrypted, and never shown" }
+                edges: { type: boolean, description: Add the pass with made-up values }
+      responses:
+        "201": { $ref: "#/components/responses/Project" }
+        default: { $ref: "#/components/responses/Error" }
+  /projects/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getProject
+      summary: Read a project
+      responses:
+        "200": { $ref: "#/components/responses/Project" }
+        default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/runs:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: listRuns
+      summary: List a project's runs, without their reports
+      parameters: [$ref: "#/components/parameters/cursor"]
+      responses:
+        "200":
+          description: Up to 50 runs, the newest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Run" } }
+                  next: { type: string, nullable: true }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: startRun
+      summary: Queue a run (owner)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                branch: { type: string, description: By default the project's main branch }
+      responses:
+        "202": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/job:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getJob
+      summary: Read what a run elsewhere needs (owner)
+      responses:
+        "200":
+          description: No secret is among it
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [expectations, recheck]
+                properties:
+                  expectations: { type: string, description: "The approved expectations.json, or empty" }
+                  recheck: { type: array, description: The requests of open incidents, items: { type: object } }
+        default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/uploads:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: uploadRun
+      summary: Record a run that happened elsewhere (owner)
+      description: The server works the verdict out again from the report's facts, and marks the run as uploaded.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [report]
+              properties:
+                report: { $ref: "#/components/schemas/Report" }
+                log: { type: string }
+      responses:
+        "201": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/push:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: push
+      summary: Take a git host's push webhook
+      security: [signature: [], gitlabToken: []]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ref: { type: string, example: refs/heads/main }
+      responses:
+        "200": { description: "Nothing was run, and `ignored` says why" }
+        "202": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Error" }
+  /runs/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getRun
+      summary: Read a run and its report
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Error" }
+  /runs/{id}/cancel:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: cancelRun
+      summary: Cancel a run, unless it has ended (owner)
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Error" }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+    signature: { type: apiKey, in: header, name: X-Hub-Signature-256, description: "sha256= and the body's HMAC under the push secret, in hex" }
+    gitlabToken: { type: apiKey, in: header, name: X-Gitlab-Token, description: The push secret }
+  parameters:
+    id: { name: id, in: path, required: true, schema: { type: integer, format: int64 } }
+    cursor: { name: cursor, in: query, description: The `next` of the page before, schema: { type: string } }
+  responses:
+    Project:
+      description: The project
+      content: { application/json: { schema: { $ref: "#/components/schemas/Project" } } }
+    Run:
+      description: The run
+      content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+    Error:
+      description: 400 for a body that cannot be read, 401 without a valid token, 403 without the right, 404, 413 over 32 MB, 422 for a value that is refused
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: { type: string }
+              field: { type: string }
+  schemas:
+    Project:
+      type: object
+      required: [id, name, source]
+      properties:
+        id: { type: integer, format: int64 }
+        name: { type: string }
+        source: { type: string }
+        branch: { type: string }
+        edges: { type: boolean }
+        schedule: { type: string }
+        url: { type: string, description: Its page }
+        createdAt: { type: string, format: date-time }
+    Run:
+      type: object
+      required: [id, project, state, report]
+      properties:
+        id: { type: integer, format: int64 }
+        project: { type: integer, format: int64 }
+        state: { type: string, enum: [queued, running, done, cancelled, error], description: Only a run that is done has a verdict }
+        trigger: { type: string, enum: [button, schedule, push, api, upload, demo] }
+        uploaded: { type: boolean, description: "It happened elsewhere, and the server only received its report" }
+        branch: { type: string }
+        commit: { type: string }
+        main: { type: boolean, description: It counts for trends and incidents }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        scope: { $ref: "#/components/schemas/Scope" }
+        cause: { type: string, description: "The verdict's cause, or why the run did not finish" }
+        url: { type: string, description: Its page }
+        createdAt: { type: string, format: date-time }
+        startedAt: { type: string, format: date-time, nullable: true }
+        finishedAt: { type: string, format: date-time, nullable: true }
+        report: { $ref: "#/components/schemas/Report" }
+    Verdict: { type: string, enum: [no-run, crashed, partial, expectation-failed, inconclusive, fixed, healthy] }
+    Scope:
+      type: object
+      required: [discovered, probed]
+      properties:
+        discovered: { type: integer }
+        probed: { type: integer }
+    Report:
+      type: object
+      nullable: true
+      description: What `reprobe run --json` prints. Null until the run is done, after retention, and everywhere but in getRun.
+      required: [schema]
+      properties:
+        schema: { type: integer, enum: [1] }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        cause: { type: string }
+        scope: { $ref: "#/components/schemas/Scope" }
+        routes: { type: array, items: { type: object } }
+        crashes: { type: array, items: { type: object } }
+        remainingCrashes: { type: array, items: { type: object } }
+        skepticPassed: { type: boolean, nullable: true, description: "A reviewer's opinion, which proves nothing" }
+        patchVerified: { type: boolean, description: The patch was seen to work on a restarted app }
+        patch: { type: string }
+        assumes: { type: array, items: { type: string } }
+        answers: { type: object }

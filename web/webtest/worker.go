@@ -1,0 +1,18 @@
+package webtest
+
+import (
+	"github.com/stretchr/testify/require"
+
+	"reprobe/store/queue"
+)
+
+// WithRunFunc gives the site a worker that does its runs with run.
+func WithRunFunc(run queue.RunFunc) Option {
+	return func(site *Site) { site.run = run }
+}
+
+func (s *Site) startWorker() {
+	stop, err := queue.Start(s.t.Context(), queue.Options{Store: s.Store, Logger: s.options.Logger, Run: s.run, Workers: 2, DashboardURL: s.URL})
+	require.NoError(s.t, err)
+	s.t.Cleanup(stop)
+}
