@@ -87,6 +87,10 @@ function spyOnQuery(query) {
       if (typeof name === 'string' && !(name in Object.prototype) && name !== 'toJSON' && name !== 'then') emit('read', { name });
       return target[name];
     },
+    ownKeys(target) {
+      emit('read', { name: '*' });
+      return Reflect.ownKeys(target);
+    },
   });
 }
 

@@ -61,7 +61,7 @@ def is_app_code(code: CodeType) -> bool:
     path = code.co_filename
     if not os.path.isabs(path):
         return not path.startswith("<") and os.path.exists(path)
-    return path.startswith(SETTINGS["root"]) and "site-packages" not in path
+    return "site-packages" not in path and os.path.realpath(path).startswith(SETTINGS["root"])
 
 
 def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) -> dict[str, Any]:
@@ -97,5 +97,5 @@ def _frame(code: CodeType, line: int, instruction: int) -> dict[str, Any]:
     column = None
     if hasattr(code, "co_positions") and instruction >= 0 and is_app_code(code):
         column = next(itertools.islice(code.co_positions(), instruction // 2, None))[2]
-    file = os.path.abspath(code.co_filename) if is_app_code(code) else code.co_filename
+    file = os.path.realpath(code.co_filename) if is_app_code(code) else code.co_filename
     return {"file": file, "line": line or 0, "column": 0 if column is None else column + 1, "function": code.co_name}

@@ -75,7 +75,7 @@ def key_of(view: Any) -> str:
 
 
 def site_of(code: CodeType | None) -> str:
-    return f"{os.path.abspath(code.co_filename)}:{code.co_firstlineno}" if code else ""
+    return f"{os.path.realpath(code.co_filename)}:{code.co_firstlineno}" if code else ""
 
 
 def route_row(framework: str, method: str, path: str, view: Any, handler: Any, builtin: bool) -> dict[str, Any]:

@@ -1,0 +1,130 @@
+package witness
+
+import "slices"
+
+// Listener is a port that the app has bound.
+type Listener struct {
+	Host string `json:"host"`
+	Port int    `json:"port"`
+	// Asked is the port that the app wanted.
+	Asked int  `json:"asked"`
+	TLS   bool `json:"tls"`
+}
+
+// Table is the witness's answer when it is asked for the routes.
+type Table struct {
+	PID    int     `json:"pid"`
+	Routes []Route `json:"routes"`
+}
+
+// Route is one row of the live router, in the framework's own syntax.
+type Route struct {
+	Framework string `json:"framework"`
+	Method    string `json:"method"`
+	Path      string `json:"path"`
+	// Key is what a Step names the route by, within one boot.
+	Key  string `json:"key"`
+	Site string `json:"site"`
+	// Builtin marks what a framework brings itself: static files, API pages, an admin.
+	Builtin bool `json:"builtin"`
+}
+
+// Trace is what happened inside the app during one request.
+type Trace struct {
+	Arrived bool
+	// Watched says that errors which the app caught itself were reported too.
+	Watched bool
+	Steps   []Step
+	Errors  []Error
+	// Reads names the query parameters that were read; "*" is all of them at once.
+	Reads       []string
+	Connections []Connection
+}
+
+// Step is the start of a middleware or handler, or the router's choice of a route.
+type Step struct {
+	Name string `json:"name"`
+	// Site is a line of a stack, or file:line, where it was mounted or defined.
+	Site    string `json:"site"`
+	Key     string `json:"key"`
+	Handler bool   `json:"handler"`
+	// Opaque says that the route's handler is a library's, whose start is not seen.
+	Opaque bool `json:"opaque"`
+}
+
+// How is the way in which an error came to be seen.
+type How string
+
+// The ways in which an error is seen.
+const (
+	// Escaped errors left a handler or middleware, by a throw, a rejection or next(error).
+	Escaped How = "escaped"
+	Caught  How = "caught"
+	Logged  How = "logged"
+	Fatal   How = "fatal"
+)
+
+// Error is an exception. Node gives a Stack, and Python Frames.
+type Error struct {
+	How     How    `json:"-"`
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	Code    string `json:"code"`
+	// Status is the HTTP status that the error asks for, if it does.
+	Status int     `json:"status"`
+	Stack  string  `json:"stack"`
+	Frames []Frame `json:"frames"`
+	Cause  *Error  `json:"cause"`
+}
+
+// Title is "Type: message", or "Type [CODE]: message".
+func (e Error) Title() string {
+	title := e.Type
+	if e.Code != "" {
+		title += " [" + e.Code + "]"
+	}
+	if e.Message != "" {
+		title += ": " + e.Message
+	}
+	return title
+}
+
+// Frame is one call of a stack, with the path that the runtime gave.
+type Frame struct {
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Column   int    `json:"column"`
+	Function string `json:"function"`
+}
+
+// Last gives the latest error that was seen in one of these ways.
+func (t Trace) Last(ways ...How) (Error, bool) {
+	for _, e := range slices.Backward(t.Errors) {
+		if slices.Contains(ways, e.How) {
+			return e, true
+		}
+	}
+	return Error{}, false
+}
+
+// Connection is the latest state of the app's attempts to reach one address.
+type Connection struct {
+	Address string `json:"address"`
+	State   string `json:"state"`
+	// Code is the system's name for a failure, such as ECONNREFUSED.
+	Code string `json:"-"`
+}
+
+// Failed says that the last attempt was refused, or found no host.
+func (c Connection) Failed() bool { return c.State == "failed" }
+
+// Pending says that the last attempt has had no outcome yet.
+func (c Connection) Pending() bool { return c.State == "pending" }
+
+// Death is a process of the app announcing its own end.
+type Death struct {
+	PID int
+	// Request is the id of the request whose work ended it, when that is known.
+	Request string
+	Error   Error
+}
