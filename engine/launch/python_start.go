@@ -84,6 +84,10 @@ var setsUp = regexp.MustCompile(`(?i)create_|init|seed|setup|migrat|\bload`)
 // flaskApp is the assignment that tells Flask's command line where the app is.
 func (s *pythonStack) flaskApp(app pythonApp) string {
 	target := s.moduleOf(app) + ":" + app.object
+	if _, base := app.module(s.app); base != s.app || s.isPackage() {
+		// Given a file, Flask works out the package around it by itself.
+		target = app.file + ":" + app.object
+	}
 	if app.factory {
 		target += "()"
 	}
@@ -99,11 +103,7 @@ func (s *pythonStack) isPackage() bool {
 			s.app.has("__init__.py") && strings.Contains(s.app.read(s.apps[0].file), "from "+s.packageName()+"."))
 }
 
-var notInNames = regexp.MustCompile(`\W|^\d`)
-
-func (s *pythonStack) packageName() string {
-	return notInNames.ReplaceAllString(filepath.Base(filepath.Join(s.copy.Source(), s.Dir)), "_")
-}
+func (s *pythonStack) packageName() string { return filepath.Base(s.app.abs()) }
 
 func (s *pythonStack) moduleOf(app pythonApp) string {
 	module, base := app.module(s.app)
@@ -127,8 +127,7 @@ func (s *pythonStack) exposeModules() error {
 	dirs := []string{s.app.abs(), extras}
 	if s.isPackage() {
 		// Its modules may have the names of standard ones.
-		dirs = []string{extras}
-		err = os.Symlink(s.app.abs(), filepath.Join(extras, s.packageName()))
+		dirs[0] = s.app.abs("..")
 	} else if len(s.apps) > 0 {
 		_, base := s.apps[0].module(s.app)
 		dirs = append([]string{base.abs()}, dirs...)
@@ -136,12 +135,11 @@ func (s *pythonStack) exposeModules() error {
 	if isFolder(s.app.abs("src")) {
 		dirs = append(dirs, s.app.abs("src"))
 	}
-	if name := strings.ReplaceAll(packageName(s.needs.name), "-", "_"); name != "" && err == nil {
+	if name := strings.ReplaceAll(packageName(s.needs.name), "-", "_"); name != "" {
 		metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", s.needs.name, s.needs.version)
-		err = writeFile(filepath.Join(extras, name+"-0.dist-info", "METADATA"), metadata)
-	}
-	if err != nil {
-		return fmt.Errorf("make the app importable: %w", err)
+		if err := writeFile(filepath.Join(extras, name+"-0.dist-info", "METADATA"), metadata); err != nil {
+			return fmt.Errorf("make the app importable: %w", err)
+		}
 	}
 	prependPath(s.Runner, "PYTHONPATH", dirs...)
 	return nil

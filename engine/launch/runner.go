@@ -55,6 +55,7 @@ func (p *Plan) makeRunner(context.Context) error {
 		return fmt.Errorf("make the app's temporary folder: %w", err)
 	}
 	p.Runner = p.baseRunner()
+	p.Runner.ReadOnly = append(p.Runner.ReadOnly, filepath.Dir(p.copy.Root()))
 	p.Runner.Writable = []string{p.copy.Root(), p.copy.Scratch()}
 	p.Runner.Env = slices.Concat(p.Runner.Env, p.toolFolders(temp), assignments(p.ownersEnv()))
 	return nil

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"reprobe/engine/report"
 )
@@ -25,7 +26,7 @@ type Options struct {
 // Copy is a throwaway copy of a folder. It is not safe for concurrent use,
 // save that Original, Diff and ReadPatch may be called at any time.
 type Copy struct {
-	source string
+	source, root string
 	// home holds the folders below, and is locked for as long as the copy is in use.
 	home string
 	lock *os.File
@@ -39,11 +40,13 @@ type Copy struct {
 }
 
 const (
-	rootFolder    = "app"
+	rootParent    = "w"
 	scratchFolder = "s"
 	givenFolder   = "given"
 	savedFolder   = "saved"
 )
+
+var notInNames = regexp.MustCompile(`\W|^\d`)
 
 // New copies source, which is only ever read. The caller must Remove the copy.
 // A source that is no folder, or too large, is a *report.InputError.
@@ -57,6 +60,7 @@ func New(ctx context.Context, source string, o Options) (*Copy, error) {
 		return nil, fmt.Errorf("make room for a copy of the app: %w", err)
 	}
 	c := &Copy{source: source, home: home, lock: lock, leftOut: map[string]string{}}
+	c.root = filepath.Join(home, rootParent, notInNames.ReplaceAllString(filepath.Base(source), "_"))
 	if err := c.fill(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("copy the app: %w", err), c.Remove())
 	}
@@ -99,8 +103,9 @@ func (c *Copy) fill(ctx context.Context) (err error) {
 	return err
 }
 
-// Root is the absolute path of the copy, free of symlinks.
-func (c *Copy) Root() string { return filepath.Join(c.home, rootFolder) }
+// Root is the absolute path of the copy, free of symlinks. It stands alone in its
+// parent and has the source's name, made an identifier, since the app may be a Python package.
+func (c *Copy) Root() string { return c.root }
 
 // Scratch is a short private path outside Root, for sockets and preloads. The app can reach it.
 func (c *Copy) Scratch() string { return filepath.Join(c.home, scratchFolder) }
