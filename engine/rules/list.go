@@ -1,0 +1,61 @@
+package rules
+
+// all registers each rule once. A check that both stacks share has an id in each.
+var all = []*rule{
+	nonRootUser.as("SEC-001", Express, 0, "BLD-001"),
+	helmetFirst.as("SEC-002", Express, 0),
+	corsFromEnvironment.as("SEC-003", Express, 0),
+	policyAndHTTPS.as("SEC-004", Express, 0, "SEC-002"),
+	envFilesIgnored.as("SCR-001", Express, 0, "GIT-001"),
+	noServerCredentials.as("SCR-002", Express, 0, "CON-001"),
+	envKeysListed.as("ENV-001", Express, 0),
+	portFromEnvironment.as("ENV-002", Express, 0),
+	hasDockerfile.as("BLD-001", Express, 1, "BLD-004", "BLD-005"),
+	hasDockerignore.as("BLD-002", Express, 1),
+	hasWorkflow.as("BLD-003", Express, 1),
+	startWithoutWatcher.as("BLD-004", Express, 1),
+	nodePinned.as("BLD-005", Express, 1),
+	multiStage.as("BLD-006", Express, 1, "BLD-001"),
+	databaseCredentials.as("CON-001", Express, 1),
+	databasePooled.as("CON-002", Express, 1),
+	rateLimited.as("API-001", Express, 2),
+	pathsVersioned.as("API-002", Express, 2),
+	oneErrorHandler.as("API-003", Express, 2),
+	noQueriesInHandlers.as("STR-001", Express, 3),
+	thinHandlers.as("STR-002", Express, 3),
+	healthRoute.as("OBS-001", Express, 4),
+	structuredLogs.as("OBS-002", Express, 4),
+	metricsRoute.as("OBS-003", Express, 4),
+	drainsOnSigterm.as("OBS-004", Express, 4),
+	hasGitignore.as("GIT-001", Express, 5),
+	folderIgnored("node_modules").as("GIT-002", Express, 5, "GIT-001"),
+	cleanHistory.as("GIT-003", Express, 5),
+
+	nonRootUser.as("SEC-005", React, 0, "BLD-007", "BLD-012"),
+	staticHeaders.as("SEC-006", React, 0, "BLD-009"),
+	envFilesIgnored.as("SCR-003", React, 0, "GIT-004"),
+	noBrowserCredentials.as("SCR-004", React, 0),
+	envKeysListed.as("ENV-003", React, 0),
+	apiBaseFromEnvironment.as("ENV-004", React, 0),
+	noBackendHost.as("ENV-005", React, 0),
+	hasDockerfile.as("BLD-007", React, 1, "BLD-009", "BLD-011"),
+	hasDockerignore.as("BLD-008", React, 1),
+	hasNginx.as("BLD-009", React, 1),
+	hasWorkflow.as("BLD-010", React, 1, "BLD-011"),
+	hasBuildScript.as("BLD-011", React, 1),
+	multiStage.as("BLD-012", React, 1, "BLD-007", "BLD-009", "BLD-011"),
+	indexFallback.as("BLD-013", React, 1, "BLD-009"),
+	rootInBoundary.as("STR-003", React, 3),
+	catchAllRoute.as("STR-004", React, 3),
+	nginxHealth.as("OBS-005", React, 4, "BLD-009"),
+	nginxLogs.as("OBS-006", React, 4, "BLD-009"),
+	hasGitignore.as("GIT-004", React, 5),
+	folderIgnored("node_modules").as("GIT-005", React, 5, "GIT-004"),
+	folderIgnored("dist").as("GIT-006", React, 5, "GIT-004"),
+	cleanHistory.as("GIT-007", React, 5),
+}
+
+func (r rule) as(id, stack string, priority int, needs ...string) *rule {
+	r.id, r.stack, r.priority, r.needs = id, stack, priority, needs
+	return &r
+}

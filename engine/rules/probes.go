@@ -1,0 +1,106 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"reprobe/engine/rules/express"
+	"reprobe/engine/rules/flow"
+	"reprobe/engine/syntax"
+)
+
+var healthRoute = rule{
+	title:       "There is a health route",
+	explanation: "A host asks it before sending traffic to a new instance, and restarts one that stops answering.",
+	advice:      "Add GET /health, ahead of any login.",
+	reads:       server,
+	check:       eachServer(checkHealth),
+	fix: mendEachServer(checkHealth, func(d *draft, s *express.Server) error {
+		place, err := d.afterHeaders(s)
+		if err == nil {
+			d.put(place, written(place.file(), "%s.get('/health', (_req, res) => {\n  res.json({ status: 'ok' });\n});", place.app))
+		}
+		return err
+	}),
+}
+
+var metricsRoute = rule{
+	title:       "There are metrics to scrape",
+	explanation: "Without them, a leak or a stalled event loop is first noticed by users.",
+	advice:      "Serve GET /metrics, for instance from prom-client.",
+	reads:       server,
+	check:       eachServer(checkMetrics),
+	fix:         mendEachServer(checkMetrics, addMetrics),
+}
+
+var healthWords = []string{"health", "healthz", "healthcheck", "healthy", "livez", "readyz", "liveness", "readiness"}
+
+// isHealthPath takes a vaguer word, such as "status", only where it names no resource's.
+func isHealthPath(path string) bool {
+	var words []string
+	for _, segment := range express.Segments(strings.ToLower(path)) {
+		if word := strings.NewReplacer("-", "", "_", "").Replace(segment); word != "" && word != "api" && versionOf(segment) == "" {
+			words = append(words, word)
+		}
+	}
+	return !strings.Contains(path, ":") && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(healthWords, word) }) ||
+		len(words) == 1 && slices.Contains([]string{"ping", "status", "ready", "live", "alive", "up", "heartbeat"}, words[0])
+}
+
+func isMetricsPath(path string) bool {
+	return (strings.HasSuffix(path, "/metrics") || strings.HasSuffix(path, "/prometheus")) && !strings.Contains(path, ":")
+}
+
+// isOperational recognises the routes that hosts and monitors call.
+func isOperational(route *express.Layer) bool {
+	return isHealthPath(route.Paths[0]) || isMetricsPath(route.Paths[0])
+}
+
+func (a *app) serves(s *express.Server, test func(path string) bool) bool {
+	return slices.ContainsFunc(s.Routes, func(route *express.Layer) bool {
+		return (route.Method == "get" || route.Method == "all") && slices.ContainsFunc(route.Paths, test)
+	}) || slices.ContainsFunc(s.Middleware, func(layer *express.Layer) bool {
+		return slices.ContainsFunc(layer.Paths, test) && (layer.Handlers[0].IsCall() || len(a.answersIn(layer.Handlers[0])) > 0)
+	})
+}
+
+func checkHealth(a *app, s *express.Server) []finding {
+	byTerminus := slices.ContainsFunc(a.code.CallsInto("@godaddy/terminus"), func(call syntax.Node) bool {
+		return a.code.Option(call.Argument(1), "healthChecks").Exists()
+	})
+	if byTerminus || a.serves(s, isHealthPath) || len(s.Having(a.madeBy("express-actuator"))) > 0 || len(a.code.CallsInto("lightship")) > 0 {
+		return nil
+	}
+	return []finding{at(s.Creation, "the app has no route such as GET /health")}
+}
+
+func checkMetrics(a *app, s *express.Server) []finding {
+	exporters := a.madeBy("express-prom-bundle", "express-prometheus-middleware", "prometheus-api-metrics", "swagger-stats", "express-actuator")
+	if a.serves(s, isMetricsPath) || len(s.Having(exporters)) > 0 || len(a.code.CallsInto("@opentelemetry/exporter-prometheus")) > 0 {
+		return nil
+	}
+	return []finding{at(s.Creation, "the app has no route such as GET /metrics")}
+}
+
+// metricsCode has a registry of its own, so that making the app twice, as tests do, registers nothing twice.
+const metricsCode = `const %[2]s = new %[3]s();
+%[4]s({ register: %[2]s });
+%[1]s.get('/metrics', (_req, res, next) => {
+  %[2]s.metrics().then((text) => res.type(%[2]s.contentType).send(text), next);
+});`
+
+func addMetrics(d *draft, s *express.Server) error {
+	place, err := d.beforeRoutes(s)
+	if err != nil {
+		return err
+	}
+	if used := d.code.CallsInto("prom-client"); len(used) > 0 {
+		return leave("the app has metrics of its own (%s at %s), which the route must serve", flow.Name(used[0].Callee()), used[0].Location())
+	}
+	file := place.file()
+	client := d.importInto(file, "prom-client", "Registry", "Registry")
+	collect := d.importInto(file, "prom-client", "collectDefaultMetrics", "collectDefaultMetrics")
+	d.put(place, written(file, metricsCode, place.app, freshName(file, "metrics"), client, collect))
+	d.assume("The proxy keeps /metrics from the public, or the process's memory and version may be known to it.")
+	return d.needPackage("prom-client")
+}
