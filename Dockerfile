@@ -14,12 +14,11 @@ FROM node:22-bookworm-slim
 # Postgres is named by its major version, since the data folder is tied to that.
 # Exact versions are not pinned, because Debian withdraws them with each fix.
 # hadolint ignore=DL3008
-RUN mkdir -p /etc/postgresql-common \
- && echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.conf \
- && apt-get update \
+RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
     build-essential ca-certificates git libpq-dev openssh-client pkg-config postgresql-15 \
     python-is-python3 python3 python3-dev python3-pip python3-venv tini \
+ && pg_dropcluster 15 main \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --create-home reprobe \
  && install -d -o reprobe -g reprobe -m 0700 /data /home/reprobe/.cache
