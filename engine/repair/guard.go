@@ -29,10 +29,12 @@ func (s *scene) guards(summary, assumes string, g guard) []fix {
 	}
 	return slices.Concat(
 		attempt(summary, assumes, func(p *edit.Patch) bool { return s.guardThroughCaller(p, g) }),
-		attempt(summary, assumes, func(p *edit.Patch) bool {
-			return s.place(p, g, g.value, s.writer(p).Throw)
-		}),
+		attempt(summary, assumes, func(p *edit.Patch) bool { return s.guardByThrowing(p, g) }),
 	)
+}
+
+func (s *scene) guardByThrowing(p *edit.Patch, g guard) bool {
+	return !code.IsPython(g.value) && s.place(p, g, g.value, s.writer(p).Throw)
 }
 
 const maxCallDepth = 5

@@ -41,7 +41,9 @@ func (s *scene) raisedByLookup() []fix {
 	case s.is("IndexError"):
 		return each(s.pinned(s.near("subscript")), s.pastTheEnd)
 	case s.is("DoesNotExist", "NoResultFound") || s.is("ValueError") && s.says("is not in list"):
-		return each(keep(s.failedCalls(), func(call node) bool { return code.Named(call, "get", "one", "scalar_one", "get_one", "index", "latest") }), s.raisingQuery)
+		return each(keep(s.failedCalls(), func(call node) bool {
+			return code.Named(call, "get", "one", "scalar_one", "get_one", "index", "latest")
+		}), s.raisingQuery)
 	}
 	return nil
 }

@@ -39,13 +39,25 @@ type strategy struct {
 // strategies run from the causes that others could be mistaken for. A list
 // that is undefined for want of an await must not be made an empty list.
 var strategies = []strategy{
+	{"missing-await", missingAwait},
+	{"missing-import", missingImport},
+	{"unbound-method", unboundMethod},
+	{"misspelt-name", misspeltName},
+	{"sent-twice", sentTwice},
+	{"bad-header", badHeader},
+	{"unserialisable", unserialisable},
+	{"response-schema", responseSchema},
+	{"missing-file", missingFile},
 	{"missing-input", missingInput},
 	{"malformed-input", malformedInput},
 	{"not-found", notFound},
+	{"no-response", noResponse},
 	{"empty-collection", emptyCollection},
 	{"stored-json", storedJSON},
 	{"bad-date", badDate},
 	{"optional-field", optionalField},
+	{"client-error", clientError},
+	{"unhandled-rejection", unhandledRejection},
 }
 
 const maxProposals = 4

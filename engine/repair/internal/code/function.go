@@ -5,7 +5,6 @@ import "slices"
 // Classes are the kinds of node that define a class.
 var Classes = []string{"class_declaration", "abstract_class_declaration", "class", "class_definition"}
 
-
 // Scope is the function that holds n, or else its file.
 func Scope(n Node) Node {
 	if !n.Exists() {

@@ -48,7 +48,6 @@ func Target(n Node) Node {
 	return Node{}
 }
 
-
 // Binder is what gives a name its value at this place: a declarator, an
 // assignment, a loop, or the function of which it is a parameter. There is
 // none where the name is only read.

@@ -4,6 +4,7 @@ package edit
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,8 +16,9 @@ type node = syntax.Node
 
 // Patch is a set of edits. Its zero value is empty and ready to use.
 type Patch struct {
-	splices []splice
-	imports []wanted
+	splices   []splice
+	imports   []wanted
+	wrappings []wrapping
 	// opened holds the bodies that were turned into blocks.
 	opened map[node]bool
 }
@@ -27,6 +29,13 @@ type splice struct {
 	text       string
 	// cosmetic marks indentation, which gives way to a replacement of the same text.
 	cosmetic bool
+	// rank orders insertions at one offset.
+	rank int
+}
+
+type wrapping struct {
+	around        node
+	before, after string
 }
 
 // Splice replaces a range of a file's bytes.
@@ -41,8 +50,14 @@ func (p *Patch) Replace(n node, text string) { p.Splice(n.File(), n.Start(), n.E
 
 // Wrap puts text on both sides of a node, leaving what is inside open to other edits.
 func (p *Patch) Wrap(n node, before, after string) {
-	p.Splice(n.File(), n.Start(), n.Start(), before)
-	p.Splice(n.File(), n.End(), n.End(), after)
+	if w := (wrapping{n, before, after}); !slices.Contains(p.wrappings, w) {
+		p.wrappings = append(p.wrappings, w)
+		// What closes an inner node goes before what closes an outer one, and the reverse for what opens.
+		size := n.End() - n.Start()
+		p.splices = append(p.splices,
+			splice{file: n.File(), start: n.Start(), end: n.Start(), text: before, rank: math.MaxInt32 - size},
+			splice{file: n.File(), start: n.End(), end: n.End(), text: after, rank: size - math.MaxInt32})
+	}
 }
 
 // Loosen wraps an expression in an operator that binds weakly, such as ?? or a
@@ -99,7 +114,7 @@ func (p *Patch) Files() map[string][]byte {
 }
 
 func apply(file *syntax.File, splices []splice) ([]byte, bool) {
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end, cmp.Compare(a.rank, b.rank)) })
 	newline := StyleOf(file.Root()).newline
 	var content []byte
 	at := 0

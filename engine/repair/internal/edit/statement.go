@@ -114,7 +114,7 @@ func (p *Patch) indent(first, last node, withFirstLine bool) {
 		at := file.NodeAt(start)
 		inString := (at.IsString() || at.Parent().IsString()) && start > first.Start() && !(at.IsString() && at.Start() == start)
 		if !inString && len(bytes.TrimSpace(file.Source[start:file.LineStart(line+1)])) > 0 {
-			p.splices = append(p.splices, splice{file, start, start, unit, true})
+			p.splices = append(p.splices, splice{file: file, start: start, end: start, text: unit, cosmetic: true})
 		}
 	}
 }
@@ -173,4 +173,31 @@ func (p *Patch) AddArgument(call node, text string) {
 		return
 	}
 	p.Wrap(list.Child(len(list.Children())-1), "", ", "+text)
+}
+
+// Append adds an entry to a list or object that has at least one, on a line of its own if the others are.
+func (p *Patch) Append(list node, text string) {
+	last, separator := list.Child(len(list.Children())-1), ", "
+	if startsLine(last) {
+		separator = ",\n" + Indentation(last)
+	}
+	p.Wrap(last, "", separator+text)
+}
+
+// Chain adds a call such as .catch(next) to a chain, on a line of its own if the last one is.
+func (p *Patch) Chain(call node, text string) {
+	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(code.Receiver(call).End()) {
+		text = "\n" + Indentation(method) + text
+	}
+	p.Wrap(call, "", text)
+}
+
+// Otherwise gives a JavaScript if statement an else.
+func (p *Patch) Otherwise(statement node, lines ...string) {
+	indentation := Indentation(statement)
+	if !statement.Field("consequence").Is(code.Blocks...) && len(lines) == 1 {
+		p.After(statement, "else "+lines[0])
+		return
+	}
+	p.Wrap(statement, "", " else {\n"+StyleOf(statement).render(indentation, Nested(lines))+indentation+"}")
 }

@@ -1,0 +1,216 @@
+package repair
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/repair/internal/reply"
+)
+
+var (
+	missingPath = regexp.MustCompile(`(?:no such file or directory, \w+|No such file or directory:) '(.*?)'|File at path (.*) does not exist`)
+	fileReaders = []string{"readFileSync", "readFile", "createReadStream", "statSync", "stat", "open", "openSync", "send_file", "FileResponse", "getsize", "getmtime"}
+	listers     = []string{"readdirSync", "readdir", "listdir", "scandir"}
+	// pathMethods are those of Python's Path, whose receiver is the file.
+	pathMethods = []string{"read_text", "read_bytes", "open", "stat", "iterdir"}
+	fileWriters = []string{"writeFileSync", "writeFile", "appendFileSync", "appendFile", "createWriteStream", "mkdirSync", "mkdir", "makedirs", "write_text", "write_bytes", "rename", "renameSync", "replace"}
+)
+
+// missingFile answers 404 for a file that the request asked for, and starts
+// from nothing where the app's own store has not been written yet.
+func missingFile(s *scene) []fix {
+	if s.quoted(missingPath) == "" {
+		return nil
+	}
+	isRead := func(call node) bool { return s.fileOf(call).Exists() && !isFileWrite(call) }
+	reads := keep(s.near(code.Calls...), isRead)
+	if len(reads) == 0 {
+		reads = keep(s.InReach(code.Calls...), isRead)
+	}
+	return each(reads, func(read node) []fix {
+		file, chosen, repeated := s.fileOf(read), false, false
+		s.Sources([]node{file}, func(source flow.Origin) {
+			chosen = chosen || source.Kind == flow.Request
+			repeated = repeated || source.Kind == flow.Element && code.Binder(source.Node).Contains(read)
+		})
+		stored := s.isStore(file) && (!chosen || code.Named(read, listers...) && len(s.PathParams) == 0)
+		switch {
+		case repeated:
+			return attempt("Give null for a file that is not there.", "A record may name a file that does not exist, and callers accept null.", func(p *edit.Patch) bool {
+				return s.isRepeatable(file) && s.nulling(p).when(exists(p, read, file.Text()), read)
+			})
+		case stored:
+			return s.startEmpty(read, file)
+		case chosen || code.Named(read, "createReadStream", "send_file", "FileResponse") && !s.existsElsewhere():
+			return s.fileNotFound(read, file)
+		}
+		return nil
+	})
+}
+
+// fileOf is the path that a call into the file system is about.
+func (s *scene) fileOf(call node) node {
+	pkg, _ := s.Project.Origin(call.Callee())
+	switch {
+	case s.Callee(call).Exists():
+		return node{}
+	case code.IsPython(call) && pkg == "" && code.Named(call, append(pathMethods, "write_text", "write_bytes", "mkdir")...) && code.Receiver(call).Exists():
+		return code.Receiver(call)
+	case code.Named(call, slices.Concat(fileReaders, listers, fileWriters)...):
+		return code.First(call.Argument(0), call.Keyword("path"))
+	}
+	return node{}
+}
+
+func isFileWrite(call node) bool {
+	return code.Named(call, fileWriters...) || code.Named(call, "open") && slices.ContainsFunc(call.Field("arguments").Children(), func(argument node) bool {
+		mode, _ := code.Value(argument).Literal()
+		return slices.Contains([]string{"w", "a", "wb", "ab", "w+", "a+"}, mode)
+	})
+}
+
+// isStore says whether the app writes the file itself, or its name says that it fills up as the app is used.
+func (s *scene) isStore(file node) bool {
+	if s.existsElsewhere() {
+		return false
+	}
+	for call := range s.All(code.Calls...) {
+		if isFileWrite(call) && slices.ContainsFunc(append(call.Arguments(), code.Receiver(call)), func(target node) bool {
+			return target.Exists() && (s.Trace(target).Node.Text() == s.Trace(file).Node.Text() || code.IsVariable(file) && code.Mentions(s.Trace(target).Node, file.Text()))
+		}) {
+			return true
+		}
+	}
+	return code.HasWord(path.Base(s.quoted(missingPath))+" "+code.Name(file), "upload log cache history store")
+}
+
+// existsElsewhere says whether the project has a file of the missing one's name, so that it is the path that is wrong.
+func (s *scene) existsElsewhere() bool {
+	name, found := path.Base(s.quoted(missingPath)), false
+	_ = fs.WalkDir(os.DirFS(s.Project.Root()), ".", func(at string, entry fs.DirEntry, _ error) error {
+		if found = found || path.Base(at) == name; entry != nil && entry.IsDir() && slices.Contains([]string{"node_modules", ".git", "site-packages"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found
+}
+
+func (s *scene) isRepeatable(file node) bool {
+	return all(slices.Collect(file.Find(code.Calls...)), func(call node) bool { return code.Named(call, "join", "resolve", "Path", "dirname") })
+}
+
+// exists spells the test that a file is there.
+func exists(p *edit.Patch, read node, file string) string {
+	switch {
+	case !code.IsPython(read):
+		return p.Import(read, "node:fs", "existsSync") + "(" + file + ")"
+	case code.Named(read, pathMethods...) && code.Receiver(read).Exists() && code.Receiver(read).Text() != "os",
+		code.Imports(read.File(), "pathlib") && code.Operator(read.Argument(0).Declaration().Value) == "/":
+		return file + ".exists()"
+	}
+	return p.ImportModule(read, "os") + ".path.exists(" + file + ")"
+}
+
+func (s *scene) fileNotFound(read, file node) []fix {
+	const summary, assumes = "Answer 404 when the file is not there.", "A request may name a file that does not exist, and that is no fault of the deployment."
+	refusal := reply.Refusal{Status: 404, Message: "file not found"}
+	guarded := func(place func(*edit.Patch, guard) bool) []fix {
+		return attempt(summary, assumes, func(p *edit.Patch) bool {
+			unfit := func(name string) string {
+				at := read
+				if site := s.answeringSite(file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
+					at = site
+				}
+				return edit.StyleOf(read).Not(exists(p, at, name))
+			}
+			return place(p, guard{file, unfit, refusal, "file path"})
+		})
+	}
+	if fixes := guarded(s.guardWhereAnswered); len(fixes) > 0 {
+		return fixes
+	}
+	return append(guarded(s.guardThroughCaller), guarded(s.guardByThrowing)...)
+}
+
+// startEmpty gives the reader of a store the empty value, of the shape that the app expects.
+func (s *scene) startEmpty(read, file node) []fix {
+	content, fn := s.contentOf(read), read.Function()
+	shape := s.shapeByUse(content)
+	switch {
+	case code.Named(read, append(listers, "iterdir")...), content.Is("list_comprehension"), code.IsCall(content, "list", "readlines", "splitlines", "split", "map", "filter"):
+		shape = flow.List
+	case shape == 0 && code.IsCall(content, "parse", "load", "loads"):
+		shape = s.shapeWritten(file)
+	}
+	empty := shape.Empty(edit.StyleOf(read).Quote(""))
+	return attempt("Start from "+empty+" when "+brief(file)+" does not exist yet.", "A missing store is a fresh install, not lost data.", func(p *edit.Patch) bool {
+		style, statement, present := edit.StyleOf(read), code.Statement(read), exists(p, read, file.Text())
+		switch target := code.Target(content); {
+		case shape == 0 || !s.isRepeatable(file):
+			return false
+		case !s.IsRoute(fn) && !reply.Response(read).Exists() && slices.ContainsFunc(s.Holders(content), func(n node) bool { return code.IsResult(n) && n.Function() == fn }):
+			p.Before(statement, style.If(style.Not(present), style.Return(empty))...)
+		case statement.Is("with_statement") && code.IsVariable(target):
+			p.Nest(statement, []string{style.Declare(target.Text(), empty), "if " + present + ":"}, nil)
+		case !statement.Contains(content) && code.IsVariable(code.Target(read)) && code.IsCall(content, "parse", "loads"):
+			orElse(p, code.Outer(read), present, style.Quote(empty))
+		case statement.Is("with_statement") || !statement.Contains(content):
+			return false
+		case shape == flow.List && code.Named(read, listers...):
+			orElse(p, code.Outer(read), present, empty)
+		default:
+			orElse(p, code.Outer(content), present, empty)
+		}
+		return true
+	})
+}
+
+// orElse evaluates n only if a condition holds.
+func orElse(p *edit.Patch, n node, condition, otherwise string) {
+	if code.IsPython(n) {
+		p.Loosen(n, "", " if "+condition+" else "+otherwise)
+	} else {
+		p.Loosen(n, condition+" ? ", " : "+otherwise)
+	}
+}
+
+// contentOf is the expression that holds a file's content once it is read and parsed.
+func (s *scene) contentOf(read node) node {
+	content := read
+	for range maxCallDepth {
+		next := code.First(code.CallOf(code.AccessOn(content)), code.CallTaking(content))
+		variable := code.First(code.Target(content), code.Outer(content).Parent().Field("alias").Child(0))
+		switch reads := code.Reads(variable); {
+		case code.Named(next, "parse", "load", "loads", "read", "readlines", "splitlines", "split", "toString", "trim", "strip", "list", "DictReader", "sorted"),
+			code.Named(next, "map", "filter") && code.IsCall(content, "split", "filter"):
+			content = next
+		case content.Parent().Is("for_in_clause"):
+			return content.Parent().Parent()
+		case len(reads) == 1 && !code.IsCall(content, "parse", "load", "loads", "list") && !code.Named(content, listers...):
+			content = reads[0]
+		default:
+			return content
+		}
+	}
+	return content
+}
+
+// shapeWritten takes a store that is sent on as it is for a list, when its name is a plural.
+func (s *scene) shapeWritten(file node) flow.Shape {
+	name := path.Base(s.quoted(missingPath))
+	words := code.Words(name[:len(name)-len(path.Ext(name))])
+	if len(words) == 0 || code.HasWord(name+" "+file.Text(), "setting preference count counter stat config") {
+		return 0
+	}
+	if last := words[len(words)-1]; code.Singular(last) != last {
+		return flow.List
+	}
+	return 0
+}

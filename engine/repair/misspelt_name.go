@@ -1,0 +1,219 @@
+package repair
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/repair/internal/reply"
+)
+
+var missingAttribute = regexp.MustCompile(`has no attribute '(\w+)'`)
+
+const (
+	javascriptNames = "Object Array String Number Boolean Math JSON Date Promise Error Map Set Buffer console process parseInt parseFloat encodeURIComponent decodeURIComponent isNaN undefined"
+	pythonNames     = "len sum min max sorted round range list dict set tuple str int float enumerate zip next any all abs reversed isinstance print True False None"
+	builtinMethods  = "toUpperCase toLowerCase toFixed toString toISOString toLocaleString startsWith endsWith includes indexOf forEach filter find findIndex map flatMap reduce " +
+		"slice split join trim replace replaceAll padStart sort reverse concat push some every keys values entries fromEntries stringify parse round floor isArray " +
+		"json send status sendStatus sendFile redirect setHeader writeHead localeCompare getTime getFullYear readFileSync existsSync basename extname"
+	pythonMethods = "upper lower strip title split join replace startswith endswith append extend items keys values get isoformat strftime dumps loads capitalize args headers"
+)
+
+// aliases are the names that one thing goes by, from app to app or language to language.
+var aliases = [][]string{
+	{"req", "request"}, {"res", "response", "reply"}, {"err", "error", "e", "exc"}, {"ctx", "context", "c"},
+	{"None", "null"}, {"contains", "includes"}, {"push", "append"}, {"toUpperCase", "upper"}, {"toLowerCase", "lower"}, {"trim", "strip"}, {"iteritems", "items"},
+}
+
+// misspeltName mends a variable, method or field whose name is a slip for exactly one other.
+func misspeltName(s *scene) []fix {
+	if use := s.undefinedUse(); use.Exists() {
+		if use.Text() == "next" && len(code.Binder(reply.Response(use)).Parameters()) == 2 {
+			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { s.nextOf(p, code.Binder(reply.Response(use))) })
+		}
+		return respell(use, use.Text(), visibleNames(use))
+	}
+	if attribute := s.quoted(missingAttribute); attribute != "" && !s.says("NoneType") {
+		return each(keep(s.near("attribute"), func(n node) bool { return code.Key(n) == attribute }), func(access node) []fix {
+			if s.says("'dict' object") && s.isKeyOf(code.Owner(access), attribute) {
+				return always("Read `"+attribute+"` as a key.", brief(code.Owner(access))+" is always a dict.", func(p *edit.Patch) {
+					p.Splice(access.File(), code.Owner(access).End(), access.End(), "["+edit.StyleOf(access).QuoteAt(access, attribute)+"]")
+				})
+			}
+			return respell(code.Property(access), attribute, append(s.memberNames(), strings.Fields(pythonMethods)...))
+		})
+	}
+	if callees := s.notCallable(); len(callees) > 0 {
+		return each(callees, func(callee node) []fix {
+			names := append(s.memberNames(), strings.Fields(builtinMethods)...)
+			if slices.Contains(names, code.Name(callee)) {
+				return nil
+			}
+			if !code.Property(callee).Exists() {
+				callee = callee.Declaration().Name
+				return respellImport(callee, names)
+			}
+			return respell(code.Property(callee), code.Name(callee), names)
+		})
+	}
+	return each(slices.Concat(s.absent(), s.missedKeys()), s.misspeltField)
+}
+
+func (s *scene) isKeyOf(record node, key string) bool {
+	return slices.ContainsFunc(s.Records(record), func(r node) bool { return r.Property(key).Exists() })
+}
+
+// misspeltField takes a field that nothing in the app ever sets for a slip.
+func (s *scene) misspeltField(value node) []fix {
+	origin := s.Trace(value)
+	if origin.Kind != flow.Field || len(s.Samples(origin.Key)) > 0 || s.isDeclaredField(origin.Key) {
+		return nil
+	}
+	var names []string
+	for _, record := range s.Records(origin.Owner) {
+		for _, entry := range record.Children() {
+			names = append(names, code.Key(entry))
+		}
+	}
+	switch {
+	case code.Named(origin.Owner, "req", "request"):
+		names = []string{"query", "params", "headers"}
+	case len(names) == 0:
+		names = s.memberNames()
+	}
+	if origin.Node.Is("shorthand_property_identifier_pattern") {
+		return respellImport(origin.Node, names)
+	}
+	return respell(code.First(code.Property(origin.Node), code.Index(origin.Node), origin.Node.Argument(0)), origin.Key, names)
+}
+
+func visibleNames(use node) []string {
+	names := strings.Fields(javascriptNames)
+	if code.IsPython(use) {
+		names = strings.Fields(pythonNames)
+	}
+	for _, v := range code.Variables(use.File().Root()) {
+		declared := use.Lookup(v.Text()).Name
+		if declared == v && (declared.Function() != use.Function() || declared.End() < code.Statement(use).Start() || !code.Assigned(code.Binder(declared)).Exists()) {
+			names = append(names, v.Text())
+		}
+	}
+	return names
+}
+
+// memberNames are all the names that the app gives to fields, methods and exports.
+func (s *scene) memberNames() []string {
+	var names []string
+	for n := range s.All("pair", "shorthand_property_identifier", "method_definition", "function_definition", "function_declaration", "assignment", "assignment_expression", "export_statement", "property_signature") {
+		declared := code.First(n.Field("declaration").Child(0).Field("name"), n.Field("name"), n.Field("left"))
+		if !n.Is("assignment") || !n.Function().Exists() || declared.Is("attribute") {
+			names = append(names, code.Key(n), code.Name(declared), code.First(n.Field("name")).Text())
+		}
+	}
+	return names
+}
+
+func respell(at node, wrong string, names []string) []fix {
+	right := nearest(wrong, names)
+	if right == "" || !at.Exists() {
+		return nil
+	}
+	return always(respellSummary(wrong, right), respellAssumption(wrong, right), func(p *edit.Patch) {
+		for n := range code.Scope(at).Find(at.Kind()) {
+			if n.Text() != at.Text() || n != at && (n.Declaration().Exists() || n.FieldName() == "key") {
+				continue
+			}
+			if n.Is("shorthand_property_identifier") {
+				p.Wrap(n, "", ": "+right)
+			} else {
+				p.Replace(n, strings.Replace(n.Text(), wrong, right, 1))
+			}
+		}
+	})
+}
+
+// respellImport mends the name in `const { name } = ...`, with its uses.
+func respellImport(name node, names []string) []fix {
+	wrong, right := name.Text(), nearest(name.Text(), names)
+	if right == "" || !code.Binder(name).Exists() || !name.Parent().Is("object_pattern", "import_specifier") || name.Lookup(right).Exists() {
+		return nil
+	}
+	return always(respellSummary(wrong, right), respellAssumption(wrong, right), func(p *edit.Patch) {
+		for _, n := range append(code.Reads(name), name) {
+			if n.Is("shorthand_property_identifier") {
+				p.Wrap(n, "", ": "+right)
+			} else {
+				p.Replace(n, right)
+			}
+		}
+	})
+}
+
+func respellSummary(wrong, right string) string { return "Write `" + right + "` for `" + wrong + "`." }
+
+func respellAssumption(wrong, right string) string {
+	return "`" + wrong + "` is a slip for `" + right + "`, the only name like it."
+}
+
+// nearest is the one name that a slip of the fingers turns into this one, or "".
+func nearest(wrong string, names []string) string {
+	const shortName, mediumName = 3, 7
+	best, bestDistance := "", 3
+	if len(wrong) <= mediumName {
+		bestDistance = 2
+	}
+	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		distance := editDistance(fold(wrong), fold(name))
+		alias := slices.ContainsFunc(aliases, func(group []string) bool { return slices.Contains(group, wrong) && slices.Contains(group, name) })
+		switch {
+		case name == wrong || name == "":
+			continue
+		case alias:
+			distance = 1
+		case distance > 0 && (len(wrong) < shortName || !isSlip(wrong, name)):
+			continue
+		}
+		if distance < bestDistance {
+			best, bestDistance = name, distance
+		} else if distance == bestDistance {
+			best = ""
+		}
+	}
+	return best
+}
+
+// isSlip is false for names that differ in meaning by a few letters, as minPrice does from maxPrice.
+func isSlip(a, b string) bool {
+	const telling = "min max first last start end from to in out net old new x y"
+	return !code.HasWord(a, telling) || !code.HasWord(b, telling) || slices.ContainsFunc(code.Words(a), func(word string) bool {
+		return code.HasWord(word, telling) && code.HasWord(b, word)
+	})
+}
+
+// editDistance counts insertions, deletions, substitutions and swaps of neighbours.
+func editDistance(a, b string) int {
+	rows := make([][]int, len(a)+1)
+	for i := range rows {
+		rows[i] = make([]int, len(b)+1)
+		for j := range rows[i] {
+			if i == 0 || j == 0 {
+				rows[i][j] = i + j
+				continue
+			}
+			substitution := rows[i-1][j-1]
+			if a[i-1] != b[j-1] {
+				substitution++
+			}
+			rows[i][j] = min(rows[i-1][j]+1, rows[i][j-1]+1, substitution)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				rows[i][j] = min(rows[i][j], rows[i-2][j-2]+1)
+			}
+		}
+	}
+	return rows[len(a)][len(b)]
+}

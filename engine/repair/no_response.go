@@ -1,0 +1,284 @@
+package repair
+
+import (
+	"slices"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/report"
+)
+
+// noResponse mends a path through a handler or middleware that neither answers nor hands the request on.
+func noResponse(s *scene) []fix {
+	switch {
+	case s.crash.Kind == report.CrashHang:
+		return each(keep(s.withCallbacks(), func(fn node) bool { return !code.IsPython(fn) }), s.leftHanging)
+	case s.returnedNone() || s.says("Context is not finalized", "No response is returned", "No response returned") || s.says("'NoneType' object is not callable", "'NoneType' object has no attribute") && !s.failsInApp() && s.file == nil:
+		return each(s.Reach(), s.returnsNothing)
+	}
+	return nil
+}
+
+// withCallbacks is Reach, with the callbacks in it that do the answering.
+func (s *scene) withCallbacks() []node {
+	functions := slices.Clone(s.Reach())
+	for _, fn := range s.InReach("arrow_function", "function_expression", "function") {
+		if !slices.Contains(functions, fn) && !code.Iterated(fn).Exists() && slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), reply.Sends) {
+			functions = append(functions, fn)
+		}
+	}
+	return functions
+}
+
+// concludes says whether a statement may answer, hand the request on or throw, by itself or in a callback.
+func concludes(statement node) bool {
+	return statement.Is(code.Throws...) || slices.ContainsFunc(code.Variables(statement), func(v node) bool {
+		return code.Named(v, "next", "done") && (code.CallOf(v).Exists() || code.CallTaking(v).Exists())
+	}) || slices.ContainsFunc(slices.Collect(statement.Find(code.Calls...)), reply.Sends)
+}
+
+// concludedBefore says whether every path to a statement has concluded.
+func concludedBefore(statement node) bool {
+	for n := statement; n.Exists() && !n.IsFunction(); n = n.Parent() {
+		for before := code.Previous(n); before.Exists() && n.Parent().Is(code.Blocks...); before = code.Previous(before) {
+			if code.Always(before, concludes) {
+				return true
+			}
+		}
+		if n.Is("if_statement") && concludes(code.Condition(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scene) leftHanging(fn node) []fix {
+	body := fn.Field("body")
+	if !reply.Response(body).Exists() || !code.ParamNamed(fn, "next", "done").Exists() && fn != s.Handler && !reply.CanAnswer(s.Tracer, body) {
+		return nil
+	}
+	var fixes []fix
+	exits := keep(slices.Collect(fn.FindOwn("return_statement")), func(exit node) bool { return !concludes(exit) && !concludedBefore(exit) })
+	if !body.Is(code.Blocks...) && !concludes(body) {
+		exits = []node{body}
+	}
+	for _, exit := range exits {
+		fixes = append(fixes, s.silentReturn(fn, exit)...)
+	}
+	if body.Is(code.Blocks...) {
+		fixes = append(fixes, s.silentEnd(fn, body)...)
+	}
+	return fixes
+}
+
+// isMiddleware says whether a function is one of those that run before the handler.
+func (s *scene) isMiddleware(fn node) bool {
+	return fn != s.Handler && code.ParamNamed(fn, "next", "done").Exists() && !isErrorHandler(fn)
+}
+
+// guardsAccess says whether a middleware decides who may pass, so that calling next() might let a stranger in.
+func guardsAccess(fn node) bool {
+	const words = "auth authenticate authenticated authorize authorized authorization token jwt session login logged admin role permission key apikey secret password signature allowed banned blocked"
+	text := code.FunctionName(fn) + " " + code.FunctionName(fn.Function())
+	for test := range fn.Find("if_statement") {
+		if condition := code.Condition(test); code.HasWord(condition.Text(), "user") {
+			return true
+		}
+	}
+	return code.HasWord(text+" "+fn.Text(), words) || code.HasWord(text, "require ensure only protect guard")
+}
+
+const passAssumption = "The middleware has done its work on this path, and the request should go on."
+
+func (s *scene) silentReturn(fn, exit node) []fix {
+	value, style := exit, edit.StyleOf(exit)
+	if exit.Is("return_statement") {
+		value = exit.Child(0)
+	}
+	res, next := reply.Response(exit).Text(), code.ParamNamed(fn, "next", "done").Text()
+	switch test := exit.Ancestor("if_statement"); {
+	case value.Exists() && value.Text() == next:
+		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(value, "", "()") })
+	case value.IsCall() && code.Root(value).Text() == res:
+		return s.unfinished(value)
+	case value.Exists() && !code.IsNothing(value) && !value.Is("true", "false") && fn == s.Handler && s.Uses("express") && !code.IsCall(value, "log", "error", "warn"):
+		return always("Send the value that the handler returns.", "It is meant to be the JSON answer.", func(p *edit.Patch) { p.Wrap(value, res+".json(", ")") })
+	case !exit.Is("return_statement"):
+		return nil
+	case fn.Contains(test) && len(s.refusalsOn(fn, code.Condition(test), true)) > 0:
+		refusal := s.refusalsOn(fn, code.Condition(test), true)[0]
+		return s.answerInstead(exit, refusal, func(p *edit.Patch, lines []string) {
+			p.Replace(exit, lines[len(lines)-1])
+			if len(lines) > 1 {
+				p.Before(exit, lines[:len(lines)-1]...)
+			}
+		})
+	case s.isMiddleware(fn) && !value.Exists() && (!guardsAccess(fn) || refusesElsewhere(fn, exit)):
+		return always("Call `"+next+"` before returning.", passAssumption, func(p *edit.Patch) { p.Replace(exit, style.Return(next+"()")) })
+	}
+	return nil
+}
+
+// refusesElsewhere says whether a check of access has already turned away those that it means to.
+func refusesElsewhere(fn, at node) bool {
+	test := at.Ancestor("if_statement")
+	negative := fn.Contains(test) && (code.Operator(code.Condition(test).Unwrap()) == "!" || code.Condition(test).Unwrap().HasToken("!=="))
+	return !negative && slices.ContainsFunc(slices.Collect(fn.FindOwn("return_statement")), func(exit node) bool {
+		return exit.End() <= at.Start() && errorStatus.MatchString(exit.Parent().Text())
+	})
+}
+
+func (s *scene) answerInstead(at node, refusal reply.Refusal, write func(*edit.Patch, []string)) []fix {
+	return attempt("Answer \""+refusal.Message+"\" on the path that gave no answer.", "Nothing else was meant to happen on that path.", func(p *edit.Patch) bool {
+		lines := s.writer(p).Lines(at, refusal)
+		if len(lines) > 0 {
+			write(p, lines)
+		}
+		return len(lines) > 0
+	})
+}
+
+// refusalsOn gives the answer to a request for which a test finds something missing. With
+// whenTrue the test is that it is missing, and otherwise that it is there.
+func (s *scene) refusalsOn(fn, test node, whenTrue bool) []reply.Refusal {
+	test = test.Unwrap()
+	subject, negative := test, false
+	switch {
+	case test.Is("not_operator") || code.Operator(test) == "!":
+		subject, negative = test.Child(0).Unwrap(), true
+	case isEquality(test) && code.IsNothing(test.Child(1)):
+		subject, negative = test.Child(0), test.HasToken("is") || test.HasToken("==") || test.HasToken("===")
+	case test.HasToken("not in") || test.HasToken("!==") || test.HasToken("!="):
+		negative = true
+	}
+	origin := s.Trace(subject)
+	if origin.Kind != flow.Lookup && origin.Kind != flow.Request {
+		origin = flow.Origin{Kind: flow.Lookup, Selectors: []node{subject}, Trail: []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))}}
+		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) && !subject.Ancestor(code.Loops...).Exists() {
+			return nil
+		}
+	}
+	q := s.searchOf(origin)
+	switch {
+	case negative != whenTrue:
+		return nil
+	case s.isMiddleware(fn) && guardsAccess(fn):
+		return []reply.Refusal{notSignedIn}
+	case origin.Kind == flow.Request && !s.isMiddleware(fn) && !s.sent(origin.Input):
+		return []reply.Refusal{requiredRefusal(origin.Input)}
+	case origin.Kind == flow.Lookup && q.input.In != "" && (!s.isMiddleware(fn) || q.input.In == "path"):
+		return []reply.Refusal{q.refusal(s)}
+	}
+	return nil
+}
+
+// unfinished ends an answer that was only begun, as by res.status(404).
+func (s *scene) unfinished(call node) []fix {
+	return attempt("End the answer.", "The status and what was written are the whole answer.", func(p *edit.Patch) bool {
+		res := reply.Response(call).Text()
+		switch {
+		case code.Named(call, "code") || s.Uses("fastify"):
+			p.Wrap(call, "", ".send()")
+		case code.Named(call, "status"):
+			p.Wrap(call, "", ".end()")
+		case code.IsResult(call):
+			p.Before(code.Statement(call), call.Text()+edit.StyleOf(call).Semicolon)
+			p.Replace(call, res+".end()")
+		default:
+			p.After(code.Statement(call), res+".end()"+edit.StyleOf(call).Semicolon)
+		}
+		// A 200 with nothing written would hide what the handler forgot to send.
+		wrote := slices.ContainsFunc(slices.Collect(call.Function().Find(code.Calls...)), func(other node) bool { return code.Named(other, "write") })
+		return wrote || code.Named(call, "status", "code", "writeHead") && call.Argument(0).Is("number") && call.Argument(0).Text() != "200"
+	})
+}
+
+// silentEnd mends the paths that run off the end of a block without concluding.
+func (s *scene) silentEnd(fn, block node) []fix {
+	last, style := code.Last(block), edit.StyleOf(block)
+	if !last.Exists() || code.Always(block, func(n node) bool { return concludes(n) || n.Is("return_statement") }) {
+		return nil
+	}
+	next := code.ParamNamed(fn, "next", "done").Text()
+	var fixes []fix
+	switch bodies, exhaustive := code.Branches(last); {
+	case next != "" && last.Child(0).Text() == next:
+		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(last.Child(0), "", "()") })
+	case last.Is("try_statement"):
+		return append(s.silentEnd(fn, last.Field("body")), s.silentCatch(fn, last.ChildOf("catch_clause"))...)
+	case last.Is("if_statement") && concludes(last):
+		for _, body := range bodies {
+			fixes = append(fixes, s.silentEnd(fn, body)...)
+		}
+		if exhaustive {
+			return fixes
+		}
+	}
+	if begun := lastWrite(block); begun.Exists() && !s.isMiddleware(fn) {
+		if code.Statement(begun) != last && code.Named(begun, "write") {
+			return always("End the answer.", "What was written is the whole answer.", func(p *edit.Patch) { p.After(last, reply.Response(last).Text()+".end()"+style.Semicolon) })
+		}
+		return append(fixes, s.unfinished(begun)...)
+	}
+	return append(fixes, s.afterLast(fn, last, next)...)
+}
+
+// lastWrite is the last call on the response in a block, outside its branches.
+func lastWrite(block node) node {
+	var found node
+	for _, statement := range code.Statements(block) {
+		for call := range statement.Find("call_expression") {
+			if !statement.Is("if_statement") && code.Root(call).Text() == reply.Response(call).Text() && code.Named(call, "status", "code", "writeHead", "write") {
+				found = call
+			}
+		}
+	}
+	return found
+}
+
+// afterLast concludes behind the last statement of a block, when that is a test or a search with no else.
+func (s *scene) afterLast(fn, last node, next string) []fix {
+	style, test := edit.StyleOf(last), last
+	if last.Is(code.Loops...) {
+		test = code.Last(last.Field("body"))
+	}
+	// Behind a branch that concludes and does not return, only an else is safe.
+	conclude := func(p *edit.Patch, lines []string) {
+		final := last
+		for final.Field("alternative").Child(0).Is("if_statement") {
+			final = final.Field("alternative").Child(0)
+		}
+		if bodies, _ := code.Branches(last); last.Is("if_statement") && concludes(last) && !all(bodies, code.Leaves) && !style.Python {
+			p.Otherwise(final, lines...)
+		} else {
+			p.After(last, lines...)
+		}
+	}
+	if refusals := s.refusalsOn(fn, code.Condition(test), false); test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
+		return s.answerInstead(last, refusals[0], conclude)
+	}
+	if s.isMiddleware(fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
+		return always("Call `"+next+"` when the middleware is done.", passAssumption, func(p *edit.Patch) {
+			call := next + "()" + style.Semicolon
+			if s.Uses("hono", "koa") {
+				call = "await " + call
+			}
+			conclude(p, []string{call})
+		})
+	}
+	return nil
+}
+
+// silentCatch hands on an error that a catch only logs.
+func (s *scene) silentCatch(fn, clause node) []fix {
+	if !code.Caught(clause).Exists() || code.Always(code.CatchBody(clause), concludes) || !s.Uses("express") {
+		return nil
+	}
+	return attempt("Pass the caught error on to the app's error handler.", "The error handler knows how to answer it.", func(p *edit.Patch) bool {
+		last := code.Last(code.CatchBody(clause))
+		p.After(last, s.nextOf(p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
+		return last.Exists()
+	})
+}

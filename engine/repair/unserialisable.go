@@ -1,0 +1,292 @@
+package repair
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/repair/internal/reply"
+)
+
+var (
+	unserialisableType = regexp.MustCompile(`Object of type (\w+) is not JSON serializable|but it was an? (\w+)\.`)
+	circleProperty     = regexp.MustCompile(`property '(\w+)'`)
+)
+
+// conversion makes a value of some type fit for JSON. The $ in its form stands for the value.
+type conversion struct {
+	form string
+	// makers are the calls and the kinds of literal that give such a value.
+	makers string
+}
+
+var conversions = map[string]conversion{
+	"BigInt":      {"$.toString()", "BigInt bigint"},
+	"set":         {"sorted($)", "set set_comprehension union intersection difference"},
+	"frozenset":   {"sorted($)", "frozenset"},
+	"datetime":    {"$.isoformat()", "datetime now utcnow fromisoformat strptime fromtimestamp combine"},
+	"date":        {"$.isoformat()", "date today fromisoformat"},
+	"time":        {"$.isoformat()", "time"},
+	"timedelta":   {"$.total_seconds()", "timedelta"},
+	"Decimal":     {"str($)", "Decimal"},
+	"UUID":        {"str($)", "UUID uuid4 uuid5"},
+	"PosixPath":   {"str($)", "Path"},
+	"ObjectId":    {"str($)", "ObjectId"},
+	"bytes":       {"$.decode()", "b64encode urlsafe_b64encode encode hexlify"},
+	"dict_keys":   {"list($)", "keys"},
+	"dict_values": {"list($)", "values"},
+	"dict_items":  {"list($)", "items"},
+	"generator":   {"list($)", "generator_expression"},
+	"map":         {"list($)", "map"},
+	"filter":      {"list($)", "filter"},
+	"zip":         {"list($)", "zip"},
+	"range":       {"list($)", "range"},
+	"deque":       {"list($)", "deque"},
+	"QuerySet":    {"list($)", "values values_list"},
+	"Row":         {"dict($)", "fetchone"},
+
+	"list_reverseiterator": {"list($)", "reversed"},
+}
+
+func (c conversion) apply(p *edit.Patch, value node) {
+	before, after, _ := strings.Cut(c.form, "$")
+	switch {
+	case value.Is("shorthand_property_identifier"):
+		p.Wrap(value, "", ": "+before+value.Text()+after)
+	case before == "" && code.Grouped(value) != value.Text():
+		p.Wrap(value, "(", ")"+after)
+	case value.Is("generator_expression") && after == ")":
+		p.Wrap(value, strings.TrimSuffix(before, "("), "")
+	default:
+		p.Wrap(value, before, after)
+	}
+}
+
+// unserialisable mends an answer that holds a value which JSON has no form for.
+func unserialisable(s *scene) []fix {
+	switch kind := s.quoted(unserialisableType); {
+	case s.says("serialize a BigInt"):
+		return s.convert("BigInt", conversions["BigInt"])
+	case s.says("circular structure"):
+		return each(s.serialised(), s.breakCircle)
+	case s.says(`"chunk" argument must be`, "payload of invalid type", "Invalid status code", "safe parameter to False"):
+		return each(s.InReach(code.Calls...), s.sentRaw)
+	case s.says("but it was a") && conversions[kind] == conversion{}:
+		return each(s.Handler.Returns(), func(result node) []fix {
+			return attempt("Send the result as JSON.", "The value itself is the answer.", func(p *edit.Patch) bool {
+				p.Wrap(result, p.Import(result, "flask", "jsonify")+"(", ")")
+				return slices.Contains([]string{"int", "float", "bool", "list"}, kind) && !s.isAnswer(result) && !result.Is("expression_list")
+			})
+		})
+	case kind != "":
+		if c := s.conversionFor(kind); c.form != "" {
+			return s.convert(kind, c)
+		}
+	}
+	return nil
+}
+
+// conversionFor knows the standard types, and reads the app's own classes.
+func (s *scene) conversionFor(kind string) conversion {
+	for class := range s.All("class_definition") {
+		if class.Field("name").Text() != kind {
+			continue
+		}
+		for _, method := range []string{"to_dict", "as_dict", "to_json", "serialize", "asdict"} {
+			if slices.ContainsFunc(s.Methods(method), class.Contains) {
+				return conversion{"$." + method + "()", kind}
+			}
+		}
+		switch bases := class.Field("superclasses").Text(); {
+		case code.HasWord(bases, "enum"):
+			return conversion{"$.value", kind}
+		case code.HasWord(class.Text(), secretWords+" private internal") || strings.Contains(class.Text(), "self._"):
+			// Which of its fields may be shown is not for us to guess.
+			return conversion{}
+		case strings.Contains(bases, "BaseModel"):
+			return conversion{"$.model_dump()", kind}
+		case bases == "":
+			return conversion{"vars($)", kind}
+		}
+	}
+	return conversions[kind]
+}
+
+// serialised lists the values that the failing code turns into JSON.
+func (s *scene) serialised() []node {
+	var values []node
+	for _, call := range s.near(code.Calls...) {
+		values = append(values, reply.Payload(call)...)
+	}
+	if len(values) > 0 {
+		return values
+	}
+	for _, result := range s.Handler.Returns() {
+		if payload := reply.Payload(result); len(payload) > 0 {
+			values = append(values, payload...)
+		} else {
+			values = append(values, code.First(map[bool]node{true: result.Child(0)}[result.Is("expression_list")], result))
+		}
+	}
+	for _, assignment := range s.InReach("assignment_expression") {
+		if assignment.Field("left").Dotted() == reply.Response(assignment).Text()+".body" {
+			values = append(values, assignment.Field("right"))
+		}
+	}
+	return values
+}
+
+// convert converts each value of the type where it enters the answer, or else wherever the serialiser meets one.
+func (s *scene) convert(kind string, c conversion) []fix {
+	summary, assumes := "Send each "+kind+" as `"+strings.Replace(c.form, "$", "value", 1)+"`.", "Callers accept it in that form."
+	var values []node
+	for _, payload := range s.serialised() {
+		values = append(values, s.partsOfKind(payload, kind, c, maxCallDepth)...)
+	}
+	direct := always(summary, assumes, func(p *edit.Patch) {
+		for _, value := range values {
+			c.apply(p, value)
+		}
+	})
+	return append(direct, each(s.serialised(), func(payload node) []fix {
+		return attempt(summary, assumes, func(p *edit.Patch) bool {
+			style := edit.StyleOf(payload)
+			if !style.Python {
+				return serialiseWith(p, payload, "(_key, value) => (typeof value === "+style.Quote("bigint")+" ? value.toString() : value)")
+			}
+			return s.encodeWith(p, payload, c)
+		})
+	})...)
+}
+
+// partsOfKind finds the values of a type in an expression that is built for the answer.
+func (s *scene) partsOfKind(n node, kind string, c conversion, budget int) []node {
+	if s.isOfKind(n, kind, c, maxCallDepth) {
+		return []node{n}
+	}
+	var parts []node
+	switch source := s.Trace(n).Node; {
+	case budget == 0 || !source.Function().Exists():
+	case source.Is("object", "dictionary", "array", "list", "tuple"):
+		for _, entry := range source.Children() {
+			parts = append(parts, code.Value(entry))
+		}
+	case source.Is(code.Comprehensions...):
+		parts = []node{code.Value(source.Field("body"))}
+	case code.IsCall(source, "map"):
+		parts = s.Function(source.Argument(0)).Returns()
+	}
+	var found []node
+	for _, part := range parts {
+		found = append(found, s.partsOfKind(part, kind, c, budget-1)...)
+	}
+	return found
+}
+
+func (s *scene) isOfKind(n node, kind string, c conversion, budget int) bool {
+	origin, makers := s.Trace(n), strings.Fields(c.makers)
+	is := func(part node) bool { return budget > 0 && s.isOfKind(part, kind, c, budget-1) }
+	switch source := origin.Node; {
+	case !source.Exists():
+		return false
+	case source.Is(makers...) || code.IsCall(source, makers...) || source.Is("attribute") && code.Name(code.Owner(source)) == kind:
+		return true
+	case kind == "BigInt" && source.Is("number"):
+		return strings.HasSuffix(source.Text(), "n")
+	case kind == "bytes" && source.Is("string"):
+		return strings.HasPrefix(source.Text(), "b")
+	case origin.Kind == flow.Field:
+		samples := keep(s.Samples(origin.Key), func(sample node) bool { return !sample.Contains(source) && sample != n })
+		return slices.ContainsFunc(samples, is) && !slices.ContainsFunc(samples, code.IsNothing)
+	case origin.Kind == flow.Element || origin.Kind == flow.Lookup:
+		return slices.ContainsFunc(s.Project.Resolve(origin.Owner).Children(), func(member node) bool { return is(code.Value(member)) })
+	case kind == "timedelta" && code.Operator(source) == "-":
+		return s.isOfKind(source.Field("left"), "datetime", conversions["datetime"], budget) || s.isOfKind(source.Field("left"), "date", conversions["date"], budget)
+	case source.Is("binary_expression", "binary_operator") && slices.Contains([]string{"+", "-", "*", "/", "|", "&"}, code.Operator(source)):
+		return slices.ContainsFunc(source.Children(), is)
+	case code.IsCall(source, "reduce"):
+		return is(source.Argument(1))
+	case code.IsCall(source, "sum", "max", "min", "round"):
+		return is(code.First(source.Argument(0).Field("body"), source.Argument(0)))
+	}
+	return false
+}
+
+// serialiseWith passes a JavaScript answer through a replacer.
+func serialiseWith(p *edit.Patch, payload node, replacer string) bool {
+	switch call := code.CallTaking(payload); {
+	case !code.Named(call, "stringify"):
+		p.Wrap(payload, "JSON.parse(JSON.stringify(", ", "+replacer+"))")
+	case call.Argument(0) != payload:
+		return false
+	case len(call.Arguments()) == 1:
+		p.AddArgument(call, replacer)
+	default:
+		p.Replace(call.Argument(1), replacer)
+		return code.IsNothing(call.Argument(1))
+	}
+	return true
+}
+
+// encodeWith gives Python's serialiser a default for what it does not know.
+func (s *scene) encodeWith(p *edit.Patch, payload node, c conversion) bool {
+	fallback := "lambda value: " + strings.Replace(c.form, "$", "value", 1)
+	if name, isCall := strings.CutSuffix(c.form, "($)"); isCall {
+		fallback = name
+	}
+	switch call := code.CallTaking(payload); {
+	case code.Named(call, "dumps"):
+		p.AddArgument(call, "default="+fallback)
+		return call.Argument(0) == payload && !call.Keyword("default").Exists()
+	case code.Named(call, "JSONResponse") && s.Uses("fastapi"):
+		p.Wrap(payload, p.Import(payload, "fastapi.encoders", "jsonable_encoder")+"(", ")")
+	default:
+		json := p.ImportModule(payload, "json")
+		p.Wrap(payload, json+".loads("+json+".dumps(", ", default="+fallback+"))")
+	}
+	return true
+}
+
+// breakCircle sends the id in the place of a link that points back at its owner.
+func (s *scene) breakCircle(payload node) []fix {
+	if s.says("Socket", "IncomingMessage", "ServerResponse", "Timeout", "HTTPParser") {
+		return nil
+	}
+	var links []string
+	for _, match := range slices.Backward(circleProperty.FindAllStringSubmatch(s.crash.Error, -1)) {
+		isLink := func(value node) bool {
+			return code.IsVariable(value) || value.Is("this") || s.Trace(value).Kind == flow.Lookup
+		}
+		if key := match[1]; (slices.ContainsFunc(s.Samples(key), isLink) || s.isDeclaredField(key)) && code.Singular(key) == key && !payload.Property(key).Exists() {
+			links = append(links, key)
+		}
+	}
+	if len(links) == 0 {
+		return nil
+	}
+	return attempt("Send only the id of `"+links[0]+"`, which points back at its owner.", "Callers need no more of `"+links[0]+"` than its id, if it has one.", func(p *edit.Patch) bool {
+		return serialiseWith(p, payload, "(key, value) => (key === "+edit.StyleOf(payload).Quote(links[0])+" ? value?.id : value)")
+	})
+}
+
+// sentRaw mends an object or a number that is sent where text is expected.
+func (s *scene) sentRaw(call node) []fix {
+	value := call.Argument(0)
+	onLine := s.file == nil || slices.Contains(s.near(code.Calls...), call)
+	return attempt("Send the value as JSON.", "The value itself is the answer.", func(p *edit.Patch) bool {
+		switch {
+		case code.Named(call, "JsonResponse") && s.says("safe parameter"):
+			p.AddArgument(call, "safe=False")
+		case !value.Exists() || value.IsString() || code.Root(call).Text() != reply.Response(call).Text() || s.says("undefined"):
+			return false
+		case code.Named(call, "send") && s.says("Invalid status code"):
+			p.Replace(code.Property(call.Callee()), "json")
+		case code.Named(call, "end", "write", "send") && !s.says("Invalid status code"):
+			p.Wrap(value, "JSON.stringify(", ")")
+		}
+		return onLine
+	})
+}
