@@ -119,7 +119,8 @@ func (p *Plan) dotenvFiles() []string {
 		names = append(names, ".env."+mode, ".env."+mode+".local")
 	}
 	var files []string
-	for _, f := range slices.Concat(p.app.upward(), p.app.subfolders()) {
+	parts := slices.DeleteFunc(p.app.subfolders(), func(f folder) bool { return f.has("package.json") || f.first(pythonManifests...) != "" })
+	for _, f := range slices.Concat(p.app.upward(), parts) {
 		for _, name := range names {
 			files = append(files, path.Join(f.dir, name))
 		}

@@ -16,6 +16,8 @@ import (
 type loan struct {
 	key, path string
 	lent      snapshot
+	// copied is set when there was no spare to take.
+	copied bool
 }
 
 const (
@@ -32,7 +34,7 @@ func (c *Copy) Borrow(ctx context.Context, from, path string) error {
 	}
 	l := loan{key: Key("spare", from, info.ModTime().String()), path: filepath.Join(c.Root(), path)}
 	if err = c.vacate(l.path); err == nil && !c.takeSpare(l) {
-		err = copyTree(ctx, from, l.path)
+		l.copied, err = true, copyTree(ctx, from, l.path)
 	}
 	if err == nil {
 		l.lent, err = scan(l.path, nil)
@@ -91,8 +93,11 @@ func (c *Copy) returnLoans() {
 			_ = os.Rename(l.path, filepath.Join(c.spares(), fmt.Sprintf("%s-%s-%d", l.key, filepath.Base(c.home), i)))
 		}
 	}
+	// Only a run that was slow anyway adds a spare, so only such a run pays for removing one.
+	if slices.ContainsFunc(c.loans, func(l loan) bool { return l.copied }) {
+		c.dropOldSpares()
+	}
 	c.loans = nil
-	c.dropOldSpares()
 }
 
 // tidy removes what was added to the tree, and reports whether it is then as it was lent.
