@@ -15,7 +15,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-	// One line for each command.
+		// One line for each command.
+		routesCommand(),
 	)
 	return root
 }

@@ -100,3 +100,25 @@ func optional(group pattern) pattern {
 	}
 	return group
 }
+
+// express writes the pattern in Express's syntax, which keeps what is known of its parameters.
+func (p pattern) express() string {
+	var out strings.Builder
+	for _, part := range p {
+		switch written := (pattern{part}).String(); {
+		case part.param == nil:
+			out.WriteString(expressSyntax.ReplaceAllString(written, `\$0`))
+		case part.param.Name == unnamedWildcard:
+			out.WriteString(written)
+		case part.param.Wildcard:
+			out.WriteString(strings.Replace(written, part.param.Name, part.param.Name+"(.*)", 1))
+		case part.param.Type == "int":
+			out.WriteString(strings.Replace(written, part.param.Name, part.param.Name+`(\d+)`, 1))
+		default:
+			out.WriteString(written)
+		}
+	}
+	return out.String()
+}
+
+var expressSyntax = regexp.MustCompile(`[(){}?$]`)
