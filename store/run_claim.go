@@ -31,6 +31,7 @@ type Job struct {
 func (s *Store) jobSteps() []func(tx *gorm.DB, job *Job) error {
 	return []func(*gorm.DB, *Job) error{
 		s.loadSecrets,
+		loadRechecks,
 	}
 }
 

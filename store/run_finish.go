@@ -38,6 +38,7 @@ func (s *Store) finishSteps() []func(tx *gorm.DB, f *finished) error {
 	return []func(*gorm.DB, *finished) error{
 		learnDefaultBranch,
 		s.announceUnverifiable,
+		s.recordHistory,
 	}
 }
 

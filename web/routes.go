@@ -65,7 +65,35 @@ func (s *Server) projectRoutes() []route {
 }
 
 func (s *Server) historyRoutes() []route {
-	return []route{}
+	return []route{
+		{get, "/", viewer, s.home},
+		{get, "/projects/:project", viewer, s.projectOverview},
+		{get, "/projects/:project/badge.svg", anyone, s.badge},
+		{post, "/projects/:project/badge", owner, s.badgePublish},
+		{get, "/runs", viewer, s.runList},
+		{get, "/projects/:project/runs", viewer, s.runList},
+		{get, "/runs/:run", viewer, s.runShow},
+		{get, "/runs/:run/progress", viewer, s.runProgress},
+		{get, "/runs/:run/patch", viewer, s.runPatch},
+		{get, "/runs/:run/log", viewer, s.runLog},
+		{get, "/runs/:run/report.json", viewer, s.runReport},
+		{get, "/runs/:run/compare", viewer, s.runCompare},
+		{get, "/incidents", viewer, s.incidentList},
+		{get, "/incidents.csv", viewer, s.incidentCSV},
+		{get, "/projects/:project/incidents", viewer, s.incidentList},
+		{get, "/projects/:project/incidents.csv", viewer, s.incidentCSV},
+		{post, "/projects/:project/incidents", owner, s.incidentBulk},
+		{get, "/projects/:project/incidents/:incident", viewer, s.incidentShow},
+		{post, "/projects/:project/incidents/:incident", owner, s.incidentAct},
+		{get, "/projects/:project/incidents/:incident/patch", viewer, s.incidentPatch},
+		{get, "/projects/:project/incidents/:incident/export.json", viewer, s.incidentJSON},
+		{get, "/projects/:project/incidents/:incident/export.md", viewer, s.incidentMarkdown},
+		{get, "/api/v1/projects/:project/incidents", viewer, s.incidentAPI},
+		{get, "/trends", viewer, s.trendShow},
+		{get, "/trends.csv", viewer, s.trendCSV},
+		{get, "/projects/:project/trends", viewer, s.trendShow},
+		{get, "/projects/:project/trends.csv", viewer, s.trendCSV},
+	}
 }
 
 func (s *Server) expectationRoutes() []route {

@@ -17,7 +17,7 @@ func doChores(ctx context.Context, o Options) {
 	// After an outage, workers get one interval to be heard from again.
 	wasAway := true
 	for {
-		err := o.Store.StartDueRuns(ctx)
+		err := errors.Join(o.Store.StartDueRuns(ctx), o.Store.EndMutes(ctx))
 		if !wasAway {
 			rescued, failure := o.Store.RescueRuns(ctx, o.WorkerTimeout)
 			for _, id := range rescued {

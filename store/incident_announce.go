@@ -1,0 +1,43 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+)
+
+const maxAnnounced = 5
+
+// announceIncidents sends one message for all that a run changed, leaving out what was muted.
+func (s *Store) announceIncidents(tx *gorm.DB, f *finished, changes []incidentChange) error {
+	news := map[IncidentState]string{IncidentOpen: "New incident", IncidentRegressed: "Regressed", IncidentResolved: "Resolved"}
+	var lines []string
+	var path string
+	for _, change := range changes {
+		if !change.wasMuted {
+			lines, path = append(lines, fmt.Sprintf("%s: %s", news[change.State], change.summary())), change.Path()
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if len(lines) > 1 {
+		path = fmt.Sprintf("/projects/%d/incidents?state=all", f.Project.ID)
+	}
+	if more := len(lines) - maxAnnounced; more > 0 {
+		lines = append(lines[:maxAnnounced], fmt.Sprintf("And %d more.", more))
+	}
+	return s.announce(tx, f.Project, strings.Join(lines, "\n"), path)
+}
+
+func (i *Incident) summary() string {
+	text := i.Title
+	if i.Kind == KindCrash {
+		text += " on " + i.Route
+	}
+	if i.FixRunID != nil && !i.State.Ended() {
+		text += " (a verified fix is on offer)"
+	}
+	return text
+}

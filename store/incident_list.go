@@ -1,0 +1,86 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// IncidentOrder sorts a list of incidents, greatest first.
+type IncidentOrder string
+
+// The orders of a list of incidents.
+const (
+	ByLastSeen    IncidentOrder = "last_seen"
+	ByFirstSeen   IncidentOrder = "first_seen"
+	ByOccurrences IncidentOrder = "occurrences"
+	ByNumber      IncidentOrder = "id"
+)
+
+// Nobody is the Assignee that selects unassigned incidents.
+const Nobody = -1
+
+// IncidentFilter selects incidents. A zero field selects them all.
+type IncidentFilter struct {
+	ProjectID int64
+	States    []IncidentState
+	Kind      IncidentKind
+	Assignee  int64
+	WithFix   bool
+	// Search is words that must all occur in the title, the route or the location.
+	Search string
+	// BelowID pages through a list that is sorted ByNumber.
+	BelowID       int64
+	Order         IncidentOrder
+	Offset, Limit int
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+func (f IncidentFilter) narrow(query *gorm.DB) *gorm.DB {
+	where := func(applies bool, condition string, args ...any) {
+		if applies {
+			query = query.Where(condition, args...)
+		}
+	}
+	where(f.ProjectID != 0, "project_id = ?", f.ProjectID)
+	where(len(f.States) > 0, "state IN ?", f.States)
+	where(f.Kind != "", "kind = ?", f.Kind)
+	where(f.Assignee > 0, "assignee_id = ?", f.Assignee)
+	where(f.Assignee == Nobody, "assignee_id IS NULL")
+	where(f.WithFix, "fix_run_id IS NOT NULL")
+	where(f.BelowID != 0, "id < ?", f.BelowID)
+	for _, word := range strings.Fields(storable(f.Search)) {
+		where(true, "search_text LIKE lower(?)", "%"+likeEscaper.Replace(word)+"%")
+	}
+	return query
+}
+
+// Incidents lists incidents without their evidence, and says whether more follow.
+func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []Incident, more bool, err error) {
+	descending := func(column IncidentOrder) clause.OrderByColumn {
+		return clause.OrderByColumn{Column: clause.Column{Name: string(column)}, Desc: true}
+	}
+	err = s.db.WithContext(ctx).Scopes(withoutEvidence, f.narrow).
+		Order(descending(cmp.Or(f.Order, ByLastSeen))).Order(descending(ByNumber)).
+		Offset(f.Offset).Limit(f.Limit + 1).Find(&incidents).Error
+	return incidents[:min(len(incidents), f.Limit)], len(incidents) > f.Limit, err
+}
+
+// IncidentCounts counts the incidents of one project, or of all for 0, by state.
+func (s *Store) IncidentCounts(ctx context.Context, projectID int64) (map[IncidentState]int, error) {
+	var rows []struct {
+		State     IncidentState
+		Incidents int
+	}
+	err := s.db.WithContext(ctx).Table("incident_counts").Scopes(IncidentFilter{ProjectID: projectID}.narrow).
+		Select("state, sum(incidents) AS incidents").Group("state").Scan(&rows).Error
+	counts := map[IncidentState]int{}
+	for _, row := range rows {
+		counts[row.State] = row.Incidents
+	}
+	return counts, err
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// IncidentEventKind is what happened to an incident.
+type IncidentEventKind string
+
+// What runs do to an incident.
+const (
+	EventOpened IncidentEventKind = "opened"
+	// EventSeenEarlier is a run that began before the one that opened the incident, and ended after it.
+	EventSeenEarlier  IncidentEventKind = "seen-earlier"
+	EventRegressed    IncidentEventKind = "regressed"
+	EventFixVerified  IncidentEventKind = "fix-verified"
+	EventNotRechecked IncidentEventKind = "not-rechecked"
+	EventResolved     IncidentEventKind = "resolved"
+)
+
+// What people do to an incident.
+const (
+	EventAssigned  IncidentEventKind = "assigned"
+	EventCommented IncidentEventKind = "commented"
+	EventMuted     IncidentEventKind = "muted"
+	EventUnmuted   IncidentEventKind = "unmuted"
+	EventClosed    IncidentEventKind = "closed"
+	EventReopened  IncidentEventKind = "reopened"
+)
+
+// Begins says that the event's run is the first to show the incident, or the first to show it again.
+func (k IncidentEventKind) Begins() bool {
+	return k == EventOpened || k == EventSeenEarlier || k == EventRegressed
+}
+
+// IncidentEvent is one entry of an incident's timeline.
+type IncidentEvent struct {
+	ID         int64
+	IncidentID int64
+	Kind       IncidentEventKind
+	At         time.Time
+	// Actor is the name of the person who did it.
+	Actor string
+	Text  string
+	RunID *int64
+	// PreviousRunID is, where the event Begins, the last run of the main branch before it that could tell.
+	PreviousRunID    *int64
+	Run, PreviousRun *Run `gorm:"-"`
+}
+
+// Timeline lists all that happened to an incident, oldest first, with the runs concerned.
+func (s *Store) Timeline(ctx context.Context, incidentID int64) (events []IncidentEvent, err error) {
+	db := s.db.WithContext(ctx)
+	if err := db.Where("incident_id = ?", incidentID).Order("at, id").Find(&events).Error; err != nil {
+		return nil, err
+	}
+	var runs []*Run
+	err = db.Where("id IN (SELECT unnest(ARRAY[run_id, previous_run_id]) FROM incident_events WHERE incident_id = ?)", incidentID).Find(&runs).Error
+	byID := map[int64]*Run{}
+	for _, run := range runs {
+		byID[run.ID] = run
+	}
+	for i := range events {
+		if id := events[i].RunID; id != nil {
+			events[i].Run = byID[*id]
+		}
+		if id := events[i].PreviousRunID; id != nil {
+			events[i].PreviousRun = byID[*id]
+		}
+	}
+	return events, err
+}
+
+// Occurrences lists the runs that saw an incident, newest first.
+func (s *Store) Occurrences(ctx context.Context, incidentID int64, offset, limit int) (runs []Run, err error) {
+	db := s.db.WithContext(ctx)
+	ids := db.Table("incident_occurrences").Select("run_id").Where("incident_id = ?", incidentID).Order("run_id DESC").Offset(offset).Limit(limit)
+	err = db.Where("id IN (?)", ids).Order("id DESC").Find(&runs).Error
+	return runs, err
+}
+
+// IncidentsOfRun lists the incidents that a run saw.
+func (s *Store) IncidentsOfRun(ctx context.Context, runID int64) (incidents []Incident, err error) {
+	err = s.db.WithContext(ctx).Scopes(withoutEvidence).
+		Where("id IN (SELECT incident_id FROM incident_occurrences WHERE run_id = ?)", runID).Order("id").Find(&incidents).Error
+	return incidents, err
+}
+
+func withoutEvidence(query *gorm.DB) *gorm.DB { return query.Omit("evidence", "patch") }

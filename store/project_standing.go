@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// VerifiedLately is how long a run speaks for its project.
+const VerifiedLately = 7 * oneDay
+
+// Standing is how a project's main branch is doing.
+type Standing struct {
+	ID   int64
+	Name string
+	// ToldAt is when the last run that could tell began.
+	ToldAt *time.Time
+	// Unresolved counts open and regressed incidents.
+	Unresolved int
+	// ActiveRunID is a run that is queued or running, on any branch.
+	ActiveRunID *int64
+	// Recent holds the latest runs that were not cancelled, newest first.
+	Recent []Run `gorm:"-"`
+}
+
+// Verified says that the latest run could tell, and is recent.
+func (s *Standing) Verified(now time.Time) bool {
+	return len(s.Recent) > 0 && s.Recent[0].Told() && now.Sub(s.Recent[0].Began()) <= VerifiedLately
+}
+
+var standingsQuery = fmt.Sprintf(`
+	SELECT p.id, p.name,
+		(SELECT %s FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT 1) AS told_at,
+		(SELECT coalesce(sum(incidents), 0) FROM incident_counts WHERE project_id = p.id AND state IN ('open', 'regressed')) AS unresolved,
+		(SELECT max(id + 0) FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')) AS active_run_id
+	FROM projects AS p WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, toldOnMain, newestBegins)
+
+var recentRunsQuery = fmt.Sprintf(`
+	SELECT r.* FROM projects AS p, LATERAL (
+		SELECT id, project_id, state, trigger, verdict, cause, discovered, probed, status_only, mobile, created_at, started_at
+		FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT @runs
+	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY coalesce(r.started_at, r.created_at) DESC, r.id DESC`, endedOnMain, newestBegins)
+
+// Standings gives the standing of one project, or of all by name for 0, each with that many recent runs.
+func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
+	db, args := s.db.WithContext(ctx), map[string]any{"project": projectID, "runs": runs}
+	if err := db.Raw(standingsQuery, args).Scan(&standings).Error; err != nil {
+		return nil, err
+	}
+	var recent []Run
+	if err := db.Raw(recentRunsQuery, args).Scan(&recent).Error; err != nil {
+		return nil, err
+	}
+	byProject := map[int64][]Run{}
+	for _, run := range recent {
+		byProject[run.ProjectID] = append(byProject[run.ProjectID], run)
+	}
+	for _, standing := range standings {
+		standing.Recent = byProject[standing.ID]
+	}
+	return standings, nil
+}
+
+// BadgeIsPublic says whether anybody may see the project's badge.
+func (s *Store) BadgeIsPublic(ctx context.Context, projectID int64) (public bool, err error) {
+	err = s.db.WithContext(ctx).Raw("SELECT EXISTS (SELECT FROM project_badges WHERE project_id = ?)", projectID).Scan(&public).Error
+	return public, err
+}
+
+// SetBadgePublic publishes the project's badge, or withdraws it.
+func (s *Store) SetBadgePublic(ctx context.Context, projectID int64, public bool) error {
+	if public {
+		return s.db.WithContext(ctx).Exec("INSERT INTO project_badges VALUES (?) ON CONFLICT DO NOTHING", projectID).Error
+	}
+	return s.db.WithContext(ctx).Exec("DELETE FROM project_badges WHERE project_id = ?", projectID).Error
+}
+
+// ProjectNames gives the name of every project by its id.
+func (s *Store) ProjectNames(ctx context.Context) (map[int64]string, error) {
+	var projects []Project
+	err := s.db.WithContext(ctx).Select("id", "name").Find(&projects).Error
+	names := make(map[int64]string, len(projects))
+	for _, project := range projects {
+		names[project.ID] = project.Name
+	}
+	return names, err
+}

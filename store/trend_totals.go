@@ -1,0 +1,97 @@
+package store
+
+import (
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"reprobe/engine/report"
+)
+
+// allProjects is the project id of the totals of every project.
+const allProjects = 0
+
+// Totals adds up runs. Cancelled ones are left out.
+type Totals struct {
+	Healthy, Fixed, ExpectationFailed, Partial, Crashed, Inconclusive, NoRun, Errors int64
+	// Discovered, Probed and Declared count routes; the last those whose content was checked.
+	Discovered, Probed, Declared int64
+	Crashes, FixedCrashes        int64
+	// Opened, Regressed and Resolved count incidents. A closed one is in neither Resolved nor ResolveSeconds.
+	Opened, Regressed, Resolved, ResolveSeconds int64
+}
+
+func (t *Totals) columns() map[string]*int64 {
+	return map[string]*int64{
+		"healthy": &t.Healthy, "fixed": &t.Fixed, "expectation_failed": &t.ExpectationFailed, "partial": &t.Partial,
+		"crashed": &t.Crashed, "inconclusive": &t.Inconclusive, "no_run": &t.NoRun, "errors": &t.Errors,
+		"discovered": &t.Discovered, "probed": &t.Probed, "declared": &t.Declared,
+		"crashes": &t.Crashes, "fixed_crashes": &t.FixedCrashes,
+		"opened": &t.Opened, "regressed": &t.Regressed, "resolved": &t.Resolved, "resolve_seconds": &t.ResolveSeconds,
+	}
+}
+
+// Plus is the sum of two totals.
+func (t Totals) Plus(o Totals) Totals {
+	return Totals{
+		t.Healthy + o.Healthy, t.Fixed + o.Fixed, t.ExpectationFailed + o.ExpectationFailed, t.Partial + o.Partial,
+		t.Crashed + o.Crashed, t.Inconclusive + o.Inconclusive, t.NoRun + o.NoRun, t.Errors + o.Errors,
+		t.Discovered + o.Discovered, t.Probed + o.Probed, t.Declared + o.Declared,
+		t.Crashes + o.Crashes, t.FixedCrashes + o.FixedCrashes,
+		t.Opened + o.Opened, t.Regressed + o.Regressed, t.Resolved + o.Resolved, t.ResolveSeconds + o.ResolveSeconds,
+	}
+}
+
+// CouldNotTell counts the runs that say nothing either way.
+func (t Totals) CouldNotTell() int64 { return t.Inconclusive + t.NoRun + t.Errors }
+
+// Runs counts every run.
+func (t Totals) Runs() int64 {
+	return t.Healthy + t.Fixed + t.ExpectationFailed + t.Partial + t.Crashed + t.CouldNotTell()
+}
+
+func totalsOf(run *Run, changes []incidentChange) Totals {
+	t := Totals{
+		Discovered: int64(run.Discovered), Probed: int64(run.Probed),
+		Crashes: int64(run.Crashes), FixedCrashes: int64(run.FixedCrashes),
+	}
+	if run.Declared > 0 {
+		t.Declared = int64(max(run.Probed-run.StatusOnly, 0))
+	}
+	verdicts := map[report.Verdict]*int64{
+		report.Healthy: &t.Healthy, report.Fixed: &t.Fixed, report.ExpectationFailed: &t.ExpectationFailed, report.Partial: &t.Partial,
+		report.Crashed: &t.Crashed, report.Inconclusive: &t.Inconclusive, report.NoRun: &t.NoRun,
+	}
+	if count, judged := verdicts[run.Verdict]; judged {
+		*count = 1
+	} else {
+		t.Errors = 1
+	}
+	for _, change := range changes {
+		switch change.State {
+		case IncidentResolved:
+			t.Resolved++
+			t.ResolveSeconds += int64(change.EndedAt.Sub(change.OpenSince) / time.Second)
+		case IncidentRegressed:
+			t.Regressed++
+		default:
+			t.Opened++
+		}
+	}
+	return t
+}
+
+// addToTotals counts a run on the day on which it was asked for, as lists of runs do.
+func addToTotals(tx *gorm.DB, run *Run, changes []incidentChange) error {
+	totals, sums := totalsOf(run, changes), map[string]any{}
+	for column := range totals.columns() {
+		sums[column] = gorm.Expr("daily_totals." + column + " + excluded." + column)
+	}
+	day := startOfDay(run.CreatedAt)
+	rows := []DayTotals{{run.ProjectID, day, run.Main, totals}, {allProjects, day, run.Main, totals}}
+	return tx.Clauses(clause.OnConflict{
+		Columns:   []clause.Column{{Name: "project_id"}, {Name: "day"}, {Name: "main"}},
+		DoUpdates: clause.Assignments(sums),
+	}).Create(&rows).Error
+}

@@ -1,0 +1,121 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+// listing is a page that exists for one project and for all, with its filters in its address.
+type listing struct {
+	// project is nil for all projects.
+	project *store.Project
+	tab     ui.Tab
+	query   url.Values
+}
+
+func listingOf(c echo.Context, tab ui.Tab) listing {
+	return listing{projectOf(c), tab, c.QueryParams()}
+}
+
+func (l listing) projectID() int64 {
+	if l.project == nil {
+		return 0
+	}
+	return l.project.ID
+}
+
+func (l listing) frame() *ui.Project {
+	if l.project == nil {
+		return nil
+	}
+	return &ui.Project{ID: l.project.ID, Name: l.project.Name}
+}
+
+func (l listing) path() string {
+	if l.project == nil {
+		return string(l.tab)
+	}
+	return l.frame().Path(l.tab)
+}
+
+// with gives the page's address with some names set to new values; an empty value drops its name.
+func (l listing) with(pairs ...string) string { return l.path() + l.queryWith(pairs...) }
+
+func (l listing) queryWith(pairs ...string) string {
+	query := url.Values{}
+	maps.Copy(query, l.query)
+	for i := 0; i < len(pairs); i += 2 {
+		query.Set(pairs[i], pairs[i+1])
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	if len(query) == 0 {
+		return ""
+	}
+	return "?" + query.Encode()
+}
+
+// sibling is another listing of the same project or projects, without filters.
+func (l listing) sibling(tab ui.Tab) listing { return listing{project: l.project, tab: tab} }
+
+// projectNames names the projects that a listing can show.
+func (s *Server) projectNames(c echo.Context) (map[int64]string, error) {
+	if project := projectOf(c); project != nil {
+		return map[int64]string{project.ID: project.Name}, nil
+	}
+	return s.store.ProjectNames(contextOf(c))
+}
+
+// queryNumber reads a whole number from the address, and gives 0 when it is absent.
+func queryNumber(c echo.Context, name string) (int64, error) {
+	text := c.QueryParam(name)
+	if text == "" {
+		return 0, nil
+	}
+	n, err := strconv.ParseUint(text, 10, 53)
+	if err != nil {
+		return 0, badQuery(name, text, "a whole number")
+	}
+	return int64(n), nil
+}
+
+// queryChoice reads one of some options from the address. The first is the default.
+func queryChoice(c echo.Context, name string, options []ui.Option) (string, error) {
+	given := c.QueryParam(name)
+	var known []string
+	for _, option := range options {
+		if given == "" || given == option.Value {
+			return option.Value, nil
+		}
+		if option.Value != "" {
+			known = append(known, option.Value)
+		}
+	}
+	return "", badQuery(name, given, fmt.Sprintf("one of %q", known))
+}
+
+func badQuery(name, given, wanted string) error {
+	return &store.Invalid{Field: name, Message: fmt.Sprintf("The address has %s=%q, which must be %s.", name, given, wanted)}
+}
+
+// unlessAbsent treats a row that is not there as no error.
+func unlessAbsent[T any](row T, err error) (T, error) {
+	if errors.Is(err, store.ErrNotFound) {
+		return row, nil
+	}
+	return row, err
+}
+
+func sendFile(c echo.Context, name, contentType string, content []byte) error {
+	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	return c.Blob(http.StatusOK, contentType, content)
+}

@@ -1,0 +1,110 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+)
+
+const exportBatch = 1000
+
+func incidentPatchName(i *store.Incident) string {
+	return fmt.Sprintf("reprobe-incident-%d.patch", i.ID)
+}
+
+func (s *Server) incidentPatch(c echo.Context) error {
+	incident, err := s.incidentOf(c)
+	if err != nil {
+		return err
+	}
+	if incident.FixRunID == nil {
+		return echo.NewHTTPError(http.StatusNotFound, "This incident has no verified patch.")
+	}
+	return sendFile(c, incidentPatchName(incident), patchType, incident.Patch)
+}
+
+func (s *Server) incidentJSON(c echo.Context) error {
+	incident, err := s.incidentOf(c)
+	if err != nil {
+		return err
+	}
+	encoded, err := json.MarshalIndent(struct {
+		incidentDocument
+		store.Evidence
+		Patch string `json:"patch,omitempty"`
+	}{s.incidentDocument(c, incident), incident.Evidence, string(incident.Patch)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.json", incident.ID), echo.MIMEApplicationJSON, encoded)
+}
+
+// incidentMarkdown is for a ticket. All that the app said goes in code blocks, where it stays text.
+func (s *Server) incidentMarkdown(c echo.Context) error {
+	i, err := s.incidentOf(c)
+	if err != nil {
+		return err
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "# Incident %d: %s\n\n%s\n\nFirst seen %s, last seen %s; runs that saw it: %d.\n", i.ID, incidentStateWords(i.State),
+		s.absoluteURL(c, i.Path()), i.FirstSeen.UTC().Format(time.RFC3339), i.LastSeen.UTC().Format(time.RFC3339), i.Occurrences)
+	block := func(heading, language string, lines ...string) {
+		if text := strings.Trim(strings.Join(lines, "\n"), "\n"); text != "" {
+			fence := "```" + strings.Join(regexp.MustCompile("```+").FindAllString(text, -1), "")
+			fmt.Fprintf(&b, "\n## %s\n\n%s%s\n%s\n%s\n", heading, fence, language, text, fence)
+		}
+	}
+	block("What happened", "", i.Title, i.Route, i.Location)
+	block("Why it was not re-checked", "", i.Unchecked)
+	if crash := i.Evidence.Crash; crash != nil {
+		var stack []string
+		for _, frame := range crash.Frames {
+			stack = append(stack, strings.TrimSpace(framePlace(frame)+" "+frame.Function))
+		}
+		block("To see it again", "sh", crash.Curl)
+		block("Stack", "", stack...)
+	}
+	block("Verified patch", "diff", string(i.Patch))
+	block("The patch assumes", "", i.Evidence.Assumes...)
+	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.md", i.ID), "text/markdown; charset=utf-8", []byte(b.String()))
+}
+
+func incidentStateWords(state store.IncidentState) string {
+	if state == store.IncidentClosed {
+		return "closed, unverified"
+	}
+	return string(state)
+}
+
+func (s *Server) incidentCSV(c echo.Context) error {
+	filter, _, filterErr := incidentFilterOf(c)
+	names, namesErr := s.projectNames(c)
+	users, usersErr := s.store.Users(contextOf(c))
+	if err := errors.Join(filterErr, namesErr, usersErr); err != nil {
+		return err
+	}
+	filter.Order, filter.Offset, filter.Limit = store.ByNumber, 0, exportBatch
+	sheet := newSheet("id", "project", "state", "kind", "title", "route", "location", "assignee", "runs", "first_seen", "last_seen", "fix_on_offer", "not_rechecked")
+	for {
+		incidents, more, err := s.store.Incidents(contextOf(c), filter)
+		if err != nil {
+			return err
+		}
+		for _, i := range incidents {
+			sheet.add(i.ID, names[i.ProjectID], incidentStateWords(i.State), i.Kind, i.Title, i.Route, i.Location, assigneeName(users, &i),
+				i.Occurrences, i.FirstSeen, i.LastSeen, i.FixRunID != nil && !i.State.Ended(), i.Unchecked)
+			filter.BelowID = i.ID
+		}
+		if !more {
+			return sheet.send(c, "reprobe-incidents.csv")
+		}
+	}
+}

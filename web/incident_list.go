@@ -1,0 +1,165 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+const incidentsPerPage = 25
+
+var unresolvedStates = []store.IncidentState{store.IncidentOpen, store.IncidentRegressed}
+
+// incidentTab is one value of the address's state. The first is the default.
+type incidentTab struct {
+	ui.Option
+	states []store.IncidentState
+	// empty says why the tab has nothing in it.
+	empty string
+}
+
+var incidentTabs = []incidentTab{
+	{ui.Option{Value: "", Label: "Open"}, unresolvedStates, "No run of the main branch has left a crash or a broken answer open. That speaks only for the routes that were probed."},
+	{ui.Option{Value: "regressed", Label: "Regressed"}, []store.IncidentState{store.IncidentRegressed}, "An incident is regressed when it comes back after it was resolved or closed."},
+	{ui.Option{Value: "muted", Label: "Muted"}, []store.IncidentState{store.IncidentMuted}, "A muted incident is set aside, and is still re-checked by every run."},
+	{ui.Option{Value: "resolved", Label: "Resolved"}, []store.IncidentState{store.IncidentResolved}, "An incident is resolved when a run of the main branch replays its request and gets an answer."},
+	{ui.Option{Value: "closed", Label: "Closed, unverified"}, []store.IncidentState{store.IncidentClosed}, "People close an incident that no run can re-check, such as one whose route is gone."},
+	{ui.Option{Value: "all", Label: "All"}, nil, "A crash or a broken answer on the main branch opens an incident. No run has seen one."},
+}
+
+var (
+	incidentKinds = []ui.Option{
+		{Value: "", Label: "Any kind"}, {Value: "crash", Label: "Crashes"}, {Value: "fixable", Label: "With a verified fix"},
+		{Value: "answer", Label: "Wrong answers"}, {Value: "mobile", Label: "Mobile crashes"},
+	}
+	incidentOrders = []ui.Option{
+		{Value: "", Label: "Last seen"}, {Value: string(store.ByFirstSeen), Label: "First seen"}, {Value: string(store.ByOccurrences), Label: "Most runs"},
+	}
+)
+
+type incidentListView struct {
+	listing
+	filter    store.IncidentFilter
+	current   incidentTab
+	incidents []store.Incident
+	more      bool
+	counts    map[store.IncidentState]int
+	names     map[int64]string
+	users     []store.User
+	me        *store.User
+	manages   bool
+	now       time.Time
+}
+
+func (s *Server) incidentList(c echo.Context) error {
+	ctx := contextOf(c)
+	view := incidentListView{listing: listingOf(c, ui.TabIncidents), me: userOf(c), manages: mayManage(c), now: s.store.Now()}
+	var err error
+	if view.filter, view.current, err = incidentFilterOf(c); err != nil {
+		return err
+	}
+	var errs [4]error
+	view.incidents, view.more, errs[0] = s.store.Incidents(ctx, view.filter)
+	view.counts, errs[1] = s.store.IncidentCounts(ctx, view.projectID())
+	view.names, errs[2] = s.projectNames(c)
+	view.users, errs[3] = s.store.Users(ctx)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, incidentListPage(view))
+}
+
+func incidentFilterOf(c echo.Context) (store.IncidentFilter, incidentTab, error) {
+	filter := store.IncidentFilter{ProjectID: listingOf(c, "").projectID(), Search: c.QueryParam("q"), Limit: incidentsPerPage}
+	var states []ui.Option
+	for _, tab := range incidentTabs {
+		states = append(states, tab.Option)
+	}
+	var state, kind, order string
+	var page int64
+	var errs [5]error
+	if c.QueryParam("state") != string(store.IncidentOpen) {
+		state, errs[0] = queryChoice(c, "state", states)
+	}
+	kind, errs[1] = queryChoice(c, "kind", incidentKinds)
+	order, errs[2] = queryChoice(c, "sort", incidentOrders)
+	page, errs[3] = queryNumber(c, "page")
+	if c.QueryParam("assignee") == "nobody" {
+		filter.Assignee = store.Nobody
+	} else {
+		filter.Assignee, errs[4] = queryNumber(c, "assignee")
+	}
+	tab := incidentTabs[slices.IndexFunc(incidentTabs, func(t incidentTab) bool { return t.Value == state })]
+	filter.States, filter.Order, filter.Offset = tab.states, store.IncidentOrder(order), int(max(page-1, 0))*incidentsPerPage
+	if filter.WithFix = kind == "fixable"; !filter.WithFix {
+		filter.Kind = store.IncidentKind(kind)
+	}
+	return filter, tab, errors.Join(errs[:]...)
+}
+
+// narrowed says that more than the state selects the list, so that the tabs' counts do not describe it.
+func (v incidentListView) narrowed() bool {
+	return v.filter.Search != "" || v.filter.Kind != "" || v.filter.WithFix || v.filter.Assignee != 0
+}
+
+func (v incidentListView) count(tab incidentTab) (n int) {
+	for state, incidents := range v.counts {
+		if tab.states == nil || slices.Contains(tab.states, state) {
+			n += incidents
+		}
+	}
+	return n
+}
+
+func (v incidentListView) tabs() (links []ui.Link) {
+	for _, tab := range incidentTabs {
+		link := ui.Link{Label: tab.Label, Path: v.with("state", tab.Value, "page", ""), Current: tab.Value == v.current.Value}
+		if !v.narrowed() {
+			link.Count = fmt.Sprint(v.count(tab))
+		}
+		links = append(links, link)
+	}
+	return links
+}
+
+func (v incidentListView) pages() (summary, previous, next string) {
+	page := v.filter.Offset/incidentsPerPage + 1
+	summary = fmt.Sprint("Page ", page)
+	if !v.narrowed() {
+		summary += fmt.Sprint(" of ", max((v.count(v.current)+incidentsPerPage-1)/incidentsPerPage, 1))
+	}
+	if page > 1 {
+		previous = v.with("page", fmt.Sprint(page-1))
+	}
+	if v.more {
+		next = v.with("page", fmt.Sprint(page+1))
+	}
+	return summary, previous, next
+}
+
+// assigneeOptions lists the active users after the given options, and a disabled one only if chosen.
+func assigneeOptions(users []store.User, chosen int64, options ...ui.Option) []ui.Option {
+	for _, user := range users {
+		if !user.Disabled || user.ID == chosen {
+			options = append(options, ui.Option{Value: fmt.Sprint(user.ID), Label: cmp.Or(user.Name, user.Email)})
+		}
+	}
+	return options
+}
+
+func assigneeName(users []store.User, incident *store.Incident) string {
+	for _, user := range users {
+		if incident.AssigneeID != nil && user.ID == *incident.AssigneeID {
+			return user.Name
+		}
+	}
+	return ""
+}

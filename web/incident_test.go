@@ -1,0 +1,168 @@
+package web_test
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/report"
+	"reprobe/store"
+	"reprobe/store/storetest"
+	"reprobe/web/webtest"
+)
+
+// siteWithIncidents has a project whose incidents 1 to n are on /r1 to /rn. The first has a fix.
+func siteWithIncidents(t *testing.T, n int) (*webtest.Site, *store.Project, *webtest.Client) {
+	t.Helper()
+	t.Parallel()
+	site := webtest.New(t)
+	project := site.AddProject("shop")
+	var crashes []report.Crash
+	for i := range n {
+		crashes = append(crashes, storetest.CrashOn(fmt.Sprint("/r", i+1)))
+	}
+	site.AddRun(project, store.Outcome{Report: storetest.WithFix(storetest.ReportOf(crashes...))})
+	return site, project, site.As(store.Admin)
+}
+
+func TestTheIncidentListIsFilteredByItsAddress(t *testing.T) {
+	_, _, client := siteWithIncidents(t, 30)
+	me := fmt.Sprint(client.User.ID)
+	answer := client.Post("/projects/1/incidents?q=r&page=2", url.Values{"id": {"2", "3", "3"}, "action": {"mute"}, "days": {"7"}})
+	assert.Equal(t, "/projects/1/incidents?page=2&q=r", answer.Location())
+	assert.Contains(t, pageText(t, client, "/incidents"), "2 incidents changed. Incidents Export CSV Open 28 Regressed 0 Muted 2")
+	client.Post("/projects/1/incidents/4", url.Values{"action": {"assign"}, "assignee": {me}})
+	for query, rows := range map[string]int{
+		"": 25, "page=2": 3, "page=9": 0, "state=muted": 2, "state=open&q=R1+typeerror": 11, "q=%25": 0, "q=r_": 0, "q=%00%ff": 0,
+		"kind=fixable": 1, "kind=answer": 0, "assignee=" + me: 1, "assignee=nobody&page=2&sort=occurrences": 2,
+	} {
+		page := client.Get("/projects/1/incidents?" + query)
+		assert.Equal(t, http.StatusOK, page.Status, query)
+		assert.Equal(t, rows, strings.Count(page.Body, `class="sparkline"`), query)
+	}
+}
+
+func TestAnAddressThatMakesNoSenseIsExplained(t *testing.T) {
+	_, _, client := siteWithIncidents(t, 1)
+	for _, address := range []string{
+		"/incidents?state=gone", "/incidents?sort=title", "/incidents?page=-1", "/incidents?page=99999999999999999999",
+		"/runs?from=yesterday", "/runs?result=fine", "/trends?days=8", "/trends.csv?branch=x", "/runs/1/compare?with=x", "/api/v1/projects/1/incidents?limit=x",
+	} {
+		answer := client.Get(address)
+		assert.Equal(t, http.StatusUnprocessableEntity, answer.Status, address)
+		assert.Contains(t, answer.Body, "which must be", address)
+	}
+	for _, address := range []string{"/incidents?page=9007199254740991", "/incidents?assignee=9007199254740991", "/runs?older=9007199254740991", "/projects/1/incidents/1?page=9007199254740991"} {
+		assert.Equal(t, http.StatusOK, client.Get(address).Status, address)
+	}
+}
+
+func TestPeopleCanTriageButNotResolve(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 1)
+	const path = "/projects/1/incidents/1"
+	assert.Contains(t, client.Post(path, url.Values{"action": {"resolve"}}).Body, "Only a run can resolve")
+	long := strings.Repeat("word ", 3000)
+	refused := client.Post(path, url.Values{"action": {"comment"}, "text": {long}})
+	assert.Equal(t, http.StatusUnprocessableEntity, refused.Status)
+	assert.Contains(t, refused.Body, long, "what was typed is not lost")
+	assert.Contains(t, client.Post(path, url.Values{"action": {"assign"}, "assignee": {"77"}}).Body, "no active account")
+
+	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
+	assert.Contains(t, pageText(t, client, path), "The latest run did not re-check this The app did not start.")
+	client.Post(path, url.Values{"action": {"close"}, "reason": {"The route is gone."}})
+	text := pageText(t, client, path)
+	assert.Contains(t, text, "Closed, unverified")
+	assert.Contains(t, text, "The route is gone.")
+	assert.NotContains(t, text, "Resolved")
+
+	other := site.AddProject("other")
+	assert.Equal(t, http.StatusNotFound, client.Post(fmt.Sprintf("/projects/%d/incidents", other.ID), url.Values{"id": {"1"}, "action": {"reopen"}}).Status)
+	assert.Equal(t, http.StatusNotFound, client.Get(fmt.Sprintf("/projects/%d/incidents/1/patch", other.ID)).Status)
+	assert.Contains(t, client.Get(path+"/export.md").Body, "```diff\n"+storetest.Patch+"```")
+	assert.Contains(t, client.Get(path+"/export.json").Body, `"state": "closed"`)
+}
+
+func TestTheAPIPagesThroughIncidents(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 3)
+	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(storetest.CrashOn("/r2")), report.RecheckCleared)
+	var seen []string
+	for next := new(""); next != nil; {
+		var page struct {
+			Items []struct {
+				ID, Occurrences int
+				State           string
+			}
+			Next *string
+		}
+		require.NoError(t, json.Unmarshal([]byte(client.Get("/api/v1/projects/1/incidents?limit=2&cursor="+*next).Body), &page))
+		seen, next = append(seen, fmt.Sprint(page.Items)), page.Next
+	}
+	assert.Equal(t, []string{"[{3 1 resolved} {2 2 open}]", "[{1 1 resolved}]"}, seen)
+	assert.JSONEq(t, `{"items": [], "next": null}`, client.Get("/api/v1/projects/1/incidents?state=muted").Body)
+}
+
+func TestUsersTextStaysTextInExports(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	client := site.As(store.Viewer)
+	names := map[string]string{"=1+1": "'=1+1", "@home": "'@home", "-api": "'-api", "007": "'007", "1-2": "'1-2", "3d, \"café\"": "3d, \"café\""}
+	var wanted []string
+	for name, cell := range names {
+		site.AddRun(site.AddProject(name), store.Outcome{Report: storetest.ReportOf(storetest.CrashOn("/stock"))})
+		wanted = append(wanted, cell)
+	}
+	for _, path := range []string{"/trends.csv", "/incidents.csv"} {
+		rows, err := csv.NewReader(strings.NewReader(client.Get(path).Body)).ReadAll()
+		require.NoError(t, err)
+		var cells []string
+		for _, row := range rows[1:] {
+			cells = append(cells, row[1])
+		}
+		assert.ElementsMatch(t, wanted, cells, path)
+	}
+}
+
+func TestTheBadgeIsOptInAndShowsScope(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 1)
+	const path, green = "/projects/1/badge.svg", "#15803d"
+	stranger := site.Stranger()
+	assert.Equal(t, stranger.JSON(http.MethodGet, "/projects/9/badge.svg", nil).Body, stranger.JSON(http.MethodGet, path, nil).Body)
+	client.Post("/projects/1/badge", url.Values{"public": {"on"}})
+	assert.Contains(t, pageText(t, client, "/projects/1"), site.URL+path)
+	shows := func(want string) {
+		t.Helper()
+		badge := stranger.Get(path).Body
+		require.NoError(t, xml.Unmarshal([]byte(badge), new(struct{})))
+		assert.Contains(t, badge, want)
+		assert.Equal(t, strings.HasPrefix(want, "healthy"), strings.Contains(badge, green), want)
+	}
+	shows("fixed · probed 6 of 8 discovered")
+	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
+	site.AddBranchRun(project, "feature", store.Outcome{Error: "not the main branch"})
+	shows("healthy · probed 6 of 8 discovered, 6 by status only")
+	site.Clock.Advance(8 * 24 * time.Hour)
+	shows("not verified since")
+	site.AddRun(project, store.Outcome{Error: "the disk is full"})
+	shows("error, no verdict")
+	client.Post("/projects/1/badge", nil)
+	assert.Equal(t, http.StatusNotFound, stranger.Get(path).Status)
+}
+
+func TestTheHomePageCallsNothingHealthyThatIsStaleOrOpen(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 1)
+	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
+	assert.Regexp(t, `Need attention 1 .* Not verified lately 0 .* Healthy 0 `, pageText(t, client, "/"))
+	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
+	assert.Regexp(t, `Need attention 0 .* Not verified lately 0 .* Healthy 1 `, pageText(t, client, "/"))
+	site.Clock.Advance(8 * 24 * time.Hour)
+	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* Healthy 0 `, pageText(t, client, "/"))
+}

@@ -1,0 +1,50 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+const overviewRows = 5
+
+type overviewView struct {
+	listing
+	manages, verified bool
+	standing          *store.Standing
+	runs              store.RunPage
+	incidents         []store.Incident
+	trend             trendView
+	// badge is the badge's address, and empty while it is private.
+	badge, address string
+}
+
+func (s *Server) projectOverview(c echo.Context) error {
+	ctx, id := contextOf(c), projectOf(c).ID
+	view := overviewView{listing: listingOf(c, ui.TabOverview), manages: mayManage(c)}
+	view.trend = trendView{listing: view.sibling(ui.TabTrends), filter: store.TrendFilter{ProjectID: id, Days: defaultTrendDays}}
+	var standings []*store.Standing
+	var public bool
+	var errs [5]error
+	standings, errs[0] = s.store.Standings(ctx, id, 1)
+	view.runs, errs[1] = s.store.Runs(ctx, store.RunFilter{ProjectID: id, Limit: overviewRows})
+	view.incidents, _, errs[2] = s.store.Incidents(ctx, store.IncidentFilter{ProjectID: id, States: unresolvedStates, Limit: overviewRows})
+	view.trend.Trend, errs[3] = s.store.Trend(ctx, view.trend.filter)
+	public, errs[4] = s.store.BadgeIsPublic(ctx, id)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	if len(standings) == 0 {
+		return store.ErrNotFound
+	}
+	view.standing, view.verified = standings[0], standings[0].Verified(s.store.Now())
+	if public {
+		view.address = s.absoluteURL(c, view.path())
+		view.badge = view.address + "/badge.svg"
+	}
+	return render(c, http.StatusOK, overviewPage(view))
+}

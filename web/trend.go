@@ -1,0 +1,78 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+const defaultTrendDays = 30
+
+var (
+	trendLengths  = []ui.Option{{Value: "7"}, {Value: "30"}, {Value: "90"}}
+	trendBranches = []ui.Option{{Value: "main", Label: "Main branch"}, {Value: "all", Label: "All branches"}}
+)
+
+type trendView struct {
+	listing
+	filter store.TrendFilter
+	store.Trend
+}
+
+func trendViewOf(c echo.Context) (trendView, error) {
+	view := trendView{listing: listingOf(c, ui.TabTrends)}
+	_, daysErr := queryChoice(c, "days", trendLengths)
+	branch, branchErr := queryChoice(c, "branch", trendBranches)
+	days, _ := strconv.Atoi(c.QueryParam("days")) // It is absent, or was checked above.
+	view.filter = store.TrendFilter{ProjectID: view.projectID(), Days: cmp.Or(days, defaultTrendDays), AllBranches: branch == "all"}
+	return view, errors.Join(daysErr, branchErr)
+}
+
+func (s *Server) trendShow(c echo.Context) error {
+	view, err := trendViewOf(c)
+	if err != nil {
+		return err
+	}
+	if view.Trend, err = s.store.Trend(contextOf(c), view.filter); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, trendPage(view))
+}
+
+func (s *Server) trendCSV(c echo.Context) error {
+	view, err := trendViewOf(c)
+	if err != nil {
+		return err
+	}
+	rows, rowsErr := s.store.TrendRows(contextOf(c), view.filter)
+	names, namesErr := s.projectNames(c)
+	if err := errors.Join(rowsErr, namesErr); err != nil {
+		return err
+	}
+	sheet := newSheet("day", "project", "main_branch", "runs", "healthy", "fixed", "expectation_failed", "partial", "crashed",
+		"could_not_tell", "inconclusive", "no_run", "error", "routes_discovered", "routes_probed", "routes_with_declared_answers",
+		"crashes", "crashes_with_verified_fix", "incidents_opened", "incidents_regressed", "incidents_resolved", "seconds_to_resolve_total")
+	for _, r := range rows {
+		sheet.add(csvDate(r.Day), names[r.ProjectID], r.Main, r.Runs(), r.Healthy, r.Fixed, r.ExpectationFailed, r.Partial, r.Crashed,
+			r.CouldNotTell(), r.Inconclusive, r.NoRun, r.Errors, r.Discovered, r.Probed, r.Declared,
+			r.Crashes, r.FixedCrashes, r.Opened, r.Regressed, r.Resolved, r.ResolveSeconds)
+	}
+	return sheet.send(c, fmt.Sprintf("reprobe-trends-%d-days.csv", view.filter.Days))
+}
+
+// runsOn is the address of the runs that are counted on one day.
+func (v trendView) runsOn(day time.Time) string {
+	date, branch := day.Format(time.DateOnly), "main"
+	if v.filter.AllBranches {
+		branch = ""
+	}
+	return v.sibling(ui.TabRuns).with("from", date, "to", date, "branch", branch)
+}

@@ -1,0 +1,118 @@
+package web
+
+import (
+	"context"
+	"fmt"
+
+	"reprobe/engine/report"
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+const chartDate = "2 Jan"
+
+// verdictSeries is what the verdict chart stacks, from the bottom up.
+var verdictSeries = []struct {
+	// verdict is empty for the runs that could not tell.
+	verdict report.Verdict
+	count   func(store.Totals) int64
+}{
+	{report.Healthy, func(t store.Totals) int64 { return t.Healthy }},
+	{report.Fixed, func(t store.Totals) int64 { return t.Fixed }},
+	{report.ExpectationFailed, func(t store.Totals) int64 { return t.ExpectationFailed }},
+	{report.Partial, func(t store.Totals) int64 { return t.Partial }},
+	{report.Crashed, func(t store.Totals) int64 { return t.Crashed }},
+	{"", store.Totals.CouldNotTell},
+}
+
+func seriesLabel(verdict report.Verdict) string {
+	if verdict == "" {
+		return untoldShare.label
+	}
+	return ui.VerdictWord(verdict)
+}
+
+func (m measure) series(label string, tone ui.Tone, period store.Period) ui.Series {
+	series := ui.Series{Label: label, Tone: tone, Values: make([]*float64, len(period.Days))}
+	for i, day := range period.Days {
+		if value := m.of(day); value != nil {
+			series.Values[i] = new(m.rounded(*value))
+		}
+	}
+	return series
+}
+
+// chart gives the current period's axis. A day with runs has a note, and leads to them.
+func (v trendView) chart(ctx context.Context, kind, subject string, note func(store.Totals) string) ui.Chart {
+	chart := ui.Chart{Kind: kind, Summary: subject + " by day. The trends page has the figures in a table."}
+	for i, totals := range v.Current.Days {
+		day := ui.ChartDay{Label: v.Current.Date(i).Format(chartDate), Note: "No run on this day"}
+		if totals.Runs() > 0 {
+			day.Note, day.URL = note(totals), ui.URL(ctx, v.runsOn(v.Current.Date(i)))
+		}
+		chart.Days = append(chart.Days, day)
+	}
+	return chart
+}
+
+func (v trendView) verdictChart(ctx context.Context) ui.Chart {
+	chart := v.chart(ctx, "stack", "Verdicts", func(t store.Totals) string {
+		if t.CouldNotTell() == 0 {
+			return periodScope(t)
+		}
+		return fmt.Sprintf("Could not tell: %d inconclusive, %d no run, %d error\n%s", t.Inconclusive, t.NoRun, t.Errors, periodScope(t))
+	})
+	for _, s := range verdictSeries {
+		series := measure{of: counted(s.count)}.series(seriesLabel(s.verdict), ui.VerdictTone(s.verdict), v.Current)
+		series.Faint = s.verdict == ""
+		chart.Series = append(chart.Series, series)
+	}
+	return chart
+}
+
+func (v trendView) incidentChart(ctx context.Context) ui.Chart {
+	chart := v.chart(ctx, "bar", "Incidents opened and resolved", func(t store.Totals) string {
+		return fmt.Sprintf("%d new, %d regressed", t.Opened, t.Regressed)
+	})
+	chart.Series = []ui.Series{openedCount.series("Opened or regressed", ui.Bad, v.Current), resolvedCount.series("Resolved", ui.Info, v.Current)}
+	return chart
+}
+
+// measureChart draws a measure over the same days of the period before.
+func (v trendView) measureChart(ctx context.Context, m measure, note func(store.Totals) string) ui.Chart {
+	chart := v.chart(ctx, "line", m.label, note)
+	before := m.series(periodDates(v.Previous), ui.Neutral, v.Previous)
+	before.Faint = true
+	chart.Unit, chart.Series = m.unit, []ui.Series{m.series(periodDates(v.Current), ui.Info, v.Current), before}
+	return chart
+}
+
+func periodDates(p store.Period) string {
+	return p.From.Format(chartDate) + " – " + p.Date(len(p.Days)-1).Format(chartDate)
+}
+
+type trendPanel struct {
+	title, meaning string
+	chart          ui.Chart
+}
+
+func (v trendView) panels(ctx context.Context) []trendPanel {
+	line := func(m measure, meaning string, note func(store.Totals) string) trendPanel {
+		return trendPanel{m.label, meaning, v.measureChart(ctx, m, note)}
+	}
+	return []trendPanel{
+		line(probedShare, "Of the routes that were discovered.", func(t store.Totals) string {
+			return fmt.Sprintf("%d of %d, over all runs", t.Probed, t.Discovered)
+		}),
+		line(declaredShare, "Probed routes whose content was checked, not just their status.", func(t store.Totals) string {
+			return fmt.Sprintf("%d of %d, over all runs", t.Declared, t.Probed)
+		}),
+		{"Incidents opened and resolved", "Closing one by hand does not resolve it.", v.incidentChart(ctx)},
+		line(resolveTime, "From first seen until a run proved it gone.", func(t store.Totals) string {
+			return report.Count(int(t.Resolved), "incident") + " resolved"
+		}),
+		line(fixedShare, "Of the crashes that runs saw.", func(t store.Totals) string {
+			return fmt.Sprintf("%d of %d, over all runs", t.FixedCrashes, t.Crashes)
+		}),
+	}
+}

@@ -1,0 +1,51 @@
+package web
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+func TestTheHeadlineClaimsNoMoreThanTheRunsShow(t *testing.T) {
+	before := store.Totals{Healthy: 5, Crashed: 5, Probed: 80, Discovered: 100}
+	for want, periods := range map[string][2]store.Totals{
+		"Better than":          {before, {Healthy: 9, Crashed: 1, Probed: 80, Discovered: 100}},
+		"but less was checked": {before, {Healthy: 10, Probed: 20, Discovered: 100}},
+		"Worse than":           {before, {Healthy: 1, Inconclusive: 9, Probed: 80, Discovered: 100}},
+		"Much the same":        {before, before},
+		"No run could tell":    {{Crashed: 3}, {NoRun: 2, Errors: 1}},
+		"Nothing to compare":   {{}, before},
+	} {
+		headline, _ := trendHeadline(store.Trend{Previous: store.Period{Sum: periods[0]}, Current: store.Period{Sum: periods[1]}})
+		assert.Contains(t, headline, want)
+	}
+}
+
+func TestAShareIsNeverRoundedToAllOrNothing(t *testing.T) {
+	assert.Equal(t, "99%", healthyShare.text(store.Totals{Healthy: 999, Crashed: 1}))
+	assert.Equal(t, "1%", untoldShare.text(store.Totals{Healthy: 999, Errors: 1}))
+	assert.Equal(t, "–", fixedShare.text(store.Totals{Healthy: 1}))
+}
+
+func TestADayWithNoRunIsAGapAndCouldNotTellIsItsOwnSeries(t *testing.T) {
+	days := []store.Totals{{}, {Inconclusive: 1, NoRun: 1, Errors: 1}}
+	view := trendView{listing: listing{tab: ui.TabTrends}, Trend: store.Trend{Current: store.Period{Days: days}, Previous: store.Period{Days: days}}}
+	verdicts := view.verdictChart(t.Context())
+	charts := []ui.Chart{verdicts}
+	for _, panel := range view.panels(t.Context()) {
+		charts = append(charts, panel.chart)
+	}
+	for _, chart := range charts {
+		assert.Empty(t, chart.Days[0].URL)
+		for _, series := range chart.Series {
+			assert.Nil(t, series.Values[0], series.Label)
+			assert.Equal(t, series.Label == "Healthy", series.Tone == "healthy", series.Label)
+		}
+	}
+	for _, series := range verdicts.Series {
+		assert.Equal(t, map[string]float64{"Could not tell": 3}[series.Label], *series.Values[1], series.Label)
+	}
+}

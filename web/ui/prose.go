@@ -1,0 +1,15 @@
+package ui
+
+import (
+	"html"
+	"regexp"
+
+	"github.com/a-h/templ"
+)
+
+var backticked = regexp.MustCompile("`([^`]+)`")
+
+// Prose is plain text that keeps its line breaks, with `words in backticks` set as code.
+func Prose(text string) templ.Component {
+	return templ.Raw(`<span class="prose">` + backticked.ReplaceAllString(html.EscapeString(text), "<code>$1</code>") + `</span>`)
+}
