@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"reprobe/engine/expect"
 	"reprobe/engine/report"
 	"reprobe/engine/verify"
 )
@@ -18,6 +19,8 @@ type Options struct {
 	CacheDir string
 	// Hidden lists folders and files that the app and its install scripts must not reach.
 	Hidden []string
+	// HiddenPorts lists TCP ports that they must not connect to.
+	HiddenPorts []int
 	// Isolated keeps this process's environment from the app and from ${NAME}
 	// in its config, all but what installers and runtimes need. A server sets it.
 	Isolated bool
@@ -30,6 +33,8 @@ type Options struct {
 	Expectations []byte
 	// Recheck lists requests that crashed in earlier runs, to be replayed on the unpatched code.
 	Recheck []report.Recheck
+	// Draft asks for Result.Drafts, at the price of one more boot.
+	Draft bool
 }
 
 // Result is all that a run leaves.
@@ -39,4 +44,8 @@ type Result struct {
 	Proof verify.Proof
 	// Log is what the app and its installers printed, bounded and masked.
 	Log string
+	// Drafts are proposed expectations for the routes that have none.
+	Drafts []expect.Draft
+	// Expectations is the app's own expectations file.
+	Expectations expect.Source
 }

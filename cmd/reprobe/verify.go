@@ -1,0 +1,65 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"reprobe/engine"
+)
+
+func verifyCommand() *cobra.Command {
+	var (
+		options                   engine.Options
+		source, request, claim string
+		asJSON                    bool
+	)
+	cmd := &cobra.Command{
+		Use:   "verify --patch FILE [DIR]",
+		Short: "Judge anyone's patch by restarting the app with it",
+		Long: `Reproduce the app's crashes, apply the patch to a throwaway copy, restart it, and compare.
+DIR must hold the code without the patch.
+
+resolved (exit 0)    the crash is gone, its handler still does its work, and nothing else changed
+unresolved (exit 1)  the patch does not apply, does not mend the crash, or only hides it
+blocked (exit 1)     the crash could not be reproduced, or the patch breaks something else`,
+		Example: "  reprobe verify --patch fix.patch ./my-api\n  git diff main fix | reprobe verify --patch - --request '/orders?page=abc'",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFolder,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&source, "patch", "", "the unified diff to judge: a `FILE`, or - for standard input")
+	flags.StringVar(&request, "request", "", "judge only the crash of this `PATH`, with its query")
+	flags.StringVar(&claim, "claim", "", "what the author says of the patch; the `TEXT` is recorded, and decides nothing")
+	flags.BoolVar(&options.Edges, "edges", false, "also look for crashes with made-up values")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON document")
+	_ = cmd.MarkFlagRequired("patch")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, err := appDir(args)
+		if err != nil {
+			return err
+		}
+		patch, err := readPatch(source, cmd.InOrStdin())
+		if err != nil {
+			return usageErrorf("--patch: %w", err)
+		}
+		verification, err := engine.Verify(cmd.Context(), dir, patch, request, options, showProgress(cmd))
+		if err != nil {
+			return err
+		}
+		verification.Claim = claim
+		if err := printResult(cmd, asJSON, verification, verification.Summary()); err != nil {
+			return err
+		}
+		return exitWith(verification.Outcome.ExitCode())
+	}
+	return cmd
+}
+
+func readPatch(name string, stdin io.Reader) ([]byte, error) {
+	if name == "-" {
+		return io.ReadAll(stdin)
+	}
+	return os.ReadFile(name)
+}

@@ -1,0 +1,59 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprobe/engine/launch"
+	"reprobe/engine/stack"
+	"reprobe/engine/witness"
+)
+
+// exitCall is the type that the witness gives to a call of process.exit.
+const exitCall = "process.exit"
+
+// explain names the app's own error for a boot that failed.
+func (a *App) explain(p *Process, start, failure string) *launch.Obstacle {
+	printed := a.options.Log.Since(p.mark)
+	cause := fmt.Sprintf("`%s` %s", start, failure)
+	if e, found := bootError(p.Witness.Deaths(), printed); found {
+		cause += ": " + stack.Headline(e)
+		if at := stack.At(a.Locator().Frames(e)...); at != "" {
+			cause += " (" + at + ")"
+		}
+	} else if last := lastLine(printed); last != "" {
+		cause += "; its last words: " + last
+	}
+	for _, connection := range p.Witness.Connections() {
+		if connection.Failed() && !strings.Contains(cause, connection.Address) {
+			cause += fmt.Sprintf("; it could not reach %s (%s)", connection.Address, connection.Code)
+		}
+	}
+	help := a.plan.Advice(printed + "\n" + cause)
+	if strings.HasPrefix(failure, "did not answer") {
+		help = append(help, "If it is only slow, set `timeouts: { boot: 180s }` in .reprobe/config.yaml; if this is the wrong command, set `start`.")
+	}
+	return &launch.Obstacle{Cause: cause, Help: help}
+}
+
+func bootError(deaths []witness.Death, printed string) (witness.Error, bool) {
+	if i := slices.IndexFunc(deaths, func(d witness.Death) bool { return d.Error.Type != exitCall }); i >= 0 {
+		return deaths[i].Error, true
+	}
+	if errors := stack.Printed(printed); len(errors) > 0 {
+		return errors[len(errors)-1], true
+	}
+	return witness.Error{}, false
+}
+
+// lastLine skips what npm and watchers print after the app has gone.
+func lastLine(printed string) string {
+	for _, line := range slices.Backward(strings.Split(printed, "\n")) {
+		line = strings.TrimSpace(line)
+		if line != "" && !slices.ContainsFunc([]string{"npm ", "[nodemon]", "Node.js v", "> "}, func(noise string) bool { return strings.HasPrefix(line, noise) }) {
+			return stack.Shorten(line)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,133 @@
+package probe
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/theory/jsonpath"
+	"golang.org/x/net/html"
+)
+
+// session is what the declared login earned on one boot.
+type session struct {
+	token   string
+	cookies map[string]string
+	// renewed says that the one repeat that a 401 earns has been spent.
+	renewed bool
+}
+
+func (s *session) renewable() bool { return s.cookies != nil && !s.renewed }
+
+func (s *session) sign(header http.Header) {
+	if s.token != "" {
+		header.Set("Authorization", "Bearer "+strings.TrimPrefix(s.token, "Bearer "))
+	}
+	pairs := header.Values("Cookie")
+	for _, name := range slices.Sorted(maps.Keys(s.cookies)) {
+		pairs = append(pairs, name+"="+s.cookies[name])
+	}
+	if len(pairs) > 0 {
+		header.Set("Cookie", strings.Join(pairs, "; "))
+	}
+}
+
+// keepCookies does nothing without a login, so that requests stay independent of their order.
+func (s *session) keepCookies(a *Answer) {
+	for _, line := range a.ResponseHeader.Values("Set-Cookie") {
+		if cookie, err := http.ParseSetCookie(line); err == nil && s.cookies != nil {
+			pair, _, _ := strings.Cut(line, ";")
+			_, s.cookies[cookie.Name], _ = strings.Cut(pair, "=")
+		}
+	}
+}
+
+func (c *Client) logIn(ctx context.Context) {
+	c.session = session{}
+	if c.config.Login == nil {
+		return
+	}
+	c.session.cookies = map[string]string{}
+	failure := c.postLogin(ctx)
+	if len(c.changes) == 0 {
+		c.loginFailure = failure
+	}
+	c.secrets = append(slices.AppendSeq(c.secrets, maps.Values(c.session.cookies)), c.session.token)
+}
+
+func (c *Client) postLogin(ctx context.Context) (failure string) {
+	login := c.config.Login
+	kind := "application/json"
+	body, err := json.Marshal(login.JSON)
+	if err != nil {
+		return "its json cannot be sent: " + err.Error()
+	}
+	if login.JSON == nil {
+		kind, body = "application/x-www-form-urlencoded", []byte(c.loginForm(ctx).Encode())
+	}
+	c.requests++
+	a := &Answer{Request: Request{Target: login.Route}}
+	c.exchange(ctx, a, http.MethodPost, c.headers(http.Header{"Content-Type": {kind}}), bytes.NewReader(body))
+	c.session.keepCookies(a)
+	if a.Status == 0 || a.Status >= 400 {
+		return fmt.Sprintf("POST %s %s", login.Route, a.Outcome())
+	}
+	if login.Token == "" {
+		return ""
+	}
+	if c.session.token = stringAt(a.Body, login.Token); c.session.token == "" {
+		return fmt.Sprintf("the answer to POST %s has no token at %q", login.Route, login.Token)
+	}
+	return ""
+}
+
+// loginForm fills in the page's hidden fields too, as a browser would for a CSRF token.
+func (c *Client) loginForm(ctx context.Context) url.Values {
+	c.requests++
+	page := &Answer{Request: Request{Target: c.config.Login.Route}}
+	c.exchange(ctx, page, http.MethodGet, c.headers(nil), nil)
+	c.session.keepCookies(page)
+	form := hiddenFields(page.Body)
+	for name, value := range c.config.Login.Form {
+		form.Set(name, value)
+	}
+	return form
+}
+
+func hiddenFields(page []byte) url.Values {
+	fields := url.Values{}
+	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		attributes := map[string]string{}
+		for _, attribute := range token.Attr {
+			attributes[attribute.Key] = attribute.Val
+		}
+		if token.Data == "input" && attributes["type"] == "hidden" && attributes["name"] != "" {
+			fields.Set(attributes["name"], attributes["value"])
+		}
+	}
+	return fields
+}
+
+func stringAt(body []byte, path string) string {
+	if !strings.HasPrefix(path, "$") {
+		path = "$." + path
+	}
+	var document any
+	query, err := jsonpath.Parse(path)
+	if err != nil || json.Unmarshal(body, &document) != nil {
+		return ""
+	}
+	for _, value := range query.Select(document) {
+		if text, ok := value.(string); ok {
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"reprobe/engine/crash"
+	"reprobe/engine/probe"
+	"reprobe/engine/report"
+)
+
+// intermittentRounds is how many boots must stay clean for a crash that came only now and then.
+const intermittentRounds = 3
+
+// admit gives the request of an earlier crash, or why it cannot be fired now.
+func (r *run) admit(earlier report.Recheck) (request probe.Request, refusal string) {
+	// A clean answer to it is no coverage, since its value may have been made up.
+	request = probe.Request{Target: earlier.Request, Header: http.Header{}, Edge: true}
+	for name, value := range earlier.Headers {
+		request.Header.Set(name, value)
+	}
+	if !strings.HasPrefix(request.Target, "/") || strings.Contains(request.Key(), mask) {
+		return request, "the request cannot be made again as it was"
+	}
+	return r.survey.Admit(request)
+}
+
+// askRechecks fires with the survey, so that a request which still crashes is a crash of this run.
+func (r *run) askRechecks(ctx context.Context) error {
+	for _, earlier := range r.options.Recheck {
+		if request, refusal := r.admit(earlier); refusal == "" {
+			if _, err := r.survey.Request(ctx, request); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) recheck(ctx context.Context) error {
+	for _, earlier := range r.options.Recheck {
+		var err error
+		if earlier.Result, earlier.Detail, err = r.replayEarlier(ctx, earlier); err != nil {
+			return err
+		}
+		r.report.Rechecks = append(r.report.Rechecks, earlier)
+	}
+	return nil
+}
+
+func (r *run) replayEarlier(ctx context.Context, earlier report.Recheck) (report.RecheckResult, string, error) {
+	request, refusal := r.admit(earlier)
+	if refusal != "" {
+		return report.RecheckNotChecked, refusal, nil
+	}
+	answers := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool { return a.Key() != request.Key() })
+	rounds := 1
+	if earlier.Intermittent {
+		rounds = intermittentRounds
+	}
+	for ; rounds > 0 && !slices.ContainsFunc(answers, (*probe.Answer).Failed); rounds-- {
+		r.begin(report.PhaseReproduce, "Checking GET "+request.Target+" again")
+		replays, err := crash.Replay(ctx, r.client, request, (*probe.Answer).Failed)
+		if err != nil {
+			return report.RecheckNotChecked, "", err
+		}
+		findings, err := r.examiner().Reproduce(ctx, replays, func(string) {})
+		if err != nil {
+			return report.RecheckNotChecked, "", err
+		}
+		r.keep(findings)
+		answers = append(answers, replays...)
+	}
+	for _, a := range answers {
+		switch {
+		case a.Environment:
+			return report.RecheckNotChecked, "its environment is not ready", nil
+		case a.Failed():
+			return report.RecheckCrashed, "it " + a.Outcome(), nil
+		case a.Miss != "" || a.Status >= 500 || probe.Shape(a.Route) != probe.Shape(earlier.Route):
+			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed", nil
+		}
+	}
+	return report.RecheckCleared, fmt.Sprintf("its handler ran and answered %d, %d times over", answers[0].Status, len(answers)), nil
+}

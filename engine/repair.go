@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"reprobe/engine/crash"
+	"reprobe/engine/launch"
+	"reprobe/engine/repair"
+	"reprobe/engine/report"
+	"reprobe/engine/routes"
+	"reprobe/engine/verify"
+	"reprobe/engine/workspace"
+)
+
+const (
+	// maxTrials bounds the patches of one run that get a restart.
+	maxTrials = 60
+	// maxChain is how many crashes in a row one request may have mended.
+	maxChain      = 3
+	maxErrorBytes = 4000
+)
+
+// mender proposes patches, has each reviewed, and keeps the first that verifies.
+type mender struct {
+	*run
+	verifier *verify.Verifier
+	model    *repair.Model
+	skeptic  repair.Skeptic
+	// kept is the verified patch so far, and mended the requests that it has been seen to mend.
+	kept   patch
+	mended map[string]bool
+	trials int
+}
+
+// patch is a set of changes, with the candidates that made it.
+type patch struct {
+	changes workspace.Changes
+	// candidates are positions in the report's list.
+	candidates []int
+}
+
+func (p patch) with(changes workspace.Changes, candidate int) patch {
+	all := workspace.Changes{}
+	maps.Copy(all, p.changes)
+	maps.Copy(all, changes)
+	return patch{all, append(slices.Clip(p.candidates), candidate)}
+}
+
+func (r *run) repair(ctx context.Context) error {
+	if r.options.NoFix || len(r.findings) == 0 {
+		return nil
+	}
+	m := &mender{run: r, verifier: r.verifier(ctx), model: repair.ModelFromEnv(), skeptic: repair.BuiltInSkeptic()}
+	if m.model != nil {
+		m.skeptic = m.model
+	}
+	tried := map[string]bool{}
+	for _, f := range r.findings {
+		cause := f.Crash.Fingerprint + f.Crash.Route
+		if m.mended[f.Request.Key()] || !f.Dependable() || tried[cause] {
+			continue
+		}
+		tried[cause] = true
+		fixed, err := m.mend(ctx, f)
+		if err != nil || fixed && !r.options.FixAll {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *mender) mend(ctx context.Context, f crash.Finding) (bool, error) {
+	if len(m.kept.changes) == 0 {
+		return m.search(ctx, f, f, m.kept, 1)
+	}
+	// The patch so far has moved lines, so the stack is taken again.
+	m.client.Use(m.kept.changes)
+	a, err := m.client.Alone(ctx, f.Request)
+	var obstacle *launch.Obstacle
+	if errors.As(err, &obstacle) || err == nil && !a.Failed() {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return m.search(ctx, f, m.examinerFor(m.kept).Diagnose(a), m.kept, 1)
+}
+
+func (m *mender) examinerFor(p patch) crash.Examiner {
+	if len(p.changes) == 0 {
+		return m.examiner()
+	}
+	project := m.project.With(p.changes)
+	declared, _ := routes.FromSource(project)
+	return crash.NewExaminer(m.client, project, declared)
+}
+
+// search looks for a patch on top of base that mends the original crash, which shows there as now.
+func (m *mender) search(ctx context.Context, original, now crash.Finding, base patch, depth int) (bool, error) {
+	m.begin(report.PhasePropose, "Looking for a fix for GET "+original.Crash.Request)
+	examiner := m.examinerFor(base)
+	problem := repair.Problem{Crash: now.Crash, Project: examiner.Project, Handler: examiner.Handler(now.Crash.Route), Secrets: m.secrets()}
+	if title := now.Error.Title(); title != "" {
+		problem.Crash.Error = title[:min(len(title), maxErrorBytes)]
+	}
+	first := len(m.report.Candidates)
+	var next *crash.Finding
+	var halfway patch
+	for _, proposal := range repair.Propose(problem) {
+		tried, ruling, err := m.try(ctx, original, problem, proposal, base)
+		if err != nil || ruling.Outcome == report.Resolved {
+			return err == nil, err
+		}
+		if next == nil && ruling.Moved != nil {
+			next, halfway = ruling.Moved, tried
+		}
+	}
+	// The request may have had a second fault behind the first.
+	if next != nil && depth < maxChain {
+		if fixed, err := m.search(ctx, original, *next, halfway, depth+1); fixed || err != nil {
+			return fixed, err
+		}
+	}
+	for attempt := 0; m.model != nil && depth == 1 && attempt < repair.ModelAttempts; attempt++ {
+		m.begin(report.PhasePropose, "Asking "+m.model.String()+" for a fix")
+		proposal, err := m.model.Propose(ctx, problem, m.report.Candidates[first:])
+		if err != nil {
+			m.note(err.Error())
+			break
+		}
+		if _, ruling, err := m.try(ctx, original, problem, proposal, base); err != nil || ruling.Outcome == report.Resolved {
+			return err == nil, err
+		}
+	}
+	return false, ctx.Err()
+}
+
+// try takes one proposal through the gates: it must parse, pass review, and verify.
+func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Problem, proposal repair.Proposal, base patch) (patch, verify.Ruling, error) {
+	m.report.Candidates = append(m.report.Candidates, report.Candidate{
+		Request: f.Crash.Request, Fingerprint: f.Crash.Fingerprint,
+		Strategy: proposal.Strategy, Summary: proposal.Summary, Assumes: proposal.Assumes, Diff: ownDiff(problem, proposal),
+	})
+	position := len(m.report.Candidates) - 1
+	candidate, whole := &m.report.Candidates[position], base.with(proposal.Changes, position)
+	diff, err := m.copy.Diff(whole.changes)
+	if err = errors.Join(err, m.verifier.Parses(ctx, proposal.Changes)); err != nil {
+		candidate.Reason = "not tried: " + err.Error()
+		return whole, verify.Ruling{}, ctx.Err()
+	}
+
+	m.begin(report.PhaseReview, "Reviewing: "+proposal.Summary)
+	review := m.skeptic.Review(ctx, problem, proposal)
+	candidate.Review = &review
+	if !m.proof.Holds() {
+		m.report.Review = &review
+	}
+	if !review.Passed {
+		candidate.Reason = "not tried, since the reviewer objected"
+		return whole, verify.Ruling{}, ctx.Err()
+	}
+	if m.trials++; m.trials > maxTrials {
+		candidate.Reason = fmt.Sprintf("not tried, since %d patches had been", maxTrials)
+		m.report.Limits = appendNew(m.report.Limits, fmt.Sprintf("Only the first %d patches were tried.", maxTrials))
+		return whole, verify.Ruling{}, nil
+	}
+
+	m.begin(report.PhaseVerify, "Restarting with the patch")
+	claimed, others := []crash.Finding{f}, []crash.Finding{}
+	for _, other := range m.findings {
+		if m.mended[other.Request.Key()] {
+			claimed = append(claimed, other)
+		} else if other.Request.Key() != f.Request.Key() {
+			others = append(others, other)
+		}
+	}
+	ruling, err := m.verifier.Judge(ctx, diff, claimed, others)
+	candidate.Outcome, candidate.Reason = ruling.Outcome, ruling.Reason
+	if err == nil && ruling.Proof.Holds() {
+		m.accept(whole, ruling)
+	}
+	return whole, ruling, err
+}
+
+func (m *mender) accept(whole patch, ruling verify.Ruling) {
+	m.kept, m.mended, m.proof = whole, ruling.Mended, ruling.Proof
+	m.report.Answers, m.report.Assumes = ruling.Answers, nil
+	for _, position := range whole.candidates {
+		candidate := &m.report.Candidates[position]
+		if candidate.Outcome != report.Resolved {
+			candidate.Outcome, candidate.Reason = report.Resolved, "together with the next patch: "+ruling.Reason
+		}
+		m.report.Assumes = appendNew(m.report.Assumes, candidate.Assumes...)
+		m.report.Review = candidate.Review
+	}
+	for i, f := range m.findings {
+		m.findings[i].Crash.Fixed = ruling.Mended[f.Request.Key()]
+	}
+}
+
+// ownDiff shows a proposal apart from the patches that it builds on.
+func ownDiff(problem repair.Problem, proposal repair.Proposal) string {
+	var diff strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(proposal.Changes)) {
+		before, _ := problem.Project.Read(path)
+		diff.WriteString(udiff.Unified("a/"+path, "b/"+path, string(before), string(proposal.Changes[path])))
+	}
+	return diff.String()
+}

@@ -1,0 +1,203 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// mostListed keeps a line about many routes readable. The JSON report has them all.
+const mostListed = 12
+
+// Summary is the block that ends a run in the terminal.
+func (r *Report) Summary() Block {
+	var b Block
+	b.head("VERDICT", cmp.Or(string(r.Verdict), "none"), r.ScopeText(), r.Verdict.tone())
+	b.Add("cause", r.Cause)
+	for _, crash := range r.Crashes {
+		b.Add("crashed", crashLine(crash)+alsoText(crash))
+		if crash.Curl != "" {
+			b.Add("crashed", "  "+crash.Curl)
+		}
+	}
+	if r.PatchVerified {
+		for _, crash := range r.RemainingCrashes {
+			b.Add("STILL DOWN", crash.Request)
+		}
+	}
+	b.Add("unsure", r.furtherDoubts()...)
+	b.Add("try", r.Help...)
+	b.Add("scope", r.ScopeText())
+	if r.Mobile == nil {
+		r.summariseRoutes(&b)
+	}
+	r.summariseFix(&b)
+	r.summariseAnswers(&b)
+	b.Add("reached", strings.Join(r.OutsideHosts, ", "))
+	b.Add("limits", r.Limits...)
+	b.Add("notes", r.Notes...)
+	return b
+}
+
+func (v Verdict) tone() tone {
+	switch v {
+	case Healthy:
+		return toneGood
+	case Fixed:
+		return toneAmber
+	case Crashed, Partial, ExpectationFailed:
+		return toneBad
+	default:
+		return toneUnknown
+	}
+}
+
+func alsoText(crash Crash) string {
+	if len(crash.Also) == 0 {
+		return ""
+	}
+	return " (also " + shortList(crash.Also) + ")"
+}
+
+func (r *Report) furtherDoubts() []string {
+	var texts []string
+	for _, doubt := range r.Doubts {
+		if doubt.Text != r.Cause {
+			texts = append(texts, doubt.Text)
+		}
+	}
+	return texts
+}
+
+func (r *Report) summariseRoutes(b *Block) {
+	b.Add("found", r.foundText())
+	if !r.Served {
+		return
+	}
+	for _, route := range r.Routes {
+		if route.State == Probed {
+			continue
+		}
+		why := string(route.Reason)
+		if route.Detail != "" {
+			why += ": " + route.Detail
+		}
+		b.Add("unprobed", route.Name()+"  ("+why+")")
+	}
+	b.Add("edges", r.edgesFact())
+}
+
+var sourceNames = []struct {
+	source Source
+	words  string
+}{
+	{FromSource, "in the source"}, {FromLive, "in the live router"}, {FromOpenAPI, "in OpenAPI"},
+	{FromLink, "by links"}, {FromExpectation, "by the owner's requests"},
+}
+
+func (r *Report) foundText() string {
+	var files, parts []string
+	for _, route := range r.Routes {
+		if file, _, _ := strings.Cut(route.DeclaredAt, ":"); slices.Contains(route.Sources, FromSource) && !slices.Contains(files, file) {
+			files = append(files, file)
+		}
+	}
+	for _, name := range sourceNames {
+		n := r.countRoutes(func(route Route) bool { return slices.Contains(route.Sources, name.source) })
+		switch {
+		case n > 0 && name.source == FromSource:
+			parts = append(parts, fmt.Sprintf("%d %s (%s)", n, name.words, shortList(files)))
+		case n > 0:
+			parts = append(parts, fmt.Sprintf("%d %s", n, name.words))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r *Report) edgesFact() string {
+	if r.Edges == nil {
+		return "not run"
+	}
+	return Count(r.Edges.Requests, "made-up request") + " on " + Count(r.Edges.Routes, "route")
+}
+
+func (r *Report) summariseFix(b *Block) {
+	if r.Mobile != nil {
+		b.Add("replay", r.Mobile.Replay)
+		b.Add("fix", NoPatchOffered)
+		return
+	}
+	if len(r.Crashes) == 0 {
+		return
+	}
+	if r.Review != nil {
+		b.Add("review", r.reviewFact())
+	}
+	b.Add("fix", r.verificationFact())
+	for _, candidate := range r.Candidates {
+		if candidate.Outcome == Resolved && r.PatchVerified {
+			b.Add("fix", candidate.Request+": "+candidate.Summary)
+		}
+	}
+	b.Add("assumes", r.Assumes...)
+	for _, candidate := range r.Candidates {
+		stillDown := slices.ContainsFunc(r.RemainingCrashes, func(c Crash) bool { return c.Request == candidate.Request })
+		if stillDown {
+			b.Add("tried", fmt.Sprintf("%s: %s (%s)", candidate.Request, strings.TrimRight(candidate.Summary, "."), candidate.Reason))
+		}
+	}
+}
+
+func (r *Report) summariseAnswers(b *Block) {
+	if !r.Served || r.Mobile != nil {
+		return
+	}
+	b.Add("answers", r.Answers.counts())
+	for _, check := range r.Answers.Checks {
+		if check.State != CheckHeld {
+			b.Add("answers", string(check.State)+": "+check.Message)
+		}
+	}
+	if len(r.Answers.StatusOnly) > 0 {
+		b.Add("answers", "checked by status only: "+shortList(r.Answers.StatusOnly))
+	}
+}
+
+func (a Answers) counts() string {
+	if a.Declared == 0 {
+		return "none declared"
+	}
+	return fmt.Sprintf("%d declared, %d held, %d broken, %d unchecked", a.Declared, a.Held, a.Broken, a.Unchecked)
+}
+
+func shortList(items []string) string {
+	if len(items) <= mostListed {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), len(items)-mostListed)
+}
+
+// Summary is the block that ends the judging of a patch in the terminal.
+func (v *Verification) Summary() Block {
+	var b Block
+	tone := toneUnknown
+	switch v.Outcome {
+	case Resolved:
+		tone = toneStrong
+	case Unresolved:
+		tone = toneBad
+	}
+	b.head("OUTCOME", cmp.Or(string(v.Outcome), "none"), v.Scope.String(), tone)
+	b.Add("why", v.Reason)
+	for _, crash := range v.Crashes {
+		b.Add("crashed", crashLine(crash)+alsoText(crash))
+	}
+	b.Add("regressed", v.Regressed...)
+	b.Add("try", v.Help...)
+	if v.Claim != "" {
+		b.Add("claim", v.Claim, "(recorded only; it had no bearing on the outcome)")
+	}
+	b.Add("notes", v.Notes...)
+	return b
+}

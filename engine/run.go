@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"reprobe/engine/launch"
+	"reprobe/engine/report"
+)
+
+// Run takes the app in dir through the whole loop, in a throwaway copy. An app
+// that cannot be started is a report, not an error. The error is a
+// *report.InputError, the context's, or a failure of Reprobe's own.
+func Run(ctx context.Context, dir string, options Options, progress report.Progress) (*Result, error) {
+	return perform(ctx, dir, options, progress, func(r *run) error {
+		return r.steps(ctx,
+			r.copyApp,
+			r.install,
+			r.boot,
+			r.findRoutes,
+			r.probe,
+			r.reproduce,
+			r.recheck,
+			r.draft,
+			r.repair,
+		)
+	})
+}
+
+// Routes boots the app and lists its routes from every source, with the
+// requests that it takes to find the links.
+func Routes(ctx context.Context, dir string, options Options, progress report.Progress) (*report.Report, error) {
+	result, err := perform(ctx, dir, options, progress, func(r *run) error {
+		return r.steps(ctx, r.copyApp, r.install, r.boot, r.findRoutes, r.probe)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Nothing was replayed, so there is no verdict to give.
+	listing := &report.Report{Schema: report.Schema, Served: result.Report.Served, App: result.Report.App, Routes: result.Report.Routes}
+	if !listing.Served {
+		listing.Cause, listing.Help = result.Report.Cause, result.Report.Help
+	}
+	for i, route := range listing.Routes {
+		if route.Reason != report.ReasonUnresolved {
+			route.Reason, route.Detail = "", ""
+		}
+		route.State, route.Probes = "", nil
+		listing.Routes[i] = route
+	}
+	return listing, nil
+}
+
+// perform gives work a run, and sees to it that nothing of the run is left afterwards.
+func perform(ctx context.Context, dir string, options Options, progress report.Progress, work func(*run) error) (*Result, error) {
+	r, err := newRun(dir, options, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer r.cleanUp()
+	err = work(r)
+	var obstacle *launch.Obstacle
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.As(err, &obstacle):
+		r.cannotRun(obstacle)
+	case err != nil:
+		return nil, err
+	}
+	return r.result(), nil
+}
+
+func (r *run) steps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := errors.Join(ctx.Err(), step(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

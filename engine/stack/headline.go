@@ -1,0 +1,30 @@
+package stack
+
+import (
+	"strings"
+
+	"reprobe/engine/witness"
+)
+
+const headlineRunes = 400
+
+// Headline is an error's title on one short line.
+func Headline(e witness.Error) string {
+	if e.Message == "" && e.Cause != nil {
+		e.Message = e.Cause.Message
+	}
+	// What follows these is a list of paths, a query or a link, not the error.
+	for _, appendix := range []string{"\nRequire stack:", "\n[SQL:", "\n(Background on this error", "\n    at ", "\n\n  File "} {
+		e.Message, _, _ = strings.Cut(e.Message, appendix)
+	}
+	return Shorten(e.Title())
+}
+
+// Shorten puts text on one line of bounded length.
+func Shorten(text string) string {
+	runes := []rune(strings.Join(strings.Fields(colour.ReplaceAllString(text, "")), " "))
+	if len(runes) > headlineRunes {
+		return string(runes[:headlineRunes]) + "…"
+	}
+	return string(runes)
+}

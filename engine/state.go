@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"reprobe/engine/app"
+	"reprobe/engine/config"
+	"reprobe/engine/crash"
+	"reprobe/engine/expect"
+	"reprobe/engine/launch"
+	"reprobe/engine/probe"
+	"reprobe/engine/proc"
+	"reprobe/engine/report"
+	"reprobe/engine/routes"
+	"reprobe/engine/syntax"
+	"reprobe/engine/verify"
+	"reprobe/engine/workspace"
+)
+
+// run is what the steps hand on to each other. Each field is set by one step.
+type run struct {
+	dir      string
+	options  Options
+	began    time.Time
+	config   config.Config
+	report   *report.Report
+	log      *app.Log
+	censor   censor
+	progress report.Progress
+	// telling keeps the app's output and the run's own news from overlapping.
+	telling sync.Mutex
+
+	copy     *workspace.Copy
+	plan     *launch.Plan
+	project  *syntax.Project
+	declared []routes.Route
+	app      *app.App
+	client   *probe.Client
+	live     []routes.Route
+	checks   *checks
+	survey   *probe.Survey
+	findings []crash.Finding
+	drafts   []expect.Draft
+	proof    verify.Proof
+}
+
+// newRun reads what the owner wrote, so that a fault in it is found before any work is done.
+func newRun(dir string, options Options, progress report.Progress) (*run, error) {
+	cfg, err := config.Load(dir, options.Config, lookupIn(options))
+	if err != nil {
+		return nil, err
+	}
+	expectations, err := expect.Load(dir, options.Expectations)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		dir: dir, options: options, began: time.Now(), config: cfg, progress: progress,
+		report: &report.Report{MinCoverage: options.MinCoverage},
+		checks: &checks{set: expectations},
+	}
+	r.censor = newCensor(r.secrets(), "")
+	r.log = &app.Log{OnLine: func(line string) { r.tell(report.Event{Kind: report.EventLog, Text: line}) }}
+	return r, nil
+}
+
+// lookupIn answers ${NAME} from what the app itself may see, so that a config cannot ask for Reprobe's credentials.
+func lookupIn(options Options) func(string) (string, bool) {
+	values := map[string]string{}
+	for _, pair := range proc.Environment(options.Isolated) {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+	}
+	maps.Copy(values, options.Secrets)
+	return func(name string) (string, bool) {
+		value, set := values[name]
+		return value, set
+	}
+}
+
+func (r *run) secrets() []string {
+	secrets := slices.AppendSeq(slices.Clone(r.config.Secrets), maps.Values(r.options.Secrets))
+	if r.client != nil {
+		secrets = append(secrets, r.client.Secrets()...)
+	}
+	return secrets
+}
+
+// renewCensor takes in the copy's path and the tokens that logins have been given.
+func (r *run) renewCensor() {
+	root := ""
+	if r.copy != nil {
+		root = r.copy.Root()
+	}
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	r.censor = newCensor(r.secrets(), root)
+}
+
+func (r *run) tell(event report.Event) {
+	if r.progress == nil {
+		return
+	}
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	r.progress(censored(r.censor, event))
+}
+
+func (r *run) begin(phase report.Phase, text string) {
+	r.tell(report.Event{Kind: report.EventPhase, Phase: phase, Text: text})
+}
+
+func (r *run) note(texts ...string) { r.report.Notes = appendNew(r.report.Notes, texts...) }
+
+func (r *run) doubt(kind report.DoubtKind, text string) {
+	r.report.Doubts = appendNew(r.report.Doubts, report.Doubt{Kind: kind, Text: text})
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func (r *run) cleanUp() {
+	if r.client != nil {
+		r.client.Stop()
+	}
+	// What cannot be removed now is swept by a later run.
+	if r.plan != nil {
+		_ = r.plan.Close()
+	}
+	if r.copy != nil {
+		_ = r.copy.Remove()
+	}
+}

@@ -1,0 +1,139 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reprobe/engine/crash"
+	"reprobe/engine/launch"
+	"reprobe/engine/probe"
+	"reprobe/engine/report"
+	"reprobe/engine/routes"
+	"reprobe/engine/syntax"
+	"reprobe/engine/workspace"
+)
+
+// Verifier judges patches against what the code as given did. It has no
+// parameter that could carry a review, or what a patch's author says.
+type Verifier struct {
+	Client *probe.Client
+	Copy   *workspace.Copy
+	// Python is the app's own interpreter, if it has one.
+	Python string
+	// Project, Declared, Live and Answers are those of the code as given.
+	Project  *syntax.Project
+	Declared []routes.Route
+	Live     []routes.Route
+	Answers  []*probe.Answer
+	Checks   Checks
+	// Rules names the readiness rules that passed, and fail with these changes.
+	Rules func(ctx context.Context, changes map[string][]byte) []string
+
+	// controls holds further answers of the code as given, which show what varies by itself.
+	controls map[string][]Sample
+	// mendedAlone holds the requests that an earlier form of the patch mended on a boot of their own.
+	mendedAlone map[string]bool
+}
+
+// Checks are the owner's declared answers, as they stood before any patch.
+type Checks interface {
+	// Generated says that a path serves an API document which the app makes from its code.
+	Generated(path string) bool
+	// Before judges the answers of the code as given.
+	Before(answers []*probe.Answer) report.Answers
+	// After reads a generated document again from the running app, and names any that it cannot.
+	After(ctx context.Context, answers []*probe.Answer) (judged report.Answers, unreadable []string)
+}
+
+// Ruling is what was observed of one patch.
+type Ruling struct {
+	Outcome report.Outcome
+	Reason  string
+	// Regressed names what worked before and no longer does.
+	Regressed []string
+	// Proof holds only when Outcome is report.Resolved, and so do Mended and Answers.
+	Proof Proof
+	// Mended holds the Key of each request whose crash is gone.
+	Mended  map[string]bool
+	Answers report.Answers
+	// Moved is the other crash that a request now runs into, if it does.
+	Moved *crash.Finding
+}
+
+func unresolved(format string, args ...any) Ruling {
+	return Ruling{Outcome: report.Unresolved, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Parses gives the first reason why a changed file is not valid in its language.
+func (v *Verifier) Parses(ctx context.Context, changes workspace.Changes) error {
+	for _, path := range slices.Sorted(maps.Keys(changes)) {
+		if changes[path] == nil {
+			continue
+		}
+		if err := syntax.Check(ctx, path, changes[path], v.Python); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Judge applies a patch to the folder as given and restarts the app. The patch
+// must mend each of the claimed crashes, and may happen to mend others.
+func (v *Verifier) Judge(ctx context.Context, patch string, claimed, others []crash.Finding) (Ruling, error) {
+	if len(claimed) == 0 {
+		return Ruling{Outcome: report.Blocked, Reason: "the unpatched app did not crash, so there is nothing to hold the patch against"}, nil
+	}
+	for _, f := range claimed {
+		if !f.Dependable() {
+			return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf(
+				"the unpatched app did not crash on %s every time (%d of %s), so a clean answer would prove nothing",
+				f.Crash.Request, f.Crash.Reproduced, report.Count(f.Crash.Replays, "replay"))}, nil
+		}
+	}
+	changes, refusal, err := v.read(ctx, patch)
+	if err != nil || refusal != "" {
+		return unresolved("%s", refusal), err
+	}
+	defer v.Client.Use(nil)
+	t := newTrial(v, changes)
+	ruling, err := t.run(ctx, claimed, others)
+	var obstacle *launch.Obstacle
+	if errors.As(err, &obstacle) {
+		return unresolved("the app does not start with the patch: %s", obstacle.Cause), nil
+	}
+	if err == nil && ruling.Outcome == report.Resolved {
+		ruling.Proof = Proof{patch: patch}
+		v.mendedAlone = ruling.Mended
+	}
+	return ruling, err
+}
+
+// Applies gives git's reason for refusing a patch, or "" if it takes it.
+func Applies(ctx context.Context, copy *workspace.Copy, patch string) (refusal string, err error) {
+	_, err = copy.ReadPatch(ctx, []byte(patch))
+	return refusalOf(err)
+}
+
+// read gives the changes that git makes of a patch, or why the patch cannot be tried.
+func (v *Verifier) read(ctx context.Context, patch string) (changes workspace.Changes, refusal string, err error) {
+	if changes, err = v.Copy.ReadPatch(ctx, []byte(patch)); err == nil {
+		err = v.Parses(ctx, changes)
+	}
+	refusal, err = refusalOf(err)
+	return changes, refusal, err
+}
+
+func refusalOf(err error) (string, error) {
+	var inapplicable *workspace.PatchError
+	var invalid *syntax.ParseError
+	switch {
+	case errors.As(err, &inapplicable):
+		return "the patch does not apply: " + inapplicable.Reason, nil
+	case errors.As(err, &invalid):
+		return "the patched code does not parse: " + invalid.Error(), nil
+	}
+	return "", err
+}
