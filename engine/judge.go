@@ -10,6 +10,7 @@ import (
 	"reprobe/engine/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/rules"
 	"reprobe/engine/verify"
 )
 
@@ -86,7 +87,7 @@ func (j *judgement) judge(ctx context.Context) (err error) {
 		return nil
 	}
 	j.begin(report.PhaseVerify, "Restarting with the patch")
-	j.ruling, err = j.verifier(ctx).Judge(ctx, j.patch, j.claimed, others)
+	j.ruling, err = j.verifier().Judge(ctx, j.patch, j.claimed, others)
 	return err
 }
 
@@ -115,10 +116,10 @@ func (j *judgement) verification(rep *report.Report) *report.Verification {
 	return v
 }
 
-func (r *run) verifier(ctx context.Context) *verify.Verifier {
+func (r *run) verifier() *verify.Verifier {
 	return &verify.Verifier{
 		Client: r.client, Copy: r.copy, Python: r.plan.Python,
 		Project: r.project, Declared: r.declared, Live: r.live, Answers: r.survey.Answers(),
-		Checks: r.checks, Rules: func(context.Context, map[string][]byte) []string { return nil },
+		Checks: r.checks, Rules: rules.Guard(r.project, r.config.Waive).Regressed,
 	}
 }

@@ -57,7 +57,7 @@ func (r *run) repair(ctx context.Context) error {
 	if r.options.NoFix || len(r.findings) == 0 {
 		return nil
 	}
-	m := &mender{run: r, verifier: r.verifier(ctx), model: repair.ModelFromEnv(), skeptic: repair.BuiltInSkeptic()}
+	m := &mender{run: r, verifier: r.verifier(), model: repair.ModelFromEnv(), skeptic: repair.BuiltInSkeptic()}
 	if m.model != nil {
 		m.skeptic = m.model
 	}
@@ -97,7 +97,7 @@ func (m *mender) examinerFor(p patch) crash.Examiner {
 		return m.examiner()
 	}
 	project := m.project.With(p.changes)
-	declared, _ := routes.FromSource(project)
+	declared, _ := routes.FromApp(project, m.plan.Dir)
 	return crash.NewExaminer(m.client, project, declared)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,7 +26,9 @@ func (r *run) copyApp(ctx context.Context) (err error) {
 	if r.project, err = syntax.Load(ctx, r.dir); err != nil {
 		return err
 	}
-	r.declared, r.report.App.Frameworks = routes.FromSource(r.project)
+	// Where there is no backend, install says so.
+	r.report.App.Dir, _ = launch.Locate(r.dir, r.config)
+	r.declared, r.report.App.Frameworks = routes.FromApp(r.project, cmp.Or(r.report.App.Dir, "."))
 	for _, skipped := range r.project.Skipped() {
 		r.note("Routes were not looked for in " + skipped + ".")
 	}

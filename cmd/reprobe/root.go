@@ -17,6 +17,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		// One line for each command.
 		routesCommand(),
+		runCommand(),
+		verifyCommand(),
 	)
 	return root
 }

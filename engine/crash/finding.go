@@ -25,8 +25,8 @@ type Finding struct {
 
 // Examiner diagnoses the failures of one version of an app's code.
 type Examiner struct {
-	Client  *probe.Client
-	Project *syntax.Project
+	Client   *probe.Client
+	Project  *syntax.Project
 	handlers map[string]syntax.Node
 }
 

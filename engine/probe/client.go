@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	defaultRequestTimeout = 10 * time.Second
+	defaultRequestTimeout   = 10 * time.Second
 	compilingRequestTimeout = 90 * time.Second
 )
 

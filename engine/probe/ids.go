@@ -117,7 +117,9 @@ func idOf(item any, parameter string, ownList bool) string {
 }
 
 func onlyKeyEndingInID(keys []string, key string) bool {
-	isID := func(k string) bool { return strings.HasSuffix(k, "_id") || strings.HasSuffix(k, "Id") || strings.HasSuffix(k, "ID") }
+	isID := func(k string) bool {
+		return strings.HasSuffix(k, "_id") || strings.HasSuffix(k, "Id") || strings.HasSuffix(k, "ID")
+	}
 	return isID(key) && !slices.ContainsFunc(keys, func(other string) bool { return other != key && isID(other) })
 }
 

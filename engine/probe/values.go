@@ -105,7 +105,10 @@ func (s *Survey) listsFor(r *row, values map[string]string, name string) []list 
 		return path == above && (strings.HasSuffix(plainName(noun), plainName(name)) || slices.Contains([]string{"get", "show", "view", "detail", "details"}, noun))
 	})
 	if resource, isID := strings.CutSuffix(plainName(name), "id"); isID && len(resource) > 2 {
-		add(true, func(path string) bool { _, last := splitLast(path); return singular(plainName(last)) == singular(resource) })
+		add(true, func(path string) bool {
+			_, last := splitLast(path)
+			return singular(plainName(last)) == singular(resource)
+		})
 		add(false, func(string) bool { return true })
 	}
 	return lists

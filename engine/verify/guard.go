@@ -52,11 +52,11 @@ func (t *trial) guard(ctx context.Context, mended map[string]bool, lost []string
 	if err != nil {
 		return Ruling{}, err
 	}
-	regressed := slices.Concat(changed, lost, broken, t.Rules(ctx, t.changes))
-	if ctx.Err() != nil {
-		return Ruling{}, ctx.Err()
+	failing, err := t.Rules(ctx, t.changes)
+	if err = errors.Join(ctx.Err(), err); err != nil {
+		return Ruling{}, err
 	}
-	if len(regressed) > 0 {
+	if regressed := slices.Concat(changed, lost, broken, failing); len(regressed) > 0 {
 		return Ruling{Outcome: report.Blocked, Reason: "the crash is gone, but the patch breaks something else: " + regressed[0], Regressed: regressed}, nil
 	}
 	return Ruling{

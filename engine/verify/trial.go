@@ -25,7 +25,7 @@ type trial struct {
 
 func newTrial(v *Verifier, changes workspace.Changes) *trial {
 	project := v.Project.With(changes)
-	declared, _ := routes.FromSource(project)
+	declared, _ := routes.FromApp(project, v.Client.Locator().Dir)
 	return &trial{
 		Verifier: v, changes: changes, declared: declared,
 		examiner: crash.NewExaminer(v.Client, project, declared),

@@ -30,7 +30,7 @@ type Verifier struct {
 	Answers  []*probe.Answer
 	Checks   Checks
 	// Rules names the readiness rules that passed, and fail with these changes.
-	Rules func(ctx context.Context, changes map[string][]byte) []string
+	Rules func(ctx context.Context, changes map[string][]byte) ([]string, error)
 
 	// controls holds further answers of the code as given, which show what varies by itself.
 	controls map[string][]Sample
