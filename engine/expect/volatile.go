@@ -21,7 +21,7 @@ var (
 		`timestamp|ts|nonce|random|counter|hits|visits|ago|expires|expiry|ttl|(request|trace|correlation|boot|instance|process) id|` +
 		`(request|hit|visit) count|requests served|(response|server|current|local|start|boot) time|(node|python) version)\b`)
 	wordBreak   = regexp.MustCompile(`([a-z\d])([A-Z])|[^A-Za-z\d]+`)
-	yearLike    = regexp.MustCompile(`(?:^|\D)((?:19|20)\d\d)(?:[01]\d[0-3]\d\d*)?(?:\D|$)`)
+	yearLike    = regexp.MustCompile(`(?:^|\D)([12]\d{3})(?:[01]\d[0-3]\d\d*)?(?:\D|$)`)
 	clockOrDate = regexp.MustCompile(`\b\d{1,2}:\d\d|\b\d{1,2}[/.-]\d{1,2}[/-]\d\d\b|(?i)\b(ago|just now)\b`)
 	longNumber  = regexp.MustCompile(`\d{10,19}`)
 	ofThisRun   = regexp.MustCompile(`(?i)(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+|(^|[\s"'=:])/(tmp|var|private|home|root|Users)/[^/\s]+/|/reprobe|\b(pid|port|uptime)\W{1,3}\d`)
