@@ -32,6 +32,7 @@ func (s *Store) jobSteps() []func(tx *gorm.DB, job *Job) error {
 	return []func(*gorm.DB, *Job) error{
 		s.loadSecrets,
 		loadRechecks,
+		loadApprovedExpectations,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"reprobe/engine/expect"
 	"reprobe/engine/report"
 )
 
@@ -20,6 +21,9 @@ type Outcome struct {
 	Report *report.Report
 	Error  string
 	Log    string
+	// Declared is the app's own expectations file, and nil when the run did not look for it.
+	Declared *expect.Source
+	Drafts   []expect.Draft
 
 	cancelled bool
 }
@@ -37,6 +41,7 @@ type finished struct {
 func (s *Store) finishSteps() []func(tx *gorm.DB, f *finished) error {
 	return []func(*gorm.DB, *finished) error{
 		learnDefaultBranch,
+		saveDrafts,
 		s.announceUnverifiable,
 		s.recordHistory,
 	}

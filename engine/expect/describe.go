@@ -39,17 +39,39 @@ func (d *Declaration) onRouteOf(recorded Recorded) bool {
 	return slices.ContainsFunc(d.requests, func(r declaredRequest) bool { return d.onRoute(r, a) })
 }
 
-// Results picks from a run's checks those that were made for d as it now reads.
-func (d *Declaration) Results(checks []report.Check) []report.Check {
-	identities := []string{d.statusIdentity()}
+// Results picks from a run's checks those that were made for d as it now reads,
+// and counts those of d that the run did not have.
+func (d *Declaration) Results(checks []report.Check) (made []report.Check, untried int) {
+	var identities []string
+	if d.statuses != nil {
+		identities = append(identities, d.statusIdentity())
+	}
 	for _, c := range d.checks {
 		identities = append(identities, c.identity())
 	}
+	for _, r := range d.requests {
+		candidates := d.checksOn(r, checks)
+		for _, identity := range identities {
+			before := len(made)
+			for _, check := range candidates {
+				if strings.HasPrefix(check.ID, digest(Request{Target: check.Request, Header: r.Header}.Key(), identity)) {
+					made = append(made, check)
+				}
+			}
+			if len(made) == before {
+				untried++
+			}
+		}
+	}
+	return made, untried
+}
+
+// checksOn keeps the checks of those requests that r may have been held against.
+func (d *Declaration) checksOn(r declaredRequest, checks []report.Check) []report.Check {
+	wholeRoute := !d.hasQuery && slices.ContainsFunc(d.checks, func(c *check) bool { return c.has("equalsExpr") })
 	return slices.DeleteFunc(slices.Clone(checks), func(check report.Check) bool {
-		a := Answer{Request: Request{Target: check.Request, Header: d.requests[0].Header}, Route: check.Route}
-		key := a.Request.Key()
-		return !slices.ContainsFunc(identities, func(identity string) bool { return strings.HasPrefix(check.ID, digest(key, identity)) }) ||
-			!slices.ContainsFunc(d.requests, func(r declaredRequest) bool { return r.Key() == key || (r.open || !d.hasQuery) && d.onRoute(r, a) })
+		a := Answer{Request: Request{Target: check.Request, Header: r.Header}, Route: check.Route}
+		return !d.onRoute(r, a) || !wholeRoute && !d.covers(r, a)
 	})
 }
 

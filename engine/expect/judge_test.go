@@ -92,7 +92,9 @@ func TestStatusOnly(t *testing.T) {
 func TestACheckKeepsItsID(t *testing.T) {
 	id := func(file, body string) string {
 		result, _ := declare(t, file, "").Judge([]Answer{answer("/a", 200, body)}, nil)
-		require.Len(t, parse(t, file).Declarations[0].Results(result.Checks), 1)
+		made, untried := parse(t, file).Declarations[0].Results(result.Checks)
+		require.Equal(t, result.Checks, made)
+		require.Zero(t, untried)
 		return result.Checks[0].ID
 	}
 	original := id(`{"route": "/a", "json": [{"path": "n", "min": 1, "max": 2}]}`, `{"n": 1}`)

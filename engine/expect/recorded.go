@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	masked = "[masked]"
+	// Masked stands for a secret in a Recorded answer.
+	Masked = "[masked]"
 	// maxRecorded bounds the body that is kept beside a draft.
 	maxRecorded = 256 << 10
 )
@@ -47,7 +48,7 @@ func (d drafter) record(a Answer) Recorded {
 	for name, values := range a.Header {
 		text := d.mask(strings.Join(values, ", "))
 		if secretName(name) {
-			text = masked
+			text = Masked
 		}
 		r.Header.Set(name, printable(text))
 	}
@@ -69,7 +70,7 @@ var secretField = regexp.MustCompile(`"([\w-]+)"\s*:\s*"(?:\\.|[^"\\])*"?`)
 
 func maskField(field string) string {
 	if name := secretField.FindStringSubmatch(field)[1]; secretName(name) {
-		return `"` + name + `": "` + masked + `"`
+		return `"` + name + `": "` + Masked + `"`
 	}
 	return field
 }
@@ -84,7 +85,7 @@ func (d drafter) maskJSON(n *node, secret bool) {
 	n.Key = d.mask(n.Key)
 	switch {
 	case n.Kind == textfile.String && secret:
-		n.Text = masked
+		n.Text = Masked
 	case n.Kind == textfile.String:
 		n.Text = d.mask(n.Text)
 	case n.Kind == textfile.Number && (secret || d.mask(n.Text) != n.Text):
@@ -100,10 +101,10 @@ func (d drafter) mask(text string) string {
 	for _, secret := range slices.SortedFunc(slices.Values(d.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		// A value of a character or two would be found in everything.
 		if len(secret) >= 4 || secret != "" && text == secret {
-			text = strings.NewReplacer(secret, masked, url.QueryEscape(secret), masked, url.PathEscape(secret), masked).Replace(text)
+			text = strings.NewReplacer(secret, Masked, url.QueryEscape(secret), Masked, url.PathEscape(secret), Masked).Replace(text)
 		}
 	}
-	return secretLook.ReplaceAllLiteralString(text, masked)
+	return secretLook.ReplaceAllLiteralString(text, Masked)
 }
 
 // leaks says whether writing the request down would give a secret away.

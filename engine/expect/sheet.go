@@ -36,6 +36,9 @@ type Trial struct {
 	Message string            `json:"message"`
 }
 
+// subjectKeys are in the order of the subjects.
+var subjectKeys = []string{"json", "body", "responseHeaders"}
+
 // plainOperands are typed as they are, and never in quotes.
 var plainOperands = []string{"equalsExpr", "matches", "type"}
 
@@ -55,7 +58,7 @@ func (d *Declaration) Sheet() Sheet {
 }
 
 func (c *check) row() Row {
-	row := Row{Subject: [...]string{"json", "body", "responseHeaders"}[c.subject], Name: c.name}
+	row := Row{Subject: subjectKeys[c.subject], Name: c.name}
 	operand := c.node
 	if c.node.Kind != textfile.Object {
 		row.Operator = "equals"
@@ -214,8 +217,14 @@ func (d *Declaration) try(a *reading) outcome {
 		return d.judgeStatus(a)
 	}
 	result := d.judgeCheck(d.checks[0], a)
-	if strings.Contains(result.text, masked) && !d.checks[0].has("type") && !d.checks[0].has("exists") {
+	if strings.Contains(result.text, Masked) && !d.checks[0].has("type") && !d.checks[0].has("exists") {
 		return unchecked("the value is masked in the recorded answer; the next run will tell")
 	}
 	return result
+}
+
+// Applies says whether a Row of that subject can have that operator.
+func Applies(operator, subjectKey string) bool {
+	of := subject(slices.Index(subjectKeys, subjectKey))
+	return (&parser{}).checkFields(&check{subject: of})[operator] != nil
 }
