@@ -97,7 +97,28 @@ func (s *Server) historyRoutes() []route {
 }
 
 func (s *Server) expectationRoutes() []route {
-	return []route{}
+	const base = "/projects/:project/expectations"
+	return []route{
+		{get, expectationSchemaPath, anyone, expectationSchema},
+		{get, base, viewer, s.expectationsHome},
+		{get, base + "/drafts", viewer, s.expectationQueue},
+		{post, base + "/drafts", owner, s.expectationDecide},
+		{get, base + "/drafts/:draft", viewer, s.expectationReview},
+		{post, base + "/drafts/:draft", owner, s.expectationApprove},
+		{post, base + "/drafts/:draft/try", owner, s.expectationTry},
+		{get, base + "/rejected", viewer, s.expectationRejected},
+		{get, base + "/declared", viewer, s.expectationDeclared},
+		{post, base + "/declared/remove", owner, s.expectationRemove},
+		{get, base + "/override", viewer, s.expectationOverride},
+		{get, base + "/file", viewer, s.expectationFile},
+		{post, base + "/file", owner, s.expectationSave},
+		{post, base + "/file/lint", owner, s.expectationLint},
+		{post, base + "/file/import", owner, s.expectationImport},
+		{get, base + "/expectations.json", viewer, s.expectationDownload},
+		{get, base + "/versions", viewer, s.expectationVersions},
+		{get, base + "/versions/:version", viewer, s.expectationVersions},
+		{post, base + "/versions/:version/restore", owner, s.expectationRestore},
+	}
 }
 
 func (s *Server) auditRoutes() []route {

@@ -1,0 +1,77 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+
+	"reprobe/engine/expect"
+	"reprobe/engine/expect/value"
+	"reprobe/engine/textfile"
+)
+
+const (
+	maxAnswerLines = 600
+	maxAnswerText  = 20_000
+	// maxPickedText is the longest text that a click pins whole.
+	maxPickedText = 300
+)
+
+// answerLine is one line of a recorded JSON answer.
+type answerLine struct {
+	// before holds the indentation, and after the comma.
+	before, key, text, after string
+	class                    string
+	// pick is the check that a click adds. A closing bracket has none.
+	pick *expect.Row
+}
+
+// answerLines gives nil for an answer that is no JSON.
+func answerLines(recorded expect.Recorded) (lines []answerLine, cut bool) {
+	if _, err := value.Decode([]byte(recorded.Body)); err != nil {
+		return nil, false
+	}
+	root, err := textfile.ParseJSON("", recorded.Body)
+	if err != nil {
+		return nil, false
+	}
+	lines = appendLines(nil, root, "", answerLine{})
+	return lines[:min(len(lines), maxAnswerLines)], len(lines) > maxAnswerLines
+}
+
+func appendLines(lines []answerLine, n *textfile.Node, path string, line answerLine) []answerLine {
+	if len(lines) > maxAnswerLines {
+		return lines
+	}
+	line.pick = &expect.Row{Subject: "json", Name: cmp.Or(path, "$"), Operator: "equals"}
+	if len(n.Items) == 0 {
+		line.text, line.class, line.pick.Operand = n.JSON(), "tok-literal", n.JSON()
+		if n.Kind == textfile.String {
+			line.class = "tok-string"
+			if len(n.Text) > maxPickedText || strings.Contains(n.Text, expect.Masked) {
+				line.pick.Operator, line.pick.Operand = "type", "string"
+			}
+		}
+		return append(lines, line)
+	}
+	closing := answerLine{before: line.before, text: "}", after: line.after}
+	line.text, line.after, line.pick.Operator, line.pick.Operand = "{", "", "type", "object"
+	if n.Kind == textfile.List {
+		line.text, closing.text, line.pick.Operator, line.pick.Operand = "[", "]", "length", value.JSON(len(n.Items))
+	}
+	lines = append(lines, line)
+	for i, item := range n.Items {
+		inner, innerPath := answerLine{before: line.before + "  "}, value.Item(path, i)
+		if n.Kind == textfile.Object {
+			inner.key, innerPath = value.JSON(item.Key)+": ", value.Field(path, item.Key)
+		}
+		if i < len(n.Items)-1 {
+			inner.after = ","
+		}
+		lines = appendLines(lines, item, innerPath, inner)
+	}
+	return append(lines, closing)
+}
+
+func answerText(recorded expect.Recorded) (text string, cut bool) {
+	return strings.ToValidUTF8(recorded.Body[:min(len(recorded.Body), maxAnswerText)], ""), len(recorded.Body) > maxAnswerText
+}

@@ -1,0 +1,121 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/engine/expect"
+	"reprobe/engine/report"
+	"reprobe/engine/textfile"
+	"reprobe/store"
+)
+
+// declaredPage lists the declarations of the app's own file and of the dashboard.
+type declaredPage struct {
+	*expectationPage
+	// runID is the run that checks come from, or 0.
+	runID  int64
+	checks []report.Check
+	// adopted is the app's own file with what it overrides taken in, or nil.
+	adopted []byte
+}
+
+func (s *Server) expectationDeclared(c echo.Context) error {
+	p, err := s.expectationPage(c, declaredSection)
+	if err != nil {
+		return err
+	}
+	return s.showDeclared(c, p)
+}
+
+func (s *Server) showDeclared(c echo.Context, p *expectationPage) (err error) {
+	page := &declaredPage{expectationPage: p}
+	if page.runID, page.checks, err = s.store.LatestChecks(contextOf(c), p.project.ID); err != nil {
+		return err
+	}
+	if len(p.Overridden()) > 0 {
+		if page.adopted, err = p.Source.Adopt(p.Approved); err != nil {
+			return err
+		}
+	}
+	return render(c, http.StatusOK, declaredView(page))
+}
+
+// results gives the latest run's checks for d by their state, and how many of d's that run did not have.
+func (p *declaredPage) results(d *expect.Declaration, approved bool) (map[report.CheckState][]report.Check, int) {
+	ofThatFile := slices.DeleteFunc(slices.Clone(p.checks), func(c report.Check) bool { return approved != (c.Origin == expect.ApprovedName) })
+	made, untried := d.Results(ofThatFile)
+	results := map[report.CheckState][]report.Check{}
+	for _, check := range made {
+		results[check.State] = append(results[check.State], check)
+	}
+	return results, untried
+}
+
+// patchable says that the app's file is text to git, as one in UTF-16 is not.
+func (p *declaredPage) patchable() bool { return !slices.Contains(p.Source.Content, 0) }
+
+func (p *declaredPage) overrideDiff() string {
+	return unifiedDiff(p.Source.Path, p.Own.Text, textfile.Decode(p.adopted))
+}
+
+func (p *declaredPage) editPath(d *expect.Declaration) string {
+	if draft := p.RecordFor(d); draft != nil {
+		return p.draftPath(draft) + "?edit=" + d.Fingerprint()
+	}
+	return p.path("%s#line-%d", fileSection, d.Line())
+}
+
+// rowText reads like "total equals 108".
+func rowText(row expect.Row) (name, condition string) {
+	name, condition = row.Name, row.Operator
+	if row.Subject == "status" || row.Subject == "body" {
+		name = row.Subject
+	}
+	for _, choice := range operatorChoices(row.Subject) {
+		if choice.operator == row.Operator && row.Operator != "" {
+			condition = choice.label
+		}
+	}
+	return name, condition
+}
+
+// expectationOverride gives the app's own file with what it overrides taken in: as a patch, or whole.
+func (s *Server) expectationOverride(c echo.Context) error {
+	state, err := s.store.Expectations(contextOf(c), projectOf(c).ID)
+	if err != nil {
+		return err
+	}
+	if len(state.Overridden()) == 0 {
+		return echo.NewHTTPError(http.StatusNotFound, "The app's own file overrides nothing, so there is no patch.")
+	}
+	adopted, err := state.Source.Adopt(state.Approved)
+	if err != nil {
+		return err
+	}
+	if c.QueryParams().Has("whole") {
+		return sendExpectationFile(c, path.Base(state.Source.Path), string(adopted))
+	}
+	return sendExpectationFile(c, "expectations.patch", unifiedDiff(state.Source.Path, string(state.Source.Content), string(adopted)))
+}
+
+func sendExpectationFile(c echo.Context, name, text string) error {
+	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf("attachment; filename=%q", name))
+	return c.Blob(http.StatusOK, echo.MIMEOctetStream, []byte(text))
+}
+
+func (s *Server) expectationRemove(c echo.Context) error {
+	message := "Removed. History has the version before."
+	err := s.store.RemoveExpectation(contextOf(c), projectOf(c).ID, userOf(c), c.FormValue("fingerprint"))
+	if _, changed := errors.AsType[*store.ExpectationConflict](err); changed {
+		message = "Nothing was removed: somebody changed that declaration since you saw it."
+	} else if err != nil {
+		return err
+	}
+	return s.done(c, expectationsPath(projectOf(c), declaredSection), message)
+}

@@ -1,0 +1,124 @@
+// The whole expectations file in CodeMirror. The server's parser finds the faults.
+import * as cm from "../vendor/codemirror.js";
+import { explain, find, notify, post, saver, Unsaved } from "./expectation_editing.js";
+import { expectationsLanguage } from "./expectation_language.js";
+
+/** @typedef {{line: number, severity: "error" | "warning", message: string}} Remark */
+
+const host = find("#file-editor", HTMLElement);
+const { url = "", schema = "", text: saved = "" } = host.dataset;
+const editable = "editable" in host.dataset;
+const unsaved = new Unsaved(host.dataset.unsaved ?? "");
+const kept = editable && unsaved.read()?.text !== saved ? unsaved.read() : null;
+/** The version that the work began from. */
+let base = Number(kept?.base ?? host.dataset.base);
+let conflict = { version: 0, merged: "", mine: "" };
+const save = saver(unsaved, (refusal) => (conflict = { ...refusal, mine: text() }));
+
+const view = new cm.EditorView({
+  parent: host,
+  doc: kept?.text ?? saved,
+  extensions: [
+    cm.EditorView.cspNonce.of(find("meta[name=style-nonce]", HTMLElement).nonce ?? ""),
+    cm.EditorView.contentAttributes.of({ "aria-label": "expectations.json", tabindex: "0" }),
+    cm.EditorState.readOnly.of(!editable),
+    cm.EditorView.lineWrapping,
+    cm.EditorView.updateListener.of((update) => update.docChanged && changed()),
+    cm.lineNumbers(),
+    cm.history(),
+    cm.highlightActiveLine(),
+    cm.bracketMatching(),
+    cm.closeBrackets(),
+    cm.keymap.of([...cm.closeBracketsKeymap, ...cm.defaultKeymap, ...cm.historyKeymap, ...cm.lintKeymap]),
+    expectationsLanguage(schema),
+    editable ? [cm.lintGutter(), cm.linter(lint, { delay: 300 })] : [],
+  ],
+});
+
+function text() {
+  return view.state.doc.toString();
+}
+
+/** @param {string} insert */
+function replaceText(insert) {
+  view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } });
+}
+
+function changed() {
+  unsaved.keep(text() === saved ? null : { text: text(), base });
+  find("#undo", HTMLElement).hidden = text() === saved;
+}
+
+/** @param {number} number */
+function goToLine(number) {
+  const anchor = view.state.doc.line(Math.min(Math.max(number, 1), view.state.doc.lines)).from;
+  view.dispatch({ selection: { anchor }, effects: cm.EditorView.scrollIntoView(anchor, { y: "center" }) });
+  view.focus();
+}
+
+/** @param {import("../vendor/codemirror.js").EditorView} editor */
+async function lint({ state: { doc } }) {
+  const answer = await post(`${url}/lint`, { text: doc.toString() });
+  if (answer.status !== 200) explain(answer);
+  /** @type {Remark[]} */
+  const remarks = answer.status === 200 ? answer.body : [];
+  if (doc === view.state.doc) find("#remarks", HTMLElement).replaceChildren(...remarks.map(remarkItem));
+  return remarks.map(({ line, severity, message }) => {
+    const { from, to, text } = doc.line(Math.min(line, doc.lines));
+    return { from: from + Math.max(text.search(/\S/), 0), to, severity, message };
+  });
+}
+
+/** @param {Remark} remark */
+function remarkItem({ line, severity, message }) {
+  const button = Object.assign(document.createElement("button"), { className: severity, textContent: `Line ${line}: ${message}` });
+  button.addEventListener("click", () => goToLine(line));
+  const item = document.createElement("li");
+  item.append(button);
+  return item;
+}
+
+/** @param {HTMLInputElement} chooser */
+async function importFile(chooser) {
+  const upload = new FormData();
+  upload.set("file", chooser.files?.[0] ?? "");
+  upload.set("text", text());
+  const answer = await post(`${url}/import`, upload);
+  chooser.value = "";
+  if (answer.status !== 200) return explain(answer);
+  replaceText(answer.body.text);
+  notify("info", answer.body.message);
+}
+
+function enableEditing() {
+  /** @param {string} selector @param {() => unknown} act */
+  const onClick = (selector, act) => find(selector, HTMLElement).addEventListener("click", act);
+  const chooser = find("#import-file", HTMLInputElement);
+  chooser.addEventListener("change", () => void importFile(chooser));
+  onClick("#import", () => chooser.click());
+  onClick("#save", () => save(url, { text: text(), base }));
+  onClick("#save-mine", () => save(url, { text: text(), base: conflict.version }));
+  onClick("#combine", combine);
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    find("#save", HTMLElement).click();
+  });
+  if (kept) notify("restored");
+  changed();
+}
+
+/** The merge is of the text as it was sent, so it is asked for again after more typing. */
+function combine() {
+  if (text() !== conflict.mine) return save(url, { text: text(), base });
+  base = conflict.version;
+  replaceText(conflict.merged);
+  return notify("info", "The editor now has both changes. Look them over, then save.");
+}
+
+if (editable) enableEditing();
+const askedLine = /^#line-(\d+)$/.exec(location.hash);
+if (askedLine) {
+  history.replaceState(null, "", location.pathname);
+  goToLine(Number(askedLine[1]));
+}
