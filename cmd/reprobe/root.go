@@ -16,6 +16,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		// One line for each command.
+		mobileCommand(),
 		routesCommand(),
 		runCommand(),
 		verifyCommand(),

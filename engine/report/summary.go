@@ -124,7 +124,9 @@ func (r *Report) edgesFact() string {
 
 func (r *Report) summariseFix(b *Block) {
 	if r.Mobile != nil {
+		b.Add("device", r.Mobile.Device)
 		b.Add("replay", r.Mobile.Replay)
+		b.Add("screenshot", r.Mobile.Screenshot)
 		b.Add("fix", NoPatchOffered)
 		return
 	}
