@@ -211,3 +211,25 @@ func handlerOf(v eval.Value) *eval.Function {
 	}
 	return found
 }
+
+// preferAnswering gives a route that is declared several times the handler of the
+// first declaration that does not pass the request on.
+func preferAnswering(found []Route) {
+	first := map[string]*Route{}
+	for i := range found {
+		if earlier := first[found[i].Name()]; earlier == nil {
+			first[found[i].Name()] = &found[i]
+		} else if !earlier.Handler.Exists() || callsNext(earlier.Handler) {
+			earlier.Handler = found[i].Handler
+		}
+	}
+}
+
+func callsNext(function syntax.Node) bool {
+	for call := range function.Find("call_expression") {
+		if call.Callee().Text() == "next" && len(call.Arguments()) == 0 {
+			return true
+		}
+	}
+	return false
+}

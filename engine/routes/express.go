@@ -33,11 +33,18 @@ func expressMethods(h *handle, method string, c *eval.Call) eval.Value {
 		h.hooks = append(h.hooks, c.From(1)...)
 	case method == "all" && len(c.Args) > 1 && passesOn(c.Arg(len(c.Args)-1)):
 		h.use(c)
+	case method == "options" && len(c.Args) == 2 && isCORS(c.Arg(1)):
 	case h.declareVerb(method, c), method == "disable", method == "enable", method == "engine":
 	default:
 		return nil
 	}
 	return h
+}
+
+// isCORS spots the preflight of the cors package, which is no route of the app's own.
+func isCORS(v eval.Value) bool {
+	outside, _ := v.(*eval.Outside)
+	return outside.Is("cors", "")
 }
 
 func settingKey(c *eval.Call) string {
@@ -67,7 +74,12 @@ func (h *handle) use(c *eval.Call) {
 	}
 	for _, prefix := range prefixes {
 		for _, item := range eval.Items(&eval.List{Items: rest}) {
-			if child, ok := handleOf(eval.DefaultOf(item)); ok {
+			outside, _ := item.(*eval.Outside)
+			child, ok := handleOf(eval.DefaultOf(item))
+			if wrapped, isWrapped := wrappedRouter(outside); isWrapped && !wrapped.isApp {
+				child, ok = wrapped, true
+			}
+			if ok {
 				h.mount(child, prefix)
 			} else if item != nil {
 				h.middleware = append(h.middleware, middleware{h.join(h.base, prefix).S, item})
@@ -78,7 +90,7 @@ func (h *handle) use(c *eval.Call) {
 
 var (
 	pathWord       = regexp.MustCompile(`(?i)prefix|path|base|url|root|version|env\b|config|endpoint`)
-	middlewareWord = regexp.MustCompile(`(?i)middleware|auth|guard|limit|valid|check|verify|require[A-Z]|protect|cors|parse|handler|passport|jwt`)
+	middlewareWord = regexp.MustCompile(`(?i)middleware|auth|guard|limit|valid|check|verify|require[A-Z]|protect|cors|parse|handler|passport|jwt|urlencoded`)
 )
 
 // mayBePath tells a path from middleware, by its name where its value is not known.
@@ -90,7 +102,7 @@ func mayBePath(v eval.Value, written syntax.Node) bool {
 	case *eval.List:
 		return slices.ContainsFunc(v.Items, func(item eval.Value) bool { return isPathText(item) })
 	case *eval.Outside:
-		return pathWord.MatchString(name)
+		return pathWord.MatchString(name) && (v.Call == nil || !middlewareWord.MatchString(name))
 	case nil, eval.Nothing:
 		return pathWord.MatchString(name) || !middlewareWord.MatchString(name)
 	}

@@ -12,7 +12,9 @@ func flaskCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {
 	switch name := callee.Last(); {
 	case !isFlask:
 	case name == "Flask", name == "Quart", name == "APIFlask", name == "OpenAPI":
-		return f.newApp("flask", flaskMethods)
+		app := f.newApp("flask", flaskMethods)
+		app.Set("config", &flaskConfig{machine: f.machine})
+		return app
 	case name == "Blueprint", name == "APIBlueprint":
 		const urlPrefixPosition = 5
 		h := f.newRouter("flask", flaskMethods)
@@ -82,6 +84,41 @@ func viewClass(view eval.Value) *eval.Class {
 				view = v.Call.Arg(0)
 			}
 		}
+	}
+	return nil
+}
+
+// flaskConfig is app.config, which is where a prefix is often kept.
+type flaskConfig struct {
+	machine *eval.Machine
+	// sources are the objects that it was filled from, the latest last.
+	sources []eval.Value
+}
+
+func (config *flaskConfig) Get(name string) eval.Value {
+	for _, source := range slices.Backward(config.sources) {
+		if text, ok := config.machine.Get(source, name).(eval.Text); ok {
+			return eval.Text{S: text.S, Guessed: true}
+		}
+	}
+	return nil
+}
+
+func (config *flaskConfig) Set(name string, v eval.Value) {
+	config.sources = append(config.sources, eval.ObjectOf([]string{name}, v))
+}
+
+func (config *flaskConfig) Call(method string, c *eval.Call) eval.Value {
+	name, isName := eval.StringOf(c.Arg(0))
+	switch {
+	case method == "get" && config.Get(name) != nil:
+		return config.Get(name)
+	case method == "get":
+		return config.machine.Setting(name, c.Arg(1))
+	case method == "from_object" && isName:
+		config.sources = append(config.sources, config.machine.ImportByName(c))
+	case method == "from_object", method == "from_mapping", method == "update":
+		config.sources = append(config.sources, c.Arg(0), c.Keywords)
 	}
 	return nil
 }

@@ -11,7 +11,11 @@ func honoCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {
 	switch {
 	case callee.Is("hono", "Hono"), callee.Is("hono/tiny", "Hono"), callee.Is("hono/quick", "Hono"),
 		callee.Is("@hono/zod-openapi", "OpenAPIHono"), fromFactory && callee.Name == "createApp":
-		return f.newApp("hono", honoMethods)
+		app := f.newApp("hono", honoMethods)
+		if file := c.Node.File(); file != nil {
+			f.honoApps[app.router], _ = f.project.DependsOn(file.Path, "hono")
+		}
+		return app
 	case fromFactory && callee.Name == "createHandlers":
 		return &eval.List{Items: c.Args}
 	case callee.Is("@hono/zod-openapi", "createRoute", "$"):
@@ -68,15 +72,17 @@ func (h *handle) declareOpenAPI(c *eval.Call) {
 	h.declare(methodsOf(get(config, "method"), "ALL"), path, c, get(config, "request"), get(config, "middleware"), c.Arg(1))
 }
 
-// finishHono sorts apps from routers, which Hono makes alike: once one is seen
-// to be served, any other is served only where it is mounted.
+// finishHono sorts apps from routers, which Hono makes alike. Once one is seen to be
+// served, another in its package that mounts none is served only where it is mounted.
 func finishHono(f *finder) {
-	if !slices.ContainsFunc(f.routers, func(r *router) bool { return r.framework == "hono" && r.served }) {
-		return
-	}
-	for _, r := range f.routers {
-		if r.framework == "hono" && !r.served && !r.assumed {
-			r.isApp = false
+	served, mounting := map[string]bool{}, map[*router]bool{}
+	for r, pkg := range f.honoApps {
+		served[pkg] = served[pkg] || r.served
+		for _, m := range r.mounts {
+			mounting[m.parent] = true
 		}
+	}
+	for r, pkg := range f.honoApps {
+		r.isApp = r.served || mounting[r] || !served[pkg]
 	}
 }

@@ -12,6 +12,7 @@ import (
 type nestApp struct {
 	finder   *finder
 	root     eval.Value
+	listens  bool
 	prefix   eval.Text
 	excluded []eval.Value
 	// versioning is the options of enableVersioning, if versions go in the path.
@@ -42,6 +43,8 @@ func (app *nestApp) Call(method string, c *eval.Call) eval.Value {
 		if kind, ok := m.Get(c.Arg(0), "type").(*eval.Outside); !ok || kind.Last() == "URI" {
 			app.versioning = c.Arg(0)
 		}
+	case "listen":
+		app.listens = true
 	case "get", "select":
 		return nestConfig{app.finder}
 	}
@@ -68,7 +71,11 @@ func (f *finder) nestDecorators(owner eval.Value, decorated syntax.Node, visit f
 }
 
 func finishNest(f *finder) {
-	apps := f.nestApps
+	// Scripts make apps too, to reach their services, and never listen.
+	apps := slices.DeleteFunc(slices.Clone(f.nestApps), func(app *nestApp) bool { return !app.listens })
+	if len(apps) == 0 {
+		apps = f.nestApps
+	}
 	if len(apps) == 0 && f.imported["@nestjs/common"] {
 		apps = []*nestApp{{finder: f, prefix: eval.Text{Guessed: true}}}
 	}
@@ -85,64 +92,6 @@ func finishNest(f *finder) {
 					app.declareController(h, class, c)
 				}
 			})
-		}
-	}
-}
-
-// visitModule notes the controllers that a module leads to, and says whether all of its imports could be followed.
-func (app *nestApp) visitModule(module eval.Value, depth int) (complete bool) {
-	const maxDepth = 100
-	m := app.finder.machine
-	complete = true
-	readMetadata := func(metadata eval.Value, owner *eval.Class) {
-		for _, item := range eval.Items(m.Get(metadata, "controllers")) {
-			if controller, ok := item.(*eval.Class); ok {
-				app.controllers[controller] = owner
-			} else {
-				complete = false
-			}
-		}
-		for _, imported := range eval.Items(m.Get(metadata, "imports")) {
-			complete = depth < maxDepth && app.visitModule(imported, depth+1) && complete
-		}
-	}
-	switch module := module.(type) {
-	case *eval.Class:
-		if _, seen := app.modules[module]; !seen {
-			app.modules[module] = eval.Text{}
-			app.finder.nestDecorators(module, module.Node, func(_ string, c *eval.Call, _ syntax.Node) { readMetadata(c.Arg(0), module) })
-		}
-	case *eval.Object:
-		owner, _ := module.Get("module").(*eval.Class)
-		readMetadata(module, owner)
-		return owner != nil && app.visitModule(owner, depth+1) && complete
-	case *eval.Outside:
-		switch {
-		case module.Call == nil:
-		case module.Last() == "forwardRef":
-			return app.visitModule(m.Call(module.Call.Arg(0), &eval.Call{}), depth+1)
-		case module.Name == "RouterModule.register", module.Name == "RouterModule.forRoutes":
-			app.routeModules(module.Call.Arg(0), eval.Text{}, depth)
-		case module.Package == "":
-			return app.visitModule(module.Call.Arg(0), depth+1) // an inherited forRoot
-		}
-	default:
-		return false
-	}
-	return complete
-}
-
-func (app *nestApp) routeModules(routes eval.Value, prefix eval.Text, depth int) {
-	const maxDepth = 110
-	for _, item := range eval.Items(routes) {
-		path, module := prefix, item
-		if route, ok := item.(*eval.Object); ok && depth < maxDepth {
-			path, module = slashed(prefix, prefixOf(route.Get("path"), syntax.Node{})), route.Get("module")
-			app.routeModules(route.Get("children"), path, depth+1)
-		}
-		if class, ok := module.(*eval.Class); ok {
-			app.visitModule(class, depth+1)
-			app.modules[class] = path
 		}
 	}
 }

@@ -58,6 +58,7 @@ func FromApp(p *syntax.Project, dir string) (found []Route, frameworks []string)
 		fileB, lineB := splitLocation(b.DeclaredAt)
 		return cmp.Or(strings.Compare(fileA, fileB), lineA-lineB)
 	})
+	preferAnswering(found)
 	return Merge(found), slices.Sorted(maps.Keys(used))
 }
 
@@ -75,6 +76,8 @@ type finder struct {
 	mattering map[syntax.Node]bool
 	listeners []*eval.Function
 	nestApps  []*nestApp
+	// honoApps maps each to the folder of its package.
+	honoApps map[*router]string
 
 	// reading takes down what the handler that is being explored reads.
 	reading *reading
@@ -87,14 +90,14 @@ func newFinder(p *syntax.Project, dir string) *finder {
 	f := &finder{
 		project: p, frameworks: frameworks(), reading: &reading{},
 		imported: map[string]bool{}, mattering: map[syntax.Node]bool{}, read: map[*eval.Function][]Param{},
-		schemas: map[syntax.Node][]Param{},
+		schemas: map[syntax.Node][]Param{}, honoApps: map[*router]string{},
 	}
 	for _, file := range p.Files() {
 		if dir == "." || dir == "" || strings.HasPrefix(file.Path, dir+"/") {
 			f.files = append(f.files, file)
 		}
 	}
-	f.machine = eval.New(p, eval.Hooks{
+	f.machine = eval.New(p, dir, eval.Hooks{
 		Name:     f.outsideName,
 		Call:     f.outsideCall,
 		Stray:    f.stray,

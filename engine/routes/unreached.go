@@ -107,7 +107,12 @@ var (
 // stray keeps what reads as a route's declaration on something that is not known to be a router.
 func (f *finder) stray(receiver eval.Value, method string, c *eval.Call) {
 	verb := verbOf(method)
-	if outside, ok := receiver.(*eval.Outside); ok && mockServers.MatchString(outside.Package) {
+	outside, _ := receiver.(*eval.Outside)
+	if outside != nil && mockServers.MatchString(outside.Package) {
+		return
+	}
+	if h, ok := wrappedRouter(outside); ok && (verb != "" || method == "use") {
+		h.Call(method, c)
 		return
 	}
 	if decorated := c.Node.Parent().Parent().Field("definition"); c.Node.Parent().Is("decorator") && isPathText(c.Arg(0)) {
@@ -127,4 +132,14 @@ func (f *finder) stray(receiver eval.Value, method string, c *eval.Call) {
 	if takesRequest && (isPathText(c.Arg(0)) || routerName.MatchString(object.Dotted())) {
 		f.newRouter("", nil).declare([]string{verb}, c.Arg(0), c, c.From(1)...)
 	}
+}
+
+// wrappedRouter gives the router that a library was handed, such as one that adds websockets to an app.
+func wrappedRouter(wrapper *eval.Outside) (*handle, bool) {
+	for at := wrapper; at != nil; at = at.From {
+		if at.Call != nil {
+			return handleOf(at.Call.Arg(0))
+		}
+	}
+	return nil, false
 }

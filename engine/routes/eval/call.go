@@ -72,6 +72,8 @@ func (m *Machine) evalCall(n syntax.Node, s *scope) Value {
 		return m.callSuper("constructor", m.arguments(n, s), s)
 	case object.Is("super"), object.Is("call") && object.Callee().Text() == "super":
 		return m.callSuper(name, m.arguments(n, s), s)
+	case name == "__init__" && isInstance(s.value("this")):
+		return m.callBase(m.eval(object, s), m.arguments(n, s))
 	case n.Is("new_expression"), !object.Exists():
 		return m.callOrConstruct(m.eval(callee, s), n, s)
 	}

@@ -208,3 +208,30 @@ func (m *Machine) callSuper(name string, c *Call, s *scope) Value {
 	}
 	return m.method(instance.inner, name, c)
 }
+
+func isInstance(v Value) bool {
+	object, ok := v.(*Object)
+	return ok && object.Class != nil
+}
+
+// callBase answers Python's Base.__init__(self, ...).
+func (m *Machine) callBase(base Value, c *Call) Value {
+	instance, ok := c.Arg(0).(*Object)
+	if !ok {
+		return nil
+	}
+	rest := c.with(c.From(1)...)
+	switch base := base.(type) {
+	case *Outside:
+		if made := m.hooks.Call(base, rest); made != nil {
+			instance.inner = made
+		}
+	case *Class:
+		if constructor := base.constructor(); constructor != nil {
+			m.Call(m.bound(constructor, instance), rest)
+		} else {
+			m.constructOutside(instance, base, rest)
+		}
+	}
+	return nil
+}

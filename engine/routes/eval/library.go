@@ -48,6 +48,10 @@ func (m *Machine) library(callee *Outside, c *Call) (Value, bool) {
 		}
 	case "module.createRequire":
 		return m.requireFrom(c.Node.File()), true
+	case "config.get":
+		if key, ok := StringOf(first); ok {
+			return m.nodeConfig(key), true
+		}
 	case "os.getenv", "os.environ.get", "decouple.config":
 		key, _ := StringOf(first)
 		return m.Setting(key, c.Arg(1, "default")), true
@@ -122,7 +126,7 @@ func (m *Machine) pythonLibrary(name string, c *Call) (Value, bool) {
 			return m.Call(first, &Call{Node: later.Node, Args: append(append([]Value{}, c.From(1)...), later.Args...), Keywords: keywords})
 		}}, true
 	case "importlib.import_module", "__import__", "werkzeug.utils.import_string":
-		return m.importByName(c), true
+		return m.ImportByName(c), true
 	}
 	return nil, false
 }
@@ -144,7 +148,8 @@ func numbersBetween(c *Call) Value {
 	return list
 }
 
-func (m *Machine) importByName(c *Call) Value {
+// ImportByName answers a Python call that is given the dotted name of a module, or of something in one.
+func (m *Machine) ImportByName(c *Call) Value {
 	name, known := StringOf(c.Arg(0, "name"))
 	if !known {
 		return nil

@@ -35,6 +35,7 @@ type Hooks struct {
 // Machine evaluates one project.
 type Machine struct {
 	project *syntax.Project
+	dir     string
 	hooks   Hooks
 	modules map[string]*module
 	folders map[string][]string
@@ -66,9 +67,9 @@ const (
 	maxItems     = 50_000
 )
 
-// New makes a Machine that has run nothing yet.
-func New(project *syntax.Project, hooks Hooks) *Machine {
-	m := &Machine{project: project, hooks: hooks, modules: map[string]*module{}, ran: map[syntax.Node]bool{}, limit: baseSteps}
+// New makes a Machine for the app in one folder of a project.
+func New(project *syntax.Project, dir string, hooks Hooks) *Machine {
+	m := &Machine{project: project, dir: dir, hooks: hooks, modules: map[string]*module{}, ran: map[syntax.Node]bool{}, limit: baseSteps}
 	m.frame = &frame{budget: idleSteps}
 	for _, file := range project.Files() {
 		m.limit += stepsPerByte * len(file.Source)

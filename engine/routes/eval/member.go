@@ -11,6 +11,9 @@ import (
 func (m *Machine) Get(v Value, name string) Value {
 	switch v := v.(type) {
 	case *Object:
+		if v == nil {
+			return Nothing{}
+		}
 		return m.property(v, name)
 	case *Class:
 		if name == "name" && !v.Node.File().IsPython() || name == "__name__" {
@@ -24,8 +27,8 @@ func (m *Machine) Get(v Value, name string) Value {
 	case *List:
 		return v.get(name)
 	case Text:
-		if name == "value" {
-			return v // a member of a Python enum
+		if name == "value" || name == "href" || name == "pathname" {
+			return v // a member of a Python enum, or a file's URL
 		} else if name == "length" && isSettled(v) {
 			return Number(len(v.S))
 		}
@@ -88,7 +91,7 @@ func (m *Machine) bound(v, receiver Value) Value {
 func (m *Machine) outsideMember(o *Outside, name string) Value {
 	member := &Outside{Package: o.Package, Name: name, From: o}
 	switch {
-	case o.Is("process", "env"), o.Is("os", "environ"):
+	case o.Is("process", "env"), o.Is("os", "environ"), strings.Contains(name, "_") && m.setting(name) != nil:
 		if v := m.setting(name); v != nil {
 			return v
 		}
@@ -136,13 +139,13 @@ func (m *Machine) index(v, key Value) Value {
 		if compared, ok := key.(Compared); ok {
 			return choose(v, compared)
 		}
-		return m.commonEntry(v)
+		return commonEntry(v)
 	}
 	return nil
 }
 
 // commonEntry guesses at configs[env]: the entry for development, which is how an app starts unless told.
-func (m *Machine) commonEntry(table *Object) Value {
+func commonEntry(table *Object) Value {
 	for _, name := range []string{"development", "dev", "default"} {
 		if table.Has(name) {
 			return table.Get(name)

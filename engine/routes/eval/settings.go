@@ -3,6 +3,7 @@ package eval
 import (
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (m *Machine) setting(name string) Value {
 	if m.dotenv == nil {
 		m.dotenv = map[string]string{}
 		for _, file := range []string{".env", ".env.example", ".env.sample"} {
-			if content, err := m.project.Read(file); err == nil {
+			if content, err := m.project.Read(path.Join(m.dir, file)); err == nil {
 				for _, line := range pathSetting.FindAllStringSubmatch(textfile.Decode(content), -1) {
 					m.dotenv[line[1]] = line[2]
 				}
@@ -42,6 +43,19 @@ func (m *Machine) Setting(name string, fallback Value) Value {
 		return guess(text)
 	}
 	return nil
+}
+
+// nodeConfig looks a dotted key up as the package config does, in the app's config/default file.
+func (m *Machine) nodeConfig(key string) Value {
+	file := m.project.Script(path.Join(m.dir, "config/default"))
+	if file == "" {
+		return nil
+	}
+	v := DefaultOf(m.Module(file))
+	for word := range strings.SplitSeq(key, ".") {
+		v = m.Get(v, word)
+	}
+	return guess(v)
 }
 
 // readSettings makes guesses of a pydantic settings object's fields, which the environment overrides.
