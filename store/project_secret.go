@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"regexp"
 	"strings"
@@ -142,4 +143,16 @@ func (s *Store) loadSecrets(tx *gorm.DB, job *Job) error {
 		}
 	}
 	return nil
+}
+
+// CheckKey gives ErrWrongKey when the secret that was stored last does not open.
+func (s *Store) CheckKey(ctx context.Context) error {
+	secret, err := take[projectSecret](s.db.WithContext(ctx).Order("updated_at DESC"))
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		_, err = s.vault.open(secret)
+	}
+	return err
 }

@@ -20,6 +20,11 @@ func rootCommand() *cobra.Command {
 		routesCommand(),
 		runCommand(),
 		verifyCommand(),
+		serveCommand(),
+		workerCommand(),
+		resetPasswordCommand(),
+		backupCommand(),
+		restoreCommand(),
 	)
 	return root
 }

@@ -3,8 +3,14 @@ package webtest
 import (
 	"github.com/stretchr/testify/require"
 
+	"reprobe/cmd/reprobe/runner"
 	"reprobe/store/queue"
 )
+
+// WithWorker gives the site a worker that really runs its projects.
+func WithWorker() Option {
+	return func(site *Site) { site.run = (&runner.Runner{Store: site.Store, DataDir: site.t.TempDir()}).Run }
+}
 
 // WithRunFunc gives the site a worker that does its runs with run.
 func WithRunFunc(run queue.RunFunc) Option {

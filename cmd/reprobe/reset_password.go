@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"reprobe/cmd/reprobe/service"
+)
+
+func resetPasswordCommand() *cobra.Command {
+	var data service.Data
+	var site service.Site
+	cmd := &cobra.Command{
+		Use:     "reset-password EMAIL",
+		Short:   "Print a link with which a dashboard's user sets a new password",
+		Long:    "Print a one-time link with which a user sets a new password. Run it on the server,\nwith the settings of `reprobe serve`." + settingsHelp,
+		Example: "  reprobe reset-password admin@example.com",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := readSettings(cmd); err != nil {
+				return err
+			}
+			link, err := service.ResetLink(cmd.Context(), data, site, args[0])
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "This link sets a new password for %s. It works once, for 24 hours:\n\n    %s\n\n", args[0], link)
+			}
+			return err
+		},
+	}
+	dataFlags(cmd.Flags(), &data)
+	addressFlags(cmd.Flags(), &site)
+	return cmd
+}

@@ -1,0 +1,99 @@
+// Package runner joins the job queue to the engine: it fetches a project's
+// code, and runs it apart from the server and from the other projects.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"reprobe/engine"
+	"reprobe/engine/report"
+	"reprobe/engine/workspace"
+	"reprobe/store"
+)
+
+// staleCheckout is longer than any run.
+const staleCheckout = 24 * time.Hour
+
+// Runner does the runs of one worker process.
+type Runner struct {
+	Store *store.Store
+	// DataDir is hidden from apps, and holds the checkouts of runs in progress.
+	DataDir string
+	// PrivateDatabase says that the database is Reprobe's own Postgres, which has a socket and no port.
+	PrivateDatabase bool
+	// CacheDir keeps installed dependencies; empty means the user's cache folder.
+	CacheDir string
+	// Hidden lists further paths that no app may reach.
+	Hidden []string
+}
+
+// Run is a queue.RunFunc.
+func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progress) (store.Outcome, error) {
+	options := engine.Options{
+		FixAll:       true,
+		Edges:        job.Project.Edges,
+		CacheDir:     r.CacheDir,
+		Secrets:      job.Secrets,
+		Config:       []byte(job.Project.Config),
+		Expectations: job.Expectations,
+		Recheck:      job.Recheck,
+	}
+	dir, remove, err := r.fetch(ctx, job, progress)
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	defer remove()
+	if err := r.confine(ctx, job.Project, &options); err != nil {
+		return store.Outcome{}, err
+	}
+	result, err := engine.Run(ctx, dir, options, progress)
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	outcome := store.Outcome{Report: result.Report, Log: result.Log}
+	return outcome, nil
+}
+
+// fetch gives the folder that holds the job's code, and what to call when done with it.
+func (r *Runner) fetch(ctx context.Context, job *store.Job, progress report.Progress) (dir string, remove func(), err error) {
+	if !job.Project.IsGit() {
+		return job.Project.Source, func() {}, nil
+	}
+	checkout, err := r.newCheckout(job.Run)
+	if err != nil {
+		return "", nil, err
+	}
+	remove = func() { _ = os.RemoveAll(checkout) } // A later run sweeps up what stays.
+	progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseCopy, Text: "Cloning " + job.Project.Source})
+	clone := workspace.CloneOptions{URL: job.Project.Source, Branch: job.Run.Branch, Username: job.Git.Username, Token: job.Git.Password}
+	if err := workspace.Clone(ctx, clone, checkout); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return checkout, remove, nil
+}
+
+// newCheckout makes an empty folder, and removes those that killed workers left.
+func (r *Runner) newCheckout(run *store.Run) (string, error) {
+	area := filepath.Join(r.DataDir, "checkouts")
+	if err := os.MkdirAll(area, 0o700); err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(area)
+	if err != nil {
+		return "", err
+	}
+	prefix := fmt.Sprintf("run-%d-", run.ID)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if strings.HasPrefix(entry.Name(), prefix) || err == nil && time.Since(info.ModTime()) > staleCheckout {
+			_ = os.RemoveAll(filepath.Join(area, entry.Name()))
+		}
+	}
+	return os.MkdirTemp(area, prefix)
+}

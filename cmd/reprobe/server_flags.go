@@ -1,0 +1,57 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"reprobe/cmd/reprobe/service"
+	"reprobe/store/queue"
+)
+
+const settingsHelp = "\n\nEach flag can also be a variable: REPROBE_DATA_DIR for --data-dir, or REPROBE_DATA_DIR_FILE\nto read it from a file. Give secrets in those ways, since other users can see flags."
+
+func dataFlags(flags *pflag.FlagSet, data *service.Data) {
+	flags.StringVar(&data.Dir, "data-dir", service.DefaultDataDir(), "the `folder` for the private Postgres and the key for secrets")
+	flags.StringVar(&data.DatabaseURL, "database-url", "", "the `URL` of a Postgres to use in place of the private one")
+}
+
+func workFlags(flags *pflag.FlagSet, data *service.Data, work *service.Work) {
+	flags.StringVar(&data.SecretKey, "secret-key", "", "the `key` that encrypts secrets, the same on every machine (default: secret.key in the data folder)")
+	flags.IntVar(&work.Workers, "workers", 2, "how many runs this process does at once")
+	flags.DurationVar(&work.RunTimeout, "run-timeout", queue.DefaultRunTimeout, "stop a run that takes longer")
+	flags.DurationVar(&work.WorkerTimeout, "worker-timeout", queue.DefaultWorkerTimeout, "take a run away from a worker that is silent for longer")
+	flags.StringVar(&work.CacheDir, "cache-dir", "", "the `folder` for installed dependencies (default: the user's cache folder)")
+	flags.StringVar(&work.LogFormat, "log-format", "text", "text or json")
+	flags.StringVar(&work.LogLevel, "log-level", "info", "debug, info, warn or error")
+}
+
+func addressFlags(flags *pflag.FlagSet, site *service.Site) {
+	flags.StringVar(&site.Addr, "addr", "127.0.0.1:8080", "the `host:port` that the dashboard listens on")
+	flags.StringVar(&site.PublicURL, "public-url", "", "the `URL` that people open, behind a proxy; its path is the base path")
+	flags.StringVar(&site.BasePath, "base-path", "", "serve the dashboard under this `prefix`, such as /reprobe")
+}
+
+// readSettings fills the flags that were not given from the environment, and lists the files that it read.
+func readSettings(cmd *cobra.Command) (files []string, err error) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if err != nil || flag.Changed || flag.Name == "help" {
+			return
+		}
+		name := "REPROBE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(name)
+		if file := os.Getenv(name + "_FILE"); value == "" && file != "" {
+			text, failure := os.ReadFile(file)
+			if failure != nil {
+				err = usageErrorf("%s_FILE: %w", name, failure)
+			}
+			value, files = strings.TrimSpace(string(text)), append(files, file)
+		}
+		if value != "" && flag.Value.Set(value) != nil {
+			err = usageErrorf("%s is %q, which is no %s", name, value, flag.Value.Type())
+		}
+	})
+	return files, err
+}
