@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"reprobe/engine/config"
 )
 
 // overlayChange is one thing to put into a project's config.
@@ -18,7 +20,7 @@ type overlayChange struct {
 }
 
 // literal keeps typed text from being read as a reference to a secret.
-func literal(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "${", "$${") }
+func literal(text string) string { return config.Escape(strings.TrimSpace(text)) }
 
 // apply keeps the rest of the config, with its comments.
 func (change overlayChange) apply(text string) (string, error) {

@@ -106,8 +106,8 @@ func loginChange(c echo.Context) (overlayChange, map[string]string, error) {
 	login := map[string]any{
 		"route": literal(c.FormValue("login-route")),
 		encoding: map[string]string{
-			literal(c.FormValue("user-field")):     literal(c.FormValue("user")),
-			literal(c.FormValue("password-field")): "${" + loginPasswordVariable + "}",
+			strings.TrimSpace(c.FormValue("user-field")):     literal(c.FormValue("user")),
+			strings.TrimSpace(c.FormValue("password-field")): "${" + loginPasswordVariable + "}",
 		},
 	}
 	if token := literal(c.FormValue("token-path")); token != "" {

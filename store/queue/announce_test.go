@@ -1,0 +1,52 @@
+package queue_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/report"
+	"reprobe/store"
+	"reprobe/store/queue"
+	"reprobe/store/storetest"
+)
+
+func TestAnnouncements(t *testing.T) {
+	t.Parallel()
+	messages := make(chan string, 10)
+	var calls atomic.Int64
+	slack := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if calls.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		var message struct{ Text string }
+		assert.NoError(t, json.NewDecoder(r.Body).Decode(&message))
+		messages <- message.Text
+	}))
+	defer slack.Close()
+	db := storetest.New(t)
+	project := db.AddProject("shop")
+	require.NoError(t, db.SetWebhook(t.Context(), project.ID, slack.URL))
+	work(t, db, queue.Options{DashboardURL: "https://example.com/qa"})
+	noRun := func() store.Outcome {
+		return store.Outcome{Report: &report.Report{Cause: "It said <!channel> & died."}}
+	}
+
+	db.AddRun(project, store.Outcome{Report: storetest.HealthyReport()})
+	db.AddBranchRun(project, "feature", noRun())
+	run := db.AddRun(project, noRun())
+	db.AddRun(project, store.Outcome{Error: "still nothing"})
+	assert.Equal(t, fmt.Sprintf("*shop*: Can no longer be verified (no-run, probed 0 of 0 discovered). It said &lt;!channel&gt; &amp; died.\n"+
+		"<https://example.com/qa/runs/%d|Open in Reprobe>", run.ID), <-messages, "it arrives although the first try failed")
+
+	db.AddRun(project, store.Outcome{Report: storetest.HealthyReport()})
+	assert.Contains(t, <-messages, "Can be checked again (healthy, probed 1 of 1 discovered)")
+	assert.EqualValues(t, 3, calls.Load())
+}

@@ -1,0 +1,123 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/config"
+	"reprobe/store"
+	"reprobe/web"
+	"reprobe/web/browsertest"
+	"reprobe/web/webtest"
+)
+
+func TestAddingAProject(t *testing.T) {
+	t.Parallel()
+	data, app := t.TempDir(), t.TempDir()
+	require.NoError(t, os.Symlink(data, filepath.Join(app, "link")))
+	site := webtest.New(t, webtest.WithOptions(func(o *web.Options) { o.DataDir = data }))
+	admin := site.As(store.Admin)
+	for source, problem := range map[string]string{
+		"github.com/acme/shop":     "a git URL that begins with https://",
+		filepath.Dir(data):         "data folder",
+		filepath.Join(app, "link"): "data folder",
+	} {
+		answer := admin.Post("/projects", url.Values{"source": {source}, "name": {"typed name"}})
+		assert.Equal(t, http.StatusUnprocessableEntity, answer.Status, source)
+		assert.Contains(t, answer.Body, problem)
+		assert.Contains(t, answer.Body, `value="typed name"`)
+	}
+	assert.Equal(t, "/runs/1", admin.Post("/projects", url.Values{"source": {app}, "then": {"run"}}).Location())
+
+	assert.Equal(t, "/runs/2", admin.Post("/projects/1/runs", url.Values{"edges": {"on"}}).Location())
+	job, err := site.ClaimRun(t.Context(), 2)
+	require.NoError(t, err)
+	assert.True(t, job.Project.Edges)
+
+	assert.Equal(t, http.StatusUnprocessableEntity, admin.Post("/projects/1/settings/delete", url.Values{"confirm": {"another"}}).Status)
+	admin.Post("/projects/1/settings/delete", url.Values{"confirm": {job.Project.Name}})
+	assert.Equal(t, http.StatusNotFound, admin.Get("/projects/1/settings").Status)
+	assert.ErrorIs(t, site.RecordProgress(t.Context(), job, nil), store.ErrRunLost)
+}
+
+func TestSettingsAndReachReachTheRun(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project, admin, owner := site.AddProject("shop"), site.As(store.Admin), site.As(store.Owner)
+	save := func(client *webtest.Client, path string, form url.Values) {
+		t.Helper()
+		answer := client.Post("/projects/1"+path, form)
+		require.Equal(t, http.StatusSeeOther, answer.Status, answer.Body)
+	}
+	version := regexp.MustCompile(`name="version" value="(\w+)"`).FindStringSubmatch(admin.Get("/projects/1/settings").Body)[1:]
+	assert.Contains(t, admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"dir: api\nstrat: x"}}).Body, "Line 2")
+	save(admin, "/settings/config", url.Values{"version": version, "config": {"# kept\r\nstart: node app.js\r\nallow: /warm"}})
+	save(admin, "/settings/owners", url.Values{"owner": {fmt.Sprint(owner.User.ID)}})
+	save(admin, "/settings/variables", url.Values{"variable": {"API_KEY"}, "value": {"s3cret-variable"}})
+	save(admin, "/settings/source", url.Values{"source": {"https://example.com/shop.git"}, "token": {"s3cret-token"}})
+	save(admin, "/settings/webhook", url.Values{"webhook": {site.URL + "/s3cret-webhook"}})
+
+	save(owner, "/reach", url.Values{"give": {"values"}, "route": {"/coupons/:code"}, "value-code": {"${API_KEY}\nstart: rm"}})
+	save(owner, "/reach", url.Values{"give": {"values"}, "route": {"GET /orders/:id"}, "value-id": {"007"}})
+	save(owner, "/reach", url.Values{"give": {"permission"}, "route": {"/cache/flush"}})
+	save(owner, "/reach", url.Values{"give": {"header"}, "header": {"x-api-key"}, "header-value": {"s3cret-header"}})
+	login := url.Values{
+		"give": {"login"}, "reason": {"needs-login"}, "login-route": {"https://example.com/session"}, "token-path": {"token"},
+		"user-field": {"email"}, "user": {"qa"}, "password-field": {"password"}, "password": {"s3cret-password"},
+	}
+	refused := owner.Post("/projects/1/reach", login)
+	assert.Contains(t, refused.Body, "Give a path of the app")
+	login.Set("login-route", "/session")
+	save(owner, "/reach", login)
+	stale := admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"start: mine"}})
+	assert.Contains(t, stale.Body, "Somebody changed the config")
+	assert.Contains(t, stale.Body, "start: mine")
+
+	job := site.BeginRun(project, "")
+	assert.Contains(t, job.Project.Config, "# kept")
+	got, err := config.Load(t.TempDir(), []byte(job.Project.Config), func(name string) (string, bool) { return job.Secrets[name], true })
+	require.NoError(t, err)
+	assert.Equal(t, "node app.js", got.Start)
+	assert.Equal(t, []string{"/warm", "/cache/flush"}, got.Allow)
+	assert.Equal(t, map[string]map[string]string{"/coupons/:code": {"code": "${API_KEY}\nstart: rm"}, "/orders/:id": {"id": "007"}}, got.Params)
+	assert.Equal(t, map[string]string{"X-Api-Key": "s3cret-header"}, got.Headers)
+	assert.Equal(t, &config.Login{Route: "/session", Token: "token", JSON: map[string]any{"email": "qa", "password": "s3cret-password"}}, got.Login)
+	for _, page := range []webtest.Response{refused, admin.Get("/projects/1/settings"), owner.Get("/projects/1/settings"), admin.Get("/api/v1/projects/1"), admin.Get("/api/v1/projects/1/job")} {
+		assert.NotContains(t, page.Body, "s3cret")
+	}
+	assert.NotContains(t, site.As(store.Viewer).Get("/projects/1/settings").Body, "/cache/flush")
+}
+
+func TestFormsAreAccessible(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project, admin := site.AddProject("Orders API"), site.As(store.Admin)
+	site.AddUser(store.Owner)
+	invitation, err := site.Invite(t.Context(), "guest@example.com", store.Viewer)
+	require.NoError(t, err)
+	require.NoError(t, site.SetVariable(t.Context(), project.ID, "API_KEY", "a value"))
+	require.NoError(t, site.SetSchedule(t.Context(), project.ID, "daily"))
+
+	page := browsertest.Open(t)
+	look := func(name, path string) {
+		page.Go(site.URL + path)
+		page.CheckAccessibility()
+		page.Screenshot(name)
+	}
+	look("sign-in", "/sign-in")
+	look("invitation", web.WelcomePath(invitation))
+	page.SetCookies(site.URL, admin.Cookies())
+	look("account", "/account")
+	look("admin", "/admin")
+	look("add-project", "/projects/new")
+	look("settings", "/projects/1/settings")
+	look("reach", "/projects/1/reach?route=/orders&reason=needs-login")
+}
