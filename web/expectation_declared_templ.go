@@ -556,7 +556,7 @@ func declaredResults(p *declaredPage, d *expect.Declaration, approved bool) temp
 			}
 		}
 		if untried > 0 {
-			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "", fmt.Sprintf("%d not run", untried)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "", report.Count(untried, "check")+" not run").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -17,6 +17,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		// One line for each command.
 		mobileCommand(),
+		draftCommand(),
 		routesCommand(),
 		runCommand(),
 		verifyCommand(),

@@ -3,6 +3,7 @@ package expect
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,9 +13,18 @@ import (
 	"reprobe/engine/report"
 )
 
-// AddDrafts gives the file with a marked draft for each route that it does not
+// WriteDrafts writes an expectations file of drafts, each marked as one.
+func WriteDrafts(w io.Writer, drafts []Draft) error {
+	file, _, err := (&File{}).addDrafts(drafts)
+	if err == nil {
+		_, err = io.WriteString(w, file.Text)
+	}
+	return err
+}
+
+// addDrafts gives the file with a marked draft for each route that it does not
 // yet mention, and how many those were.
-func (f *File) AddDrafts(drafts []Draft) (*File, int, error) {
+func (f *File) addDrafts(drafts []Draft) (*File, int, error) {
 	var added []string
 	for _, draft := range drafts {
 		mentions := func(d *Declaration) bool { return d.onRouteOf(draft.Answer) }
@@ -64,7 +74,7 @@ func (d *DraftFile) Save(drafts []Draft) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	file, added, err := file.AddDrafts(drafts)
+	file, added, err := file.addDrafts(drafts)
 	if err != nil || added == 0 {
 		return 0, err
 	}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"reprobe/engine"
+	"reprobe/engine/expect"
+	"reprobe/engine/report"
+)
+
+func draftCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "draft [DIR]",
+		Short: "Draft expectations from what the app answers",
+		Long: `Boot a copy of the app twice, and draft an expectation for each route that has none.
+Steady values become "equals"; times, ids and counters become checks of their type.
+
+A draft repeats what the app did, right or wrong, and decides nothing. Correct it,
+remove its "draft": true, and keep it in .reprobe/expectations.json.
+
+Exits 1 when the app cannot be booted, or no probe reached a handler.`,
+		Example: "  reprobe draft ./my-api\n  reprobe draft --out .reprobe/expectations.json",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFolder,
+	}
+	cmd.Flags().StringVar(&out, "out", "", "add the drafts to `FILE`, or to expectations.json in that folder, and keep what it holds")
+	asJSON := cmd.Flags().Bool("json", false, "print the drafts even with --out; they are always one JSON document")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, err := appDir(args)
+		if err != nil {
+			return err
+		}
+		var file *expect.DraftFile
+		if out != "" {
+			if file, err = expect.OpenDraftFile(out); err != nil {
+				return err
+			}
+		}
+		result, err := engine.Run(cmd.Context(), dir, engine.Options{NoFix: true, Draft: true}, showProgress(cmd))
+		if err != nil {
+			return err
+		}
+		summary := result.Report.Summary()
+		summary.Add("drafted", report.Count(len(result.Drafts), "route")+`; a draft decides nothing until you remove its "draft": true`)
+		var saveErr error
+		if file != nil {
+			var added int
+			if added, saveErr = file.Save(result.Drafts); saveErr == nil {
+				summary.Add("saved", fmt.Sprintf("%s to %s", report.Count(added, "new draft"), file.Path))
+			}
+		}
+		// Drafts that could not be saved are printed, so that they are not lost.
+		if file == nil || *asJSON || saveErr != nil {
+			if err := expect.WriteDrafts(cmd.OutOrStdout(), result.Drafts); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintln(cmd.ErrOrStderr())
+		if err := errors.Join(summary.Write(cmd.ErrOrStderr(), wantsColour(cmd.ErrOrStderr())), saveErr); err != nil || result.Report.Scope.Probed > 0 {
+			return err
+		}
+		return exitWith(report.ExitUnresolved)
+	}
+	return cmd
+}
