@@ -23,32 +23,27 @@ type grammar struct {
 	language *sitter.Language
 	kinds    []kind
 	fields   []string
-	fieldIDs map[string]uint16
+	// punctuation marks the kinds that are left out of the tree.
+	punctuation []bool
 }
 
 type kind struct {
 	name  string
 	named bool
-	// punctuation is left out of the tree.
-	punctuation bool
 }
 
 func lazyGrammar(load func() *sitter.Language) func() *grammar {
 	return sync.OnceValue(func() *grammar {
-		g := &grammar{language: load(), fields: []string{""}, fieldIDs: map[string]uint16{}}
+		g := &grammar{language: load(), fields: []string{""}}
 		for symbol := range sitter.Symbol(g.language.SymbolCount()) {
 			name, named := g.language.SymbolName(symbol), g.language.SymbolType(symbol) == sitter.SymbolTypeRegular
-			g.kinds = append(g.kinds, kind{name, named, !named && len(name) == 1 && strings.Contains("()[]{},;.:\"'`", name)})
+			g.kinds = append(g.kinds, kind{name, named})
+			g.punctuation = append(g.punctuation, !named && len(name) == 1 && strings.Contains("()[]{},;.:\"'`", name))
 		}
-		g.kinds = append(g.kinds, kind{name: "ERROR", named: true})
+		g.kinds, g.punctuation = append(g.kinds, kind{"ERROR", true}), append(g.punctuation, false)
 		for name := g.language.FieldName(1); name != ""; name = g.language.FieldName(len(g.fields)) {
-			g.fieldIDs[name], g.fields = uint16(len(g.fields)), append(g.fields, name)
+			g.fields = append(g.fields, name)
 		}
 		return g
 	})
-}
-
-// kindOf maps the error symbols, which lie past the grammar's own, to the last kind.
-func (g *grammar) kindOf(symbol sitter.Symbol) uint16 {
-	return min(uint16(symbol), uint16(len(g.kinds)-1))
 }

@@ -94,45 +94,11 @@ func Parse(name string, source []byte) (*File, error) {
 			file.lineStarts = append(file.lineStarts, uint32(i+1))
 		}
 	}
-	file.flatten(tree.RootNode())
+	file.nodes = grammar.flatten(tree.RootNode(), len(source))
 	return file, nil
 }
 
 var parsers = sync.Pool{New: func() any { return sitter.NewParser() }}
-
-var scratchNodes = sync.Pool{New: func() any { return new([]node) }}
-
-// flatten copies the tree into a slice in document order: walking it through
-// cgo each time would cost more than the parse did.
-func (f *File) flatten(root *sitter.Node) {
-	scratch := scratchNodes.Get().(*[]node)
-	defer scratchNodes.Put(scratch)
-	nodes := (*scratch)[:0]
-	cursor := sitter.NewTreeCursor(root)
-	defer cursor.Close()
-	var visit func(parent int32)
-	visit = func(parent int32) {
-		at := cursor.CurrentNode()
-		kind := f.grammar.kindOf(at.Symbol())
-		if f.grammar.kinds[kind].punctuation {
-			return
-		}
-		index := int32(len(nodes))
-		nodes = append(nodes, node{
-			kind: kind, field: f.grammar.fieldIDs[cursor.CurrentFieldName()],
-			start: at.StartByte(), end: at.EndByte(), parent: parent,
-		})
-		if cursor.GoToFirstChild() {
-			for more := true; more; more = cursor.GoToNextSibling() {
-				visit(index)
-			}
-			cursor.GoToParent()
-		}
-		nodes[index].after = int32(len(nodes))
-	}
-	visit(-1)
-	*scratch, f.nodes = nodes, slices.Clone(nodes)
-}
 
 // Root is the node of the whole file.
 func (f *File) Root() Node { return Node{f, 0} }
