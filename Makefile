@@ -1,0 +1,46 @@
+# One set of build flags everywhere, so that each target reuses the others' work.
+GO_FLAGS := -trimpath
+TOOLS := .tools
+PYTHON_SOURCES = $(shell git ls-files '*.py' ':!examples' ':!*testdata*')
+
+.PHONY: build test race lint generate bench dist setup
+
+build:
+	go build $(GO_FLAGS) -o bin/reprobe ./cmd/reprobe
+
+test: setup
+	go test $(GO_FLAGS) -timeout 20m ./...
+
+race: setup
+	go test $(GO_FLAGS) -race -timeout 60m ./...
+
+setup: node_modules
+	.ci/setup
+
+lint: node_modules $(TOOLS)/python $(TOOLS)/golangci-lint
+	go vet $(GO_FLAGS) ./...
+	GOFLAGS="$(GO_FLAGS) $$(go env GOFLAGS)" $(TOOLS)/golangci-lint run ./...
+	npm run --silent lint
+	$(TOOLS)/python/bin/ruff check
+	$(TOOLS)/python/bin/mypy --strict $(PYTHON_SOURCES)
+
+# The output of both is committed, so that `go build` alone works.
+generate: node_modules
+	go tool templ generate
+	npm run --silent build
+
+bench:
+	.ci/bench
+
+dist:
+	.ci/dist
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
+
+$(TOOLS)/python:
+	python3 -m venv $@ && $@/bin/pip install --quiet ruff mypy || { rm -rf $@; exit 1; }
+
+$(TOOLS)/golangci-lint:
+	.ci/get-linter $(TOOLS)
