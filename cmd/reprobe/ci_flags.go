@@ -86,8 +86,17 @@ func (files ciFiles) write(result digester, dir string) error {
 	for _, file := range files {
 		if file.path != "" {
 			var text bytes.Buffer
-			errs = append(errs, file.render(digest, &text), os.WriteFile(file.path, text.Bytes(), 0o644))
+			errs = append(errs, file.render(digest, &text), writeOutput(file.path, text.Bytes()))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// writeOutput does not reopen /dev/stdout, which would empty a file that it is redirected to.
+func writeOutput(path string, text []byte) error {
+	if path != "/dev/stdout" {
+		return os.WriteFile(path, text, 0o644)
+	}
+	_, err := os.Stdout.Write(text)
+	return err
 }

@@ -45,6 +45,7 @@ func diagnose(t *testing.T, platform report.Platform, text string) string {
 		return "nothing"
 	}
 	assert.Equal(t, report.Crashed, result.Report.Verdict)
+	assert.Empty(t, result.Report.Doubts)
 	var found []string
 	for _, crash := range result.Report.Crashes {
 		blamed := fault{frames: crash.Frames}.blamed()

@@ -39,7 +39,27 @@ func (r *Report) Digest(place Place) *Digest {
 func (r *Report) stateFacts(d *Digest) {
 	d.state("Cause", r.Cause)
 	d.state("What to do", r.Help...)
-	var mended, down, doubts []string
+	if r.Mobile != nil {
+		d.state("Device", r.Mobile.Device)
+		d.state("Replay", r.Mobile.Replay)
+		d.state("Fix", NoPatchOffered)
+	} else if len(r.Crashes) > 0 {
+		r.stateRepair(d)
+	}
+	d.state("Could not tell", r.furtherDoubts()...)
+	if r.Served && r.Mobile == nil {
+		d.state("Answers", r.Answers.counts())
+		if len(r.RemainingCrashes) == 0 {
+			d.state("Checked by status only", strings.Join(r.Answers.StatusOnly, ", "))
+		}
+		d.state("Edges", r.edgesFact())
+	}
+	d.state("Limits", r.Limits...)
+	d.state("Notes", r.Notes...)
+}
+
+func (r *Report) stateRepair(d *Digest) {
+	var mended, down []string
 	for _, crash := range r.Crashes {
 		if crash.Fixed {
 			mended = append(mended, crashLine(crash))
@@ -47,37 +67,14 @@ func (r *Report) stateFacts(d *Digest) {
 			down = append(down, crashLine(crash))
 		}
 	}
-	d.state("Mended by the patch", mended...)
-	if len(down) == 0 && len(mended) > 0 {
+	if len(down) == 0 {
 		down = []string{"nothing that was probed"}
 	}
+	d.state("Mended by the patch", mended...)
 	d.state("Still down", down...)
-	if len(r.Crashes) > 0 {
-		d.state("Review", r.reviewFact())
-		d.state("Verification", r.verificationFact())
-	}
+	d.state("Review", r.reviewFact())
+	d.state("Verification", r.verificationFact())
 	d.state("Assumes", r.Assumes...)
-	if r.Mobile != nil {
-		d.state("Replay", r.Mobile.Replay)
-	}
-	for _, doubt := range r.Doubts {
-		if doubt.Text != r.Cause {
-			doubts = append(doubts, doubt.Text)
-		}
-	}
-	d.state("Could not tell", doubts...)
-	if r.Served && r.Mobile == nil {
-		a := r.Answers
-		d.state("Answers", fmt.Sprintf("%d declared, %d held, %d broken, %d unchecked", a.Declared, a.Held, a.Broken, a.Unchecked))
-		d.state("Checked by status only", strings.Join(a.StatusOnly, ", "))
-		if r.Edges == nil {
-			d.state("Edges", "not run")
-		} else {
-			d.state("Edges", Count(r.Edges.Requests, "made-up request")+" on "+Count(r.Edges.Routes, "route"))
-		}
-	}
-	d.state("Limits", r.Limits...)
-	d.state("Notes", r.Notes...)
 }
 
 func (r *Report) reviewFact() string {
@@ -92,14 +89,10 @@ func (r *Report) reviewFact() string {
 }
 
 func (r *Report) verificationFact() string {
-	switch {
-	case r.PatchVerified:
+	if r.PatchVerified {
 		return "verified on a restarted app: the crash is gone, and what answered before answers the same"
-	case r.Mobile != nil:
-		return NoPatchOffered
-	default:
-		return "no patch was verified"
 	}
+	return "no patch was verified"
 }
 
 func crashLine(crash Crash) string {
@@ -139,10 +132,13 @@ func (r *Report) verdictCase(d *Digest) ciCase {
 func (r *Report) crashCases() []ciCase {
 	var cases []ciCase
 	for _, crash := range r.Crashes {
-		name := cmp.Or(crash.Route, crash.Request)
+		group, name := "routes", cmp.Or(crash.Route, crash.Request)
+		if r.Mobile != nil {
+			group, name = "actions", crash.Request
+		}
 		i := slices.IndexFunc(cases, func(c ciCase) bool { return c.name == name })
 		if i < 0 {
-			i, cases = len(cases), append(cases, ciCase{group: "routes", name: name, result: "crashed", note: crash.Cause})
+			i, cases = len(cases), append(cases, ciCase{group: group, name: name, result: "crashed", note: crash.Cause})
 		}
 		cases[i].problems = append(cases[i].problems, crashProblem(crash))
 	}
@@ -156,7 +152,9 @@ func crashProblem(crash Crash) problem {
 	}
 	detail := []string{crash.Cause, crash.Curl}
 	for _, frame := range crash.Frames {
-		detail = append(detail, fmt.Sprintf("  at %s (%s:%d)", cmp.Or(frame.Function, "?"), frame.File, frame.Line))
+		if frame.App {
+			detail = append(detail, fmt.Sprintf("  at %s (%s:%d)", cmp.Or(frame.Function, "<anonymous>"), frame.File, frame.Line))
+		}
 	}
 	return problem{
 		rule: crashRule, message: message, at: crash.At, fingerprint: crash.Fingerprint,

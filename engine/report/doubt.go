@@ -38,7 +38,7 @@ func (r *Report) deriveDoubts() {
 	switch {
 	case !r.Served:
 	case r.Mobile != nil:
-		if r.Mobile.Exercised <= 0 {
+		if r.Mobile.Exercised <= 0 && len(r.unfixed()) == 0 {
 			r.doubt(doubtNothingProbed, "%s", r.Mobile.unexercisedCause())
 		}
 	default:

@@ -34,7 +34,7 @@ func (d *Digest) WriteMarkdown(w io.Writer) error {
 		writeBounded(&text, items, markdownFactBytes, "  - and %d more")
 	}
 	d.writeMarkdownPatch(&text)
-	for _, group := range []string{"routes", "answers", "rules"} {
+	for _, group := range []string{"routes", "actions", "answers", "rules"} {
 		d.writeMarkdownTable(&text, group)
 	}
 	_, err := io.WriteString(w, text.String())
