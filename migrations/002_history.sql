@@ -36,6 +36,17 @@ CREATE INDEX incidents_by_occurrences ON incidents (occurrences, id);
 CREATE INDEX incidents_by_state ON incidents (state, last_seen, id);
 CREATE INDEX incidents_unresolved ON incidents (last_seen, id) WHERE state IN ('open', 'regressed');
 
+-- Search gives the same answers without this index, which not every Postgres can make.
+-- +goose StatementBegin
+DO $$
+BEGIN
+    CREATE EXTENSION IF NOT EXISTS pg_trgm;
+    CREATE INDEX incidents_by_text ON incidents USING gin (search_text gin_trgm_ops) WITH (fastupdate = off);
+EXCEPTION WHEN OTHERS THEN
+    RAISE NOTICE 'incidents are searched without an index: %', SQLERRM;
+END $$;
+-- +goose StatementEnd
+
 CREATE TABLE incident_occurrences (
     incident_id bigint NOT NULL REFERENCES incidents ON DELETE CASCADE,
     run_id      bigint NOT NULL REFERENCES runs ON DELETE CASCADE,

@@ -28,6 +28,7 @@ func (s *Standing) Verified(now time.Time) bool {
 	return len(s.Recent) > 0 && s.Recent[0].Told() && now.Sub(s.Recent[0].Began()) <= VerifiedLately
 }
 
+// The "+ 0" keeps Postgres from walking all of a project's runs to find the newest active one.
 var standingsQuery = fmt.Sprintf(`
 	SELECT p.id, p.name,
 		(SELECT %s FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT 1) AS told_at,

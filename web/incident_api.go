@@ -73,10 +73,7 @@ func (s *Server) incidentAPI(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	answer := struct {
-		Items []incidentDocument `json:"items"`
-		Next  *string            `json:"next"`
-	}{Items: make([]incidentDocument, len(incidents))}
+	answer := apiList[incidentDocument]{Items: make([]incidentDocument, len(incidents))}
 	for i := range incidents {
 		answer.Items[i] = s.incidentDocument(c, &incidents[i])
 	}

@@ -17,6 +17,7 @@ import (
 
 const (
 	occurrencesPerPage = 5
+	shownEvents        = 30
 	longestMuteDays    = 365
 )
 
@@ -24,6 +25,8 @@ type incidentView struct {
 	*store.Incident
 	project  *store.Project
 	timeline []store.IncidentEvent
+	// folded counts the oldest events, which are shown only when asked for.
+	folded int
 	// seenIn is one page of the runs that saw it, counted from 1.
 	seenIn  []store.Run
 	page    int
@@ -49,6 +52,9 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 	view.page = int(max(page, 1))
 	var errs [4]error
 	view.timeline, errs[0] = s.store.Timeline(ctx, view.ID)
+	if c.QueryParam("timeline") != "all" {
+		view.folded = max(len(view.timeline)-shownEvents, 0)
+	}
 	view.seenIn, errs[1] = s.store.Occurrences(ctx, view.ID, (view.page-1)*occurrencesPerPage, occurrencesPerPage)
 	view.users, errs[2] = s.store.Users(ctx)
 	if view.FixRunID != nil {

@@ -82,6 +82,28 @@ paths:
       responses:
         "202": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/incidents:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: listIncidents
+      summary: List a project's incidents
+      parameters:
+        - $ref: "#/components/parameters/cursor"
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/IncidentState" } }
+        - { name: q, in: query, description: "Words that must all occur in the title, the route or the file", schema: { type: string } }
+        - { name: limit, in: query, description: "50 by default, and 200 at most", schema: { type: integer, minimum: 1 } }
+      responses:
+        "200":
+          description: Incidents, the newest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Incident" } }
+                  next: { type: string, nullable: true }
+        default: { $ref: "#/components/responses/Error" }
   /projects/{id}/job:
     parameters: [$ref: "#/components/parameters/id"]
     get:
@@ -210,6 +232,27 @@ components:
         startedAt: { type: string, format: date-time, nullable: true }
         finishedAt: { type: string, format: date-time, nullable: true }
         report: { $ref: "#/components/schemas/Report" }
+    Incident:
+      type: object
+      required: [id, projectId, state, kind, title, occurrences, firstSeen, lastSeen]
+      properties:
+        id: { type: integer, format: int64 }
+        projectId: { type: integer, format: int64 }
+        state: { $ref: "#/components/schemas/IncidentState" }
+        kind: { type: string, enum: [crash, answer, mobile] }
+        fingerprint: { type: string }
+        title: { type: string }
+        route: { type: string }
+        at: { type: string, description: File and line }
+        occurrences: { type: integer, description: How many runs saw it }
+        intermittent: { type: boolean }
+        fixOnOffer: { type: boolean, description: A verified patch waits to be applied }
+        notRechecked: { type: string, description: Why the latest run of the main branch could not re-check it }
+        firstSeen: { type: string, format: date-time }
+        lastSeen: { type: string, format: date-time }
+        resolvedAt: { type: string, format: date-time }
+        url: { type: string, description: Its page }
+    IncidentState: { type: string, enum: [open, regressed, muted, resolved, closed], description: Only a run can resolve one. A closed one is unverified }
     Verdict: { type: string, enum: [no-run, crashed, partial, expectation-failed, inconclusive, fixed, healthy] }
     Scope:
       type: object

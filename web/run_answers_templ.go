@@ -24,6 +24,8 @@ func answerTally(a report.Answers) string {
 	return fmt.Sprintf("%d declared: %d held, %d broken, %d could not be checked.", a.Declared, a.Held, a.Broken, a.Unchecked)
 }
 
+func hasAnswers(a report.Answers) bool { return a.Declared > 0 || len(a.StatusOnly) > 0 }
+
 func checksIn(a report.Answers, state report.CheckState) (checks []report.Check) {
 	for _, check := range a.Checks {
 		if check.State == state {
@@ -51,7 +53,7 @@ func answerCard(v runView) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		answers := v.report.Answers
-		if answers.Declared > 0 || len(answers.StatusOnly) > 0 {
+		if hasAnswers(answers) {
 			declare := ui.LinkButton(fmt.Sprintf("/projects/%d/expectations", v.project.ID), ui.Button{Label: "Expectations", Icon: "list-checks", Small: true})
 			templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -81,7 +83,7 @@ func answerCard(v runView) templ.Component {
 					var templ_7745c5c3_Var3 string
 					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(report.Count(len(held), "check"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_answers.templ`, Line: 36, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_answers.templ`, Line: 38, Col: 48}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 					if templ_7745c5c3_Err != nil {
@@ -167,7 +169,7 @@ func checkLines(v runView, checks []report.Check) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(check.Message)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_answers.templ`, Line: 59, Col: 27}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_answers.templ`, Line: 61, Col: 27}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {

@@ -458,7 +458,7 @@ func stackFrame(frame report.Frame, withCode bool) templ.Component {
 		}
 		if frame.Function != "" {
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(" in " + frame.Function)
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + frame.Function)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_crash.templ`, Line: 146, Col: 29}
 			}

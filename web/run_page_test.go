@@ -85,7 +85,7 @@ func TestTheRunPageInEachState(t *testing.T) {
 	require.NoError(t, site.CancelRun(t.Context(), cancelled.ID, admin.User))
 	uploaded, err := site.UploadRun(t.Context(), project.ID, admin.User, store.Outcome{Report: &report.Report{
 		Schema: report.Schema, Served: true, Mobile: &report.Mobile{Platform: report.Android, App: "com.example.shop", Exercised: 40, Planned: 500},
-		Crashes: []report.Crash{{Request: "monkey seed 1", Error: "java.lang.NullPointerException"}},
+		Crashes: []report.Crash{{Request: "monkey seed 1", Fingerprint: "npe", Error: "java.lang.NullPointerException"}},
 	}})
 	require.NoError(t, err)
 	expired := add(storetest.ReportOf(storetest.CrashOn("/stock")))
@@ -96,7 +96,7 @@ func TestTheRunPageInEachState(t *testing.T) {
 		healthy: {"Healthy probed 6 of 8 discovered", "6 routes checked by status only", "Turn on edges and run", "needs-login", "Add a login"},
 		add(busyReport()): {
 			"Partial probed 6 of 8 discovered", "Not sandboxed", "openapi.yaml could not be read.", "Stopped after 40 links.", "api.example.com",
-			"&lt;script&gt;", "Intermittent", "curl -i", "It assumes", "expected 108, got 8", "It mends 1 of 2 crashes",
+			"&lt;script&gt;", "Intermittent", "curl -i", "It assumes", "expected 108, got 8", "It fixes 1 of 2 crashes",
 		},
 		add(&report.Report{Cause: "No start script.", Help: []string{"Set `start`."}}):    {"No run probed 0 of 0 discovered", "What would help Set start"},
 		add(storetest.WithCheck(storetest.ReportOf(), report.CheckUnchecked)):             {"Inconclusive probed 6 of 8 discovered", "This is not a pass."},

@@ -91,6 +91,17 @@ func periodDates(p store.Period) string {
 	return p.From.Format(chartDate) + " – " + p.Date(len(p.Days)-1).Format(chartDate)
 }
 
+// accumulated gives each day with a run the sum of the period up to it.
+func accumulated(p store.Period) store.Period {
+	running := store.Period{From: p.From, Days: make([]store.Totals, len(p.Days))}
+	for i, day := range p.Days {
+		if running.Sum = running.Sum.Plus(day); day.Runs() > 0 {
+			running.Days[i] = running.Sum
+		}
+	}
+	return running
+}
+
 type trendPanel struct {
 	title, meaning string
 	chart          ui.Chart
@@ -100,6 +111,12 @@ func (v trendView) panels(ctx context.Context) []trendPanel {
 	line := func(m measure, meaning string, note func(store.Totals) string) trendPanel {
 		return trendPanel{m.label, meaning, v.measureChart(ctx, m, note)}
 	}
+	// Most days have no crash and resolve nothing, so single days would make no line.
+	soFar := func(m measure, meaning string, note func(store.Totals) string) trendPanel {
+		running := v
+		running.Current, running.Previous = accumulated(v.Current), accumulated(v.Previous)
+		return trendPanel{m.label, meaning, running.measureChart(ctx, m, note)}
+	}
 	return []trendPanel{
 		line(probedShare, "Of the routes that were discovered.", func(t store.Totals) string {
 			return fmt.Sprintf("%d of %d, over all runs", t.Probed, t.Discovered)
@@ -108,10 +125,10 @@ func (v trendView) panels(ctx context.Context) []trendPanel {
 			return fmt.Sprintf("%d of %d, over all runs", t.Declared, t.Probed)
 		}),
 		{"Incidents opened and resolved", "Closing one by hand does not resolve it.", v.incidentChart(ctx)},
-		line(resolveTime, "From first seen until a run proved it gone.", func(t store.Totals) string {
+		soFar(resolveTime, "From first seen until a run proved it gone, over the period so far.", func(t store.Totals) string {
 			return report.Count(int(t.Resolved), "incident") + " resolved"
 		}),
-		line(fixedShare, "Of the crashes that runs saw.", func(t store.Totals) string {
+		soFar(fixedShare, "Of the crashes that runs saw, over the period so far.", func(t store.Totals) string {
 			return fmt.Sprintf("%d of %d, over all runs", t.FixedCrashes, t.Crashes)
 		}),
 	}

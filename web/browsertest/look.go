@@ -26,7 +26,7 @@ func (p *Page) show(s screen, scheme string) {
 	p.t.Helper()
 	p.Do(chromedp.EmulateViewport(s.width, s.height))
 	_, err := chromedp.Call(p.Ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},
 	})
 	require.NoError(p.t, err)
 }

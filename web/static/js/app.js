@@ -50,5 +50,5 @@ document.addEventListener("keydown", (event) => {
 
 // On a phone the current tab may lie beyond the edge.
 for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
-  tab.parentElement?.scrollBy(Math.max(0, tab.getBoundingClientRect().right + 32 - innerWidth), 0);
+  tab.parentElement?.scrollBy(Math.max(0, tab.getBoundingClientRect().right + 64 - innerWidth), 0);
 }

@@ -22,10 +22,10 @@ function hatching(colour) {
 function dataset({ kind, days }, { label, values, faint }, colour) {
   const shared = { label, data: values, borderColor: colour, backgroundColor: colour };
   if (kind === "line") {
-    const pointRadius = days.length > 40 ? 1.5 : 2.5;
+    const pointRadius = days.length > 40 ? 1.25 : 2;
     return { ...shared, borderWidth: faint ? 1.25 : 2, borderDash: faint ? [4, 4] : [], pointRadius: faint ? 1 : pointRadius, spanGaps: false, clip: 6 };
   }
-  return { ...shared, backgroundColor: faint ? hatching(colour) : colour, borderWidth: faint ? 1 : 0, maxBarThickness: 44, categoryPercentage: 0.86 };
+  return { ...shared, backgroundColor: faint ? hatching(colour) : colour, borderWidth: faint ? 1 : 0, borderRadius: 2, maxBarThickness: 44, categoryPercentage: 0.8 };
 }
 
 /** @param {HTMLElement} element */
@@ -58,6 +58,7 @@ function draw(element) {
           stacked,
           min: 0,
           max: unit === "%" ? 100 : undefined,
+          suggestedMax: unit === "" ? 3 : undefined,
           grid: { color: borderColor },
           border: { display: false },
           ticks: { precision: unit === " h" ? undefined : 0, maxTicksLimit: 5, callback: (value) => value.toLocaleString() + unit },
