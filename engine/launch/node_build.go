@@ -16,6 +16,8 @@ import (
 var (
 	compilers     = []string{"tsc", "nest", "babel", "swc", "esbuild", "tsup", "webpack", "rollup"}
 	outputFolders = []string{"dist", "build", "out", ".next", ".output"}
+	// linters add nothing to a build, and with --fix would move the lines of the source.
+	linters = []string{"eslint", "tslint", "prettier", "biome"}
 	// sourceMapOptions make a compiler write maps. tsc and nest go by tsconfig.json.
 	sourceMapOptions = map[string]string{
 		"babel": "--source-maps", "swc": "--source-maps=true", "esbuild": "--sourcemap", "tsup": "--sourcemap", "rollup": "--sourcemap",
@@ -27,6 +29,9 @@ func (m manifest) build() string {
 	for _, name := range []string{"build:server", "build", "compile", "tsc"} {
 		if script := m.expand(name, 0); script != "" {
 			return rewrite(script, func(c call) string {
+				if slices.Contains(linters, c.program()) {
+					return "true"
+				}
 				if option := sourceMapOptions[c.program()]; option != "" && !strings.Contains(strings.ReplaceAll(c.String(), "-", ""), "sourcemap") {
 					c = c.plus(option)
 				}

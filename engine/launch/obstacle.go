@@ -56,5 +56,5 @@ func tellingLine(output string) string {
 	if runes := []rune(line); len(runes) > longest {
 		line = string(runes[:longest]) + "…"
 	}
-	return strings.TrimSuffix(line, ".")
+	return strings.TrimRight(line, ".?!")
 }

@@ -101,16 +101,14 @@ func (s *pythonStack) interpreters(ctx context.Context, required string) ([]inte
 
 	fitting := slices.DeleteFunc(slices.Clone(s.machine), func(i interpreter) bool { return !allows(required, i.minor) })
 	if len(fitting) == 0 {
-		nearest := slices.MinFunc(s.machine, func(a, b interpreter) int {
-			return distance(a.minor, minorIn(required)) - distance(b.minor, minorIn(required))
-		})
+		fallback := nearest(s.machine, minorIn(required))
 		s.lacking = fmt.Sprintf("3.%d", minorIn(required))
-		s.notef("The app asks for Python %s, which this machine lacks, so %s was tried.", required, nearest)
-		return []interpreter{nearest}, nil
+		s.notef("The app asks for Python %s, which this machine lacks, so %s was tried.", required, fallback)
+		return []interpreter{fallback}, nil
 	}
 	first := fitting[0]
-	if i := slices.IndexFunc(fitting, func(i interpreter) bool { return i.minor == s.namedMinor() }); i >= 0 {
-		first = fitting[i]
+	if wanted := cmp.Or(s.namedMinor(), s.needs.era()); wanted != 0 && allows(required, wanted) {
+		first = nearest(fitting, wanted)
 	}
 	slices.SortFunc(fitting, func(a, b interpreter) int { return a.minor - b.minor })
 	at := slices.Index(fitting, first)
@@ -123,7 +121,10 @@ func (s *pythonStack) interpreters(ctx context.Context, required string) ([]inte
 	return tries, nil
 }
 
-func distance(a, b int) int { return max(a-b, b-a) }
+func nearest(pythons []interpreter, minor int) interpreter {
+	distance := func(i interpreter) int { return max(i.minor-minor, minor-i.minor) }
+	return slices.MinFunc(pythons, func(a, b interpreter) int { return distance(a) - distance(b) })
+}
 
 func getPython(version string) string {
 	return fmt.Sprintf("Install Python %s, for example with `uv python install %[1]s` or `pyenv install %[1]s`.", version)

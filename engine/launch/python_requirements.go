@@ -31,6 +31,11 @@ var (
 	// frozenPath is what `pip freeze` writes for a package that conda built.
 	frozenPath = regexp.MustCompile(`\s*@\s*file:///.*`)
 	hashOption = regexp.MustCompile(`\s*--hash[= ]\S+|^--require-hashes`)
+	// ancientPsycopg has no wheel for any Python that we can use.
+	ancientPsycopg = regexp.MustCompile(`==\s*2\.[0-7](\.|$)`)
+	// oldPins install on a new Python, and then fail to import there.
+	oldPins = regexp.MustCompile(`(?im)^(flask==(0|1\.0)|werkzeug==0|jinja2==2\.(\d|10)\b|django==[12]\.|sqlalchemy==1\.[0-2]\.|` +
+		`urllib3==1\.2[0-2]\b|requests==2\.1?\d\.|pydantic==(0|1\.\d)\b|pyjwt==1\.[0-6])`)
 	// foreignPackages are in a freeze from Windows or from old Ubuntu, and install nowhere else.
 	foreignPackages = []string{"pywin32", "pypiwin32", "pywinpty", "windows-curses", "win32-setctime", "twisted-iocpsupport", "pkg-resources"}
 )
@@ -95,6 +100,8 @@ func portable(lines []string) (kept []string) {
 	for _, line := range lines {
 		switch name := packageName(line); {
 		case slices.Contains(foreignPackages, name):
+		case name == "psycopg2" && ancientPsycopg.MatchString(line):
+			kept = append(kept, "psycopg2-binary<2.9")
 		case name == "psycopg2":
 			// The same module, without the need for a compiler and libpq's headers.
 			kept = append(kept, "psycopg2-binary"+line[len(name):])
@@ -116,4 +123,12 @@ func (r requirements) has(names ...string) bool {
 // needsCopy reports a requirement on the app's own files, which a manifest alone cannot install.
 func (r requirements) needsCopy() bool {
 	return slices.ContainsFunc(r.lines, func(line string) bool { return localLine.MatchString(line) && !strings.Contains(line, "://") })
+}
+
+// era is the minor version of Python that old pins were made for, or 0.
+func (r requirements) era() int {
+	if oldPins.MatchString(strings.Join(slices.Concat(r.lines, r.constraints), "\n")) {
+		return 9
+	}
+	return 0
 }

@@ -17,6 +17,7 @@ func oneProcess(c call) string {
 		// The virtualenv is already made, and on the PATH.
 		return oneProcess(c.with(c.words[2:]...))
 	}
+	c.env, c.words = keepingPythonPath(c.env), keepingPythonPath(c.words)
 	server := c.program()
 	if strings.HasPrefix(server, "python") && c.word(1) == "-m" {
 		server = c.word(2)
@@ -38,4 +39,15 @@ func oneProcess(c call) string {
 		c = c.plus("--noreload")
 	}
 	return c.String()
+}
+
+// keepingPythonPath makes a script add to PYTHONPATH where it would replace it, and lose the witness.
+func keepingPythonPath(words []string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if value, ok := strings.CutPrefix(word, "PYTHONPATH="); ok && !strings.Contains(value, "PYTHONPATH") {
+			words[i] = `PYTHONPATH="$PYTHONPATH":` + value
+		}
+	}
+	return words
 }

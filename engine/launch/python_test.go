@@ -67,6 +67,7 @@ func TestServersRunAsOneProcess(t *testing.T) {
 		"flask db upgrade; gunicorn -w4 --bind=0.0.0.0:80 -D 'a:f()'": "flask db upgrade; gunicorn 'a:f()' --workers 1 --threads 8 --max-requests 0 --bind 127.0.0.1:$PORT",
 		"uv run uvicorn a:b --reload --workers 4 --port ${PORT:-80}":  "uvicorn a:b --host 127.0.0.1 --port $PORT",
 		"python -m flask --app a run -p 80":                           "python -m flask --app a run --no-reload --host 127.0.0.1 --port $PORT",
+		"PYTHONPATH=src python a.py":                                  `PYTHONPATH="$PYTHONPATH":src python a.py`,
 		"python manage.py runserver":                                  "python manage.py runserver --noreload",
 	} {
 		assert.Equal(t, want, rewrite(script, oneProcess))
@@ -101,6 +102,12 @@ func TestReadRequirements(t *testing.T) {
 	}
 }
 
+func TestOldPinsAskForAnOldPython(t *testing.T) {
+	for pin, want := range map[string]int{"Flask==0.12.2": 9, "Jinja2==2.10": 9, "Jinja2==2.11.3": 0, "pydantic==1.10.2": 0, "flask": 0} {
+		assert.Equal(t, want, requirements{lines: []string{"six", pin}}.era(), pin)
+	}
+}
+
 func TestOnlyWellKnownImportsAreInstalled(t *testing.T) {
 	app := files{"app.py": "import os, sys\nimport helpers\nimport redis\nfrom flask_cors import CORS\nimport yaml", "redis.py": ""}
 	assert.Equal(t, []string{"flask-cors", "pyyaml"}, importedPackages(app.write(t)))
@@ -114,6 +121,7 @@ func TestWhichPythonsAreTried(t *testing.T) {
 		{"", "", []int{11, 9, 8, 13}},
 		{">=3.12,<4.0", "python-3.6.5", []int{12, 13}},
 		{"^3.9", "3.10.2", []int{10, 9, 13}},
+		{"", "python-3.6.5", []int{8, 13}},
 		{"~=3.9.1", "", []int{9}},
 		{">=3.8, <3.10", "", []int{8, 9}},
 		{">=3.14", "", []int{13}},
