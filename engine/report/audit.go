@@ -95,6 +95,9 @@ type AuditFix struct {
 	// and answered alike. RoutesNote says so in words, or why not.
 	RoutesChecked bool   `json:"routesChecked"`
 	RoutesNote    string `json:"routesNote,omitempty"`
+	// MaskedPatch is set when the Patch quotes a credential, as it must to take
+	// one out. It is for showing, and does not apply.
+	MaskedPatch string `json:"maskedPatch,omitempty"`
 }
 
 // FixedRule is a fix whose rule passed in the patched copy.

@@ -171,7 +171,7 @@ func (d *draft) addEntry(list syntax.Node, entry string) {
 
 // separator is a new line if the node begins one, and otherwise a space.
 func (d *draft) separator(n syntax.Node) string {
-	if start, indent := lineStart(d.text(n.File().Path), n.Start()); start+len(indent) == n.Start() {
+	if start, indent := lineStart(d.text(n.File().Path), startOf(n)); start+len(indent) == startOf(n) {
 		return "\n" + indent
 	}
 	return " "

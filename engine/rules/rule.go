@@ -4,6 +4,7 @@
 package rules
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -68,9 +69,14 @@ type finding struct {
 }
 
 func at(n syntax.Node, format string, args ...any) finding {
-	found := inFile(n.File().Path, n.Line(), format, args...)
+	found := inFile(n.File().Path, n.File().LineOf(startOf(n)), format, args...)
 	found.node = n
 	return found
+}
+
+// startOf passes over the white space that the grammar counts as part of a JSX child.
+func startOf(n syntax.Node) int {
+	return n.End() - len(bytes.TrimLeft(n.File().Source[n.Start():n.End()], " \t\r\n"))
 }
 
 func inFile(name string, line int, format string, args ...any) finding {

@@ -1,0 +1,113 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprobe/engine"
+	"reprobe/engine/config"
+	"reprobe/engine/report"
+	"reprobe/engine/rules"
+	"reprobe/engine/textfile"
+	"reprobe/engine/verify"
+)
+
+// answers is what each Express app of a folder answered before a change.
+type answers []appAnswers
+
+type appAnswers struct {
+	Dir string `json:"dir"`
+	// Pointed says that the engine has to be told of Dir, as the owner's config names no app.
+	Pointed  bool                `json:"pointed"`
+	Observed *verify.Observation `json:"observed"`
+}
+
+func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) (answers, error) {
+	settings, err := config.Load(dir, o.Engine.Config, nil)
+	if err != nil {
+		return nil, err
+	}
+	apps = slices.DeleteFunc(slices.Clone(apps), func(app report.AuditApp) bool { return app.Stack != rules.Express })
+	var all answers
+	for _, app := range apps {
+		one := appAnswers{Dir: app.Dir, Pointed: settings.Dir == "" && (settings.Start == "" || len(apps) > 1)}
+		if settings.Dir != "" && settings.Dir != app.Dir && len(apps) > 1 {
+			one.Observed = &verify.Observation{Cause: "The config is for the app in " + settings.Dir + "."}
+		} else {
+			o.step("Booting %s as it is", one.name())
+			if one.Observed, err = engine.Observe(ctx, dir, one.options(o.Engine)); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, one)
+	}
+	return all, nil
+}
+
+func (a appAnswers) options(o engine.Options) engine.Options {
+	if !a.Pointed {
+		return o
+	}
+	overlay := map[string]any{}
+	// The overlay has been read once already, so it parses.
+	if parsed, _ := textfile.ParseYAML("", textfile.Decode(o.Config)); parsed != nil && parsed.Kind == textfile.Object {
+		overlay = parsed.Value().(map[string]any)
+	}
+	overlay["dir"] = a.Dir
+	o.Config, _ = json.Marshal(overlay)
+	return o
+}
+
+func (a appAnswers) name() string {
+	if a.Dir == "." {
+		return "the app"
+	}
+	return "the app in " + a.Dir
+}
+
+// broken boots each app that booted before, and names what no longer answers as it did.
+func (all answers) broken(ctx context.Context, dir string, o engine.Options) ([]string, error) {
+	var broken []string
+	for _, app := range all {
+		if !app.Observed.Booted {
+			continue
+		}
+		found, err := engine.Regressions(ctx, dir, app.Observed, app.options(o))
+		if err != nil {
+			return nil, err
+		}
+		broken = append(broken, found...)
+	}
+	return broken, nil
+}
+
+func (all answers) any() bool {
+	return slices.ContainsFunc(all, func(app appAnswers) bool { return app.Observed.Booted })
+}
+
+// complete says whether there are answers of every app to hold a change against.
+func (all answers) complete() bool {
+	return len(all) > 0 && !slices.ContainsFunc(all, func(app appAnswers) bool { return !app.Observed.Booted || len(app.Observed.Requests) == 0 })
+}
+
+// note says how far a change that broke nothing was really tried.
+func (all answers) note() string {
+	if len(all) == 0 {
+		return "Nothing was booted or built, as there is no Express app."
+	}
+	var notes []string
+	for _, app := range all {
+		switch requests := len(app.Observed.Requests); {
+		case !app.Observed.Booted:
+			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s could not be booted, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
+		case requests == 0:
+			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s boots before and after, but gave no answer to compare.", app.name()))
+		default:
+			notes = append(notes, fmt.Sprintf("Booted before and after, %s gave the same answers to %s.", app.name(), report.Count(requests, "request")))
+		}
+	}
+	return strings.Join(notes, " ")
+}
