@@ -2,18 +2,15 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"strings"
-	"unicode"
 )
 
 // findingsShown keeps one noisy rule from hiding the others; --rule and --json give them all.
 const findingsShown = 5
 
-// WriteText prints the audit for a terminal, with the summary last. patchFile
-// is where the Patch was saved, if it was.
-func (a *Audit) WriteText(w io.Writer, patchFile string) error {
-	var text auditText
+// Summary is the audit for a terminal: the rules that need a look, then the result.
+func (a *Audit) Summary() Block {
+	var b Block
 	shown := a.With(RuleFail, RuleError, RuleWaived)
 	if a.Only != "" {
 		shown = a.Rules
@@ -21,77 +18,58 @@ func (a *Audit) WriteText(w io.Writer, patchFile string) error {
 	for priority := range 6 {
 		for _, rule := range shown {
 			if rule.Priority == priority {
-				text.rule(rule, a.Only != "")
+				b.addRule(rule, a.Only != "")
 			}
 		}
 	}
 	if len(shown) > 0 {
-		text.WriteString("\n")
+		b.lines = append(b.lines, blockLine{})
 	}
-	text.summary(a)
+	a.addResult(&b)
 	if a.Fix != nil {
-		text.fix(a, patchFile)
+		a.Fix.addTo(&b)
 	} else if len(a.With(RuleFail)) > 0 {
-		text.line("next", "--fix makes a patch of the fixes; --rule ID explains one rule")
+		b.Add("next", "--fix makes a patch of what can be fixed exactly")
 	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	return b
 }
 
-type auditText struct{ strings.Builder }
+var ruleTones = map[RuleStatus]tone{RuleFail: toneBad, RuleError: toneUnknown, RuleWaived: toneAmber}
 
-// line prints values under one label, without the control characters that a file's name could bring.
-func (t *auditText) line(label string, values ...string) {
-	for _, value := range values {
-		value = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) {
-				return ' '
-			}
-			return r
-		}, value)
-		fmt.Fprintf(t, "%-9s%s\n", label, value)
-		label = ""
-	}
-}
-
-func (t *auditText) rule(rule RuleResult, inFull bool) {
-	label := string(rule.Status)
-	if rule.Status == RuleFail || rule.Status == RuleError {
-		label = strings.ToUpper(label)
-	}
-	t.line(label, fmt.Sprintf("%s  P%d  %s", rule.ID, rule.Priority, rule.Title))
+func (b *Block) addRule(rule RuleResult, inFull bool) {
+	label := fmt.Sprintf("%s P%d", rule.ID, rule.Priority)
+	b.lines = append(b.lines, blockLine{label: label, word: string(rule.Status), text: ": " + rule.Title, tone: ruleTones[rule.Status]})
 	if inFull {
-		t.line("", "  "+rule.Explanation)
+		b.Add(label, "  "+rule.Explanation)
 	}
 	if rule.Reason != "" {
-		t.line("", "  because: "+rule.Reason)
+		b.Add(label, "  reason: "+rule.Reason)
 	}
 	for i, finding := range rule.Findings {
 		if i == findingsShown && !inFull {
-			t.line("", fmt.Sprintf("  and %d more; see --rule %s", len(rule.Findings)-i, rule.ID))
+			b.Add(label, fmt.Sprintf("  and %d more; see --rule %s", len(rule.Findings)-i, rule.ID))
 			break
 		}
-		t.line("", "  "+finding.Location()+": "+finding.Message)
+		b.Add(label, "  "+finding.Location()+": "+finding.Message)
 	}
 }
 
-func (t *auditText) summary(a *Audit) {
-	result := "NOT PASSED"
+func (a *Audit) addResult(b *Block) {
+	word, colour, scope := "not passed", toneBad, a.ScoreText()
 	if a.Passed {
-		result = "passed"
+		word, colour = "passed", toneStrong
 	}
-	t.line("AUDIT", result+". "+a.Reason)
-	if a.Only == "" {
-		t.line("score", a.ScoreText())
+	if a.Only != "" {
+		scope = a.Only + " alone"
 	}
-	if len(a.Apps) > 0 {
-		t.line("apps", a.AppsText())
-	}
+	b.head("AUDIT", word, scope, colour)
+	b.Add("cause", a.Reason)
+	b.Add("apps", a.AppsText())
 	if a.Only == "" && len(a.Apps) > 0 {
-		t.line("rules", fmt.Sprintf("%d pass, %d fail, %d could not be checked, %d waived, %d do not apply",
+		b.Add("rules", fmt.Sprintf("%d pass, %d fail, %d error, %d waived, %d skipped",
 			len(a.With(RulePass)), len(a.With(RuleFail)), len(a.With(RuleError)), a.Waived, len(a.With(RuleSkipped))))
 	}
-	t.line("note", a.Notes...)
+	b.Add("note", a.Notes...)
 }
 
 // AppsText names what was audited: "Express in server, React in client".
@@ -107,39 +85,34 @@ func (a *Audit) AppsText() string {
 	return strings.Join(apps, ", ")
 }
 
-func (t *auditText) fix(a *Audit, patchFile string) {
-	var ids, packages, assumes, manual []string
-	for _, fixed := range a.Fix.Fixed {
+func (f *AuditFix) addTo(b *Block) {
+	var ids, packages, assumes []string
+	for _, fixed := range f.Fixed {
 		ids, packages = append(ids, fixed.ID), append(packages, fixed.Packages...)
 		for _, assumption := range fixed.Assumes {
 			assumes = append(assumes, fixed.ID+": "+assumption)
 		}
 	}
-	for _, left := range a.Fix.Manual {
-		if manual = append(manual, left.ID+": "+left.Reason); len(left.Candidates) > 0 {
-			manual = append(manual, "  candidates: "+strings.Join(left.Candidates, ", "))
+	if len(ids) == 0 {
+		b.Add("fixed", "nothing, so there is no patch")
+	} else {
+		b.Add("fixed", Count(len(ids), "rule")+", in a copy: "+strings.Join(ids, " "))
+	}
+	if f.Score != nil && len(ids) > 0 {
+		b.Add("after", fmt.Sprintf("%d of 100 with the patch; the folder itself is unchanged", *f.Score))
+	}
+	b.Add("routes", f.RoutesNote)
+	b.Add("assumes", assumes...)
+	for _, left := range f.Manual {
+		b.Add("left", left.ID+": "+left.Reason)
+		if len(left.Candidates) > 0 {
+			b.Add("left", "  candidates: "+strings.Join(left.Candidates, ", "))
 		}
 	}
-	if len(ids) == 0 {
-		t.line("fixed", "nothing; there is no patch")
-	} else {
-		t.line("fixed", Count(len(ids), "rule")+" in a copy: "+strings.Join(ids, " "))
-	}
-	if a.Fix.Score != nil && len(ids) > 0 {
-		t.line("after", fmt.Sprintf("%d of 100 with the patch; the folder itself is unchanged", *a.Fix.Score))
-	}
-	if a.Fix.RoutesNote != "" {
-		t.line("routes", a.Fix.RoutesNote)
-	}
-	t.line("assumes", assumes...)
-	t.line("left", manual...)
-	if patchFile != "" {
-		t.line("patch", "git apply "+patchFile)
-	}
 	if len(packages) > 0 {
-		t.line("then", "install again, so that the lockfile gains "+strings.Join(packages, ", "))
+		b.Add("packages", strings.Join(packages, " ")+"; install after applying, so that the lockfile has them")
 	}
-	if a.Fix.MaskedPatch != "" {
-		t.line("careful", "the patch quotes a credential from the source; do not share it")
+	if f.MaskedPatch != "" {
+		b.Add("careful", "the patch quotes a credential from the source; do not share it")
 	}
 }

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"reprobe/engine/report"
+)
+
+// Audit is the summary of a run's audit, which outlives its details. It has no
+// part in the run's verdict.
+type Audit struct {
+	RunID                      int64 `gorm:"primaryKey;autoIncrement:false"`
+	ProjectID                  int64
+	Main                       bool
+	Score                      *int
+	Waived, Failing, Unchecked int
+	Passed                     bool
+	// Finished is false when Reprobe could not make the audit, and Reason then says why.
+	Finished  bool
+	Reason    string
+	CreatedAt time.Time
+}
+
+type auditReport struct {
+	RunID  int64 `gorm:"primaryKey;autoIncrement:false"`
+	Report string
+	Patch  []byte
+}
+
+// AuditOutcome is what a run's audit leaves. The zero value is a project with neither stack.
+type AuditOutcome struct {
+	Audit *report.Audit
+	// Patch is the audit's, as bytes that are stored unchanged.
+	Patch []byte
+	// Error says why there is no Audit of a project that may have one.
+	Error string
+}
+
+// saveAudit works the score out afresh, as the audit may come from elsewhere.
+func saveAudit(tx *gorm.DB, f *finished) error {
+	row := &Audit{RunID: f.Run.ID, ProjectID: f.Project.ID, Main: f.Run.Main, Reason: f.Audit.Error, CreatedAt: f.Now}
+	if f.Audit.Audit == nil || len(f.Audit.Audit.Apps) == 0 {
+		if f.Audit.Error == "" {
+			return nil
+		}
+		return tx.Create(row).Error
+	}
+	audit := *f.Audit.Audit
+	audit.Rules, audit.Only, audit.Patch = slices.Clone(audit.Rules), "", ""
+	audit.Conclude()
+	row.Finished, row.Score, row.Waived, row.Passed, row.Reason = true, audit.Score, audit.Waived, audit.Passed, audit.Reason
+	row.Failing, row.Unchecked = len(audit.With(report.RuleFail)), len(audit.With(report.RuleError))
+	encoded, err := json.Marshal(audit)
+	if err != nil {
+		return err
+	}
+	if err := tx.Create(row).Error; err != nil {
+		return err
+	}
+	return tx.Create(&auditReport{RunID: row.RunID, Report: string(encoded), Patch: f.Audit.Patch}).Error
+}
+
+// Audit gives the summary of a run's audit, or ErrNotFound.
+func (s *Store) Audit(ctx context.Context, runID int64) (*Audit, error) {
+	return take[Audit](s.db.WithContext(ctx).Where("run_id = ?", runID))
+}
+
+// AuditReport gives a run's whole audit, or ErrNotFound once retention has taken it.
+func (s *Store) AuditReport(ctx context.Context, runID int64) (*report.Audit, error) {
+	row, err := take[auditReport](s.db.WithContext(ctx).Where("run_id = ?", runID))
+	if err != nil {
+		return nil, err
+	}
+	audit := &report.Audit{Patch: string(row.Patch)}
+	return audit, json.Unmarshal([]byte(row.Report), audit)
+}
+
+// Audits lists the latest audits of a project's main branch, the newest first.
+func (s *Store) Audits(ctx context.Context, projectID int64, limit int) (audits []Audit, err error) {
+	err = s.db.WithContext(ctx).Where("project_id = ? AND main", projectID).Order("run_id DESC").Limit(limit).Find(&audits).Error
+	return audits, err
+}

@@ -1,0 +1,146 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"reprobe/engine/report"
+	"reprobe/store"
+	"reprobe/web/ui"
+)
+
+const (
+	auditsInTrend = 30
+	claimsOnPage  = 20
+)
+
+// auditView is all that an audit's page shows.
+type auditView struct {
+	project *store.Project
+	manages bool
+	// summary is nil when there is no audit, and report when its details are not kept.
+	summary *store.Audit
+	report  *report.Audit
+	// trend is the main branch's, the newest first.
+	trend []store.Audit
+	// ofRun says that the page is one run's, and not the project's latest.
+	ofRun bool
+}
+
+// auditShow serves both a run's audit and the project's latest.
+func (s *Server) auditShow(c echo.Context) (err error) {
+	ctx := contextOf(c)
+	view := auditView{project: projectOf(c), manages: mayManage(c), ofRun: runOf(c) != nil}
+	if view.trend, err = s.store.Audits(ctx, view.project.ID, auditsInTrend); err != nil {
+		return err
+	}
+	if view.ofRun {
+		view.summary, err = s.store.Audit(ctx, runOf(c).ID)
+	} else if len(view.trend) > 0 {
+		view.summary = &view.trend[0]
+	}
+	if err == nil && view.summary != nil {
+		view.report, err = unlessAbsent(s.store.AuditReport(ctx, view.summary.RunID))
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return echo.NewHTTPError(http.StatusNotFound, "This run has no audit.")
+	} else if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, auditPage(view))
+}
+
+// visibleAudit leaves out a patch that quotes a credential, but for those who manage the project.
+func (s *Server) visibleAudit(c echo.Context) (*report.Audit, error) {
+	audit, err := s.store.AuditReport(contextOf(c), runOf(c).ID)
+	if err == nil && quotesCredential(audit) && !mayManage(c) {
+		audit.Patch = ""
+	}
+	return audit, err
+}
+
+func quotesCredential(audit *report.Audit) bool { return audit.Fix != nil && audit.Fix.MaskedPatch != "" }
+
+func (s *Server) auditPatch(c echo.Context) error {
+	audit, err := s.visibleAudit(c)
+	switch {
+	case err != nil:
+		return err
+	case audit.Patch == "" && quotesCredential(audit):
+		return echo.NewHTTPError(http.StatusForbidden, "This patch quotes a credential, so only the project's owners may download it.")
+	case audit.Patch == "":
+		return echo.NewHTTPError(http.StatusNotFound, "This audit has no patch.")
+	}
+	return sendFile(c, auditPatchName(runOf(c).ID), patchType, []byte(audit.Patch))
+}
+
+func (s *Server) apiAudit(c echo.Context) error {
+	audit, err := s.visibleAudit(c)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, audit)
+}
+
+func auditPath(runID int64) string { return runPagePath(runID) + "/audit" }
+
+func auditPatchName(runID int64) string { return fmt.Sprintf("reprobe-audit-%d.patch", runID) }
+
+func scoreText(score *int) string {
+	if score == nil {
+		return "No score"
+	}
+	return strconv.Itoa(*score)
+}
+
+// auditStanding is how an audit is marked wherever it is shown.
+func auditStanding(a *store.Audit) (tone ui.Tone, icon, word string) {
+	switch {
+	case a.Passed:
+		return ui.Info, "clipboard-check", "Passed"
+	case !a.Finished || a.Score == nil || a.Unchecked > 0 && a.Failing == 0:
+		return ui.Unknown, "circle-question-mark", "Could not tell"
+	}
+	return ui.Warn, "triangle-alert", "Not passed"
+}
+
+func (v auditView) chart(ctx context.Context) ui.Chart {
+	chart := ui.Chart{Kind: "stack", Summary: "The audit's score in each of the latest runs, from the oldest:", Series: []ui.Series{
+		{Label: "Passed", Tone: ui.Info}, {Label: "Not passed", Tone: ui.Warn}, {Label: "Could not tell", Tone: ui.Unknown, Faint: true},
+	}}
+	for _, audit := range slices.Backward(v.trend) {
+		tone, _, word := auditStanding(&audit)
+		chart.Summary += " " + scoreText(audit.Score) + ","
+		chart.Days = append(chart.Days, ui.ChartDay{
+			Label: fmt.Sprint("Run ", audit.RunID), URL: ui.URL(ctx, auditPath(audit.RunID)),
+			Note: fmt.Sprintf("%s, %s\n%d failing, %d unchecked, %d waived", word, audit.CreatedAt.Format(chartDate), audit.Failing, audit.Unchecked, audit.Waived),
+		})
+		for i := range chart.Series {
+			var value *float64
+			if chart.Series[i].Tone == tone && audit.Score != nil {
+				value = new(float64(*audit.Score))
+			}
+			chart.Series[i].Values = append(chart.Series[i].Values, value)
+		}
+	}
+	return chart
+}
+
+// gravestFirst lists the rules that have one of the statuses, for the stacks that the project has.
+func gravestFirst(audit *report.Audit, statuses ...report.RuleStatus) []report.RuleResult {
+	rules := slices.DeleteFunc(audit.With(statuses...), func(rule report.RuleResult) bool {
+		return !slices.ContainsFunc(audit.Apps, func(app report.AuditApp) bool { return app.Stack == rule.Stack })
+	})
+	slices.SortStableFunc(rules, func(a, b report.RuleResult) int { return a.Priority - b.Priority })
+	return rules
+}
+
+func (v auditView) inPatch(id string) bool {
+	return v.report.Fix != nil && slices.ContainsFunc(v.report.Fix.Fixed, func(fixed report.FixedRule) bool { return fixed.ID == id })
+}
