@@ -70,6 +70,11 @@ func (s *Store) Audit(ctx context.Context, runID int64) (*Audit, error) {
 	return take[Audit](s.db.WithContext(ctx).Where("run_id = ?", runID))
 }
 
+// LatestAudit gives the summary of the last audit of a project's main branch, or ErrNotFound.
+func (s *Store) LatestAudit(ctx context.Context, projectID int64) (*Audit, error) {
+	return take[Audit](s.db.WithContext(ctx).Where("project_id = ? AND main", projectID).Order("run_id DESC"))
+}
+
 // AuditReport gives a run's whole audit, or ErrNotFound once retention has taken it.
 func (s *Store) AuditReport(ctx context.Context, runID int64) (*report.Audit, error) {
 	row, err := take[auditReport](s.db.WithContext(ctx).Where("run_id = ?", runID))

@@ -24,6 +24,7 @@ type Outcome struct {
 	// Declared is the app's own expectations file, and nil when the run did not look for it.
 	Declared *expect.Source
 	Drafts   []expect.Draft
+	Audit    AuditOutcome
 
 	cancelled bool
 }
@@ -42,6 +43,7 @@ func (s *Store) finishSteps() []func(tx *gorm.DB, f *finished) error {
 	return []func(*gorm.DB, *finished) error{
 		learnDefaultBranch,
 		saveDrafts,
+		saveAudit,
 		s.announceUnverifiable,
 		s.recordHistory,
 	}

@@ -65,7 +65,9 @@ func (s *Server) visibleAudit(c echo.Context) (*report.Audit, error) {
 	return audit, err
 }
 
-func quotesCredential(audit *report.Audit) bool { return audit.Fix != nil && audit.Fix.MaskedPatch != "" }
+func quotesCredential(audit *report.Audit) bool {
+	return audit.Fix != nil && audit.Fix.MaskedPatch != ""
+}
 
 func (s *Server) auditPatch(c echo.Context) error {
 	audit, err := s.visibleAudit(c)

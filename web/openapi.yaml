@@ -140,6 +140,61 @@ paths:
       responses:
         "201": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/claims:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: listClaims
+      summary: List what coding agents claimed, with each outcome, the newest first
+      parameters:
+        - { name: cursor, in: query, schema: { type: string }, description: The next of the page before }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Claim" } }
+                  next: { type: string, nullable: true }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: addClaim
+      summary: Record a claim that `reprobe mcp` judged elsewhere (owner)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Claim" }
+      responses:
+        "201":
+          description: The claim as it was recorded
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Claim" }
+        default: { $ref: "#/components/responses/Error" }
+  /runs/{id}/audit:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getAudit
+      summary: Get a run's readiness audit, as `reprobe audit --fix --json` prints it
+      description: A patch that quotes a credential is given only to the project's owners.
+      responses:
+        "200":
+          description: The audit
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [score, rules]
+                properties:
+                  score: { type: integer, nullable: true }
+                  waived: { type: integer }
+                  passed: { type: boolean }
+                  rules: { type: array, items: { type: object } }
+                  patch: { type: string }
+        default: { $ref: "#/components/responses/Error" }
   /projects/{id}/push:
     parameters: [$ref: "#/components/parameters/id"]
     post:
@@ -253,6 +308,23 @@ components:
         resolvedAt: { type: string, format: date-time }
         url: { type: string, description: Its page }
     IncidentState: { type: string, enum: [open, regressed, muted, resolved, closed], description: Only a run can resolve one. A closed one is unverified }
+    Claim:
+      type: object
+      required: [outcome]
+      properties:
+        id: { type: integer, format: int64, readOnly: true }
+        rule_id: { type: string, description: Empty for a patch to a crash }
+        claim:
+          type: object
+          description: What the agent said, which has no effect on the outcome
+          properties:
+            applied: { type: boolean }
+            summary: { type: string }
+        outcome: { type: string, enum: [resolved, unresolved, blocked] }
+        verdict: { type: string }
+        regressed: { type: array, nullable: true, items: { type: string } }
+        sender: { type: string, readOnly: true }
+        createdAt: { type: string, format: date-time, readOnly: true }
     Verdict: { type: string, enum: [no-run, crashed, partial, expectation-failed, inconclusive, fixed, healthy] }
     Scope:
       type: object

@@ -19,6 +19,7 @@ type overviewView struct {
 	runs              store.RunPage
 	incidents         []store.Incident
 	trend             trendView
+	audit             *store.Audit
 	// badge is the badge's address, and empty while it is private.
 	badge, address string
 }
@@ -29,12 +30,13 @@ func (s *Server) projectOverview(c echo.Context) error {
 	view.trend = trendView{listing: view.sibling(ui.TabTrends), filter: store.TrendFilter{ProjectID: id, Days: defaultTrendDays}}
 	var standings []*store.Standing
 	var public bool
-	var errs [5]error
+	var errs [6]error
 	standings, errs[0] = s.store.Standings(ctx, id, 1)
 	view.runs, errs[1] = s.store.Runs(ctx, store.RunFilter{ProjectID: id, Limit: overviewRows})
 	view.incidents, _, errs[2] = s.store.Incidents(ctx, store.IncidentFilter{ProjectID: id, States: unresolvedStates, Limit: overviewRows})
 	view.trend.Trend, errs[3] = s.store.Trend(ctx, view.trend.filter)
 	public, errs[4] = s.store.BadgeIsPublic(ctx, id)
+	view.audit, errs[5] = unlessAbsent(s.store.LatestAudit(ctx, id))
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

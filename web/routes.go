@@ -122,7 +122,15 @@ func (s *Server) expectationRoutes() []route {
 }
 
 func (s *Server) auditRoutes() []route {
-	return []route{}
+	return []route{
+		{get, "/projects/:project/audit", viewer, s.auditShow},
+		{get, "/projects/:project/audit/claims", viewer, s.claimList},
+		{get, "/runs/:run/audit", viewer, s.auditShow},
+		{get, "/runs/:run/audit/patch", viewer, s.auditPatch},
+		{get, "/api/v1/runs/:run/audit", viewer, s.apiAudit},
+		{get, "/api/v1/projects/:project/claims", viewer, s.apiClaimList},
+		{post, "/api/v1/projects/:project/claims", owner, s.apiClaimAdd},
+	}
 }
 
 func (s *Server) apiRoutes() []route {

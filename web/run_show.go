@@ -23,6 +23,7 @@ type runView struct {
 	progress  progressView
 	log       logView
 	incidents []store.Incident
+	audit     *store.Audit
 }
 
 func runViewOf(c echo.Context) runView {
@@ -41,11 +42,12 @@ func (s *Server) runShow(c echo.Context) error {
 	}
 	var events []store.RunEvent
 	var lines []string
-	var errs [4]error
+	var errs [5]error
 	view.report, errs[0] = unlessAbsent(s.store.Report(ctx, view.run.ID))
 	view.incidents, errs[1] = s.store.IncidentsOfRun(ctx, view.run.ID)
 	events, errs[2] = s.store.RunSteps(ctx, view.run.ID)
 	lines, errs[3] = s.logLines(ctx, view.run.ID)
+	view.audit, errs[4] = unlessAbsent(s.store.Audit(ctx, view.run.ID))
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ func rootCommand() *cobra.Command {
 		// One line for each command.
 		mobileCommand(),
 		draftCommand(),
+		auditCommand(),
+		mcpCommand(),
 		routesCommand(),
 		runCommand(),
 		verifyCommand(),
