@@ -1,17 +1,18 @@
 package main
 
 import (
-	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"reprobe/engine"
 	"reprobe/engine/config"
 	"reprobe/engine/launch"
 	"reprobe/engine/routes"
 )
 
 func routesCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, live bool
 	cmd := &cobra.Command{
 		Use:   "routes [DIR]",
 		Short: "List an app's routes",
@@ -20,13 +21,17 @@ A declaration whose path cannot be worked out is listed as unresolved.
 
 Exits 1 when no route's path is known, or when --live cannot boot the app.`,
 		Example: "  reprobe routes ./my-api\n  reprobe routes --live --json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := appDir(args)
 			if err != nil {
 				return err
 			}
-			listing, err := declaredRoutes(cmd.Context(), dir)
+			list := declaredRoutes
+			if live {
+				list = liveRoutes
+			}
+			listing, err := list(cmd, dir)
 			switch {
 			case err != nil:
 			case asJSON:
@@ -41,10 +46,20 @@ Exits 1 when no route's path is known, or when --live cannot boot the app.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON document")
+	cmd.Flags().BoolVar(&live, "live", false, "also boot a copy of the app, and add what its router, OpenAPI document and links show")
 	return cmd
 }
 
-func declaredRoutes(ctx context.Context, root string) (*routes.Listing, error) {
+func liveRoutes(cmd *cobra.Command, root string) (*routes.Listing, error) {
+	found, err := engine.Routes(cmd.Context(), root, engine.Options{}, showProgress(cmd))
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr())
+	return routes.ListingOf(found), nil
+}
+
+func declaredRoutes(cmd *cobra.Command, root string) (*routes.Listing, error) {
 	cfg, err := config.Load(root, nil, nil)
 	if err != nil {
 		return nil, err
@@ -56,5 +71,5 @@ func declaredRoutes(ctx context.Context, root string) (*routes.Listing, error) {
 	} else if err != nil {
 		dir = "."
 	}
-	return routes.List(ctx, root, dir)
+	return routes.List(cmd.Context(), root, dir)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"reprobe/engine/report"
 	"reprobe/engine/routes/eval"
@@ -31,8 +30,16 @@ func httpCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {
 }
 
 func finishHTTP(f *finder) {
+	if len(f.listeners) == 0 {
+		return
+	}
+	standsAlone := !slices.ContainsFunc(f.routers, func(r *router) bool { return r.framework != "" && len(r.declarations) > 0 })
+	server := f.newApp("node:http", nil)
 	for _, listener := range f.listeners {
-		f.newApp("node:http", nil).declareListener(listener, "")
+		server.declareListener(listener, "")
+	}
+	if standsAlone {
+		server.declareTableEntries()
 	}
 }
 
@@ -88,11 +95,16 @@ func (h *handle) declareListener(listener *eval.Function, fixed string) {
 
 func (b *branch) sameAs(other *branch) bool { return b.method == other.method && b.path == other.path }
 
-var refusal = regexp.MustCompile(`(?i)\b40[45]\b|not[ _]?(allowed|found|supported)`)
+var (
+	refusedStatus = regexp.MustCompile(`\b40[45]\b`)
+	refusal       = regexp.MustCompile(`(?i)\b40[45]\b|not[ _]?(allowed|found|supported)`)
+)
 
 // answers gives the method that a branch itself answers, or "" when it only leads to narrower ones.
 func (b *branch) answers() string {
-	if len(b.narrowed) == 0 {
+	if len(b.narrowed) == 0 && onlyRefuses(b.at.Body) {
+		return ""
+	} else if len(b.narrowed) == 0 {
 		return cmp.Or(b.method, report.AnyMethod)
 	}
 	last := b.narrowed[len(b.narrowed)-1].at
@@ -104,6 +116,14 @@ func (b *branch) answers() string {
 		return ""
 	}
 	return cmp.Or(b.method, "GET")
+}
+
+// onlyRefuses says whether code answers 404 or 405 whatever happens.
+func onlyRefuses(body syntax.Node) bool {
+	for range body.Find("if_statement", "ternary_expression", "binary_expression", "catch_clause", "arrow_function", "function_expression") {
+		return false
+	}
+	return refusedStatus.MatchString(body.Text())
 }
 
 // whatFollows gives the code that runs when a test and those chained before it all fail.
@@ -143,74 +163,6 @@ func branchOf(way eval.Way, fixed string) *branch {
 	return b
 }
 
-// pathParts gathers facts about a path.
-type pathParts struct {
-	whole          *pathIs
-	prefix, suffix string
-	segments       []string
-	count          int
-}
-
-// add says whether a fact can hold together with the earlier ones.
-func (p *pathParts) add(fact any) bool {
-	switch fact := fact.(type) {
-	case pathIs:
-		if p.whole != nil && *p.whole != fact && !strings.ContainsAny(p.whole.path.S, ":*") {
-			return false
-		}
-		p.whole = &fact
-	case pathStarts:
-		if start, _, _ := strings.Cut(string(fact), "?"); len(start) > len(p.prefix) {
-			p.prefix = start
-		}
-	case pathEnds:
-		p.suffix = string(fact)
-	case segmentIs:
-		p.grow(fact.index)
-		if earlier := p.segments[fact.index-1]; earlier != "" && fact.text != "" && earlier != fact.text {
-			return false
-		}
-		p.segments[fact.index-1] = cmp.Or(fact.text, p.segments[fact.index-1])
-	case segmentCount:
-		p.count = int(fact)
-	}
-	return true
-}
-
-func (p *pathParts) grow(length int) {
-	p.segments = append(p.segments, make([]string, max(length-len(p.segments), 0))...)
-}
-
-func (p *pathParts) path() (path eval.Text, isPrefix bool) {
-	if whole := p.whole; whole != nil {
-		front := cmp.Or(p.prefix, "/")
-		if whole.skipped > len(front) {
-			return eval.Hole("prefix").Plus(whole.path), false
-		}
-		return eval.Text{S: cmp.Or(front[:whole.skipped]+whole.path.S, "/"), Guessed: whole.path.Guessed}, false
-	}
-	if len(p.prefix) > 1 {
-		for i, text := range strings.Split(p.prefix[1:], "/") {
-			p.grow(i + 1)
-			p.segments[i] = cmp.Or(p.segments[i], text)
-		}
-	}
-	if p.count == 0 {
-		return eval.Text{S: "/"}, false
-	}
-	if strings.Join(p.segments, "") == "" {
-		return eval.Text{}, false
-	}
-	p.grow(p.count)
-	for _, text := range p.segments {
-		path.S += "/" + cmp.Or(text, `(\w+)`)
-	}
-	if strings.HasPrefix(p.suffix, "/") && len(p.suffix) > 1 && p.count < 0 {
-		path.S += p.suffix
-	}
-	return path, p.count < 0
-}
-
 func (b *branch) declaration(method string, seen *reading, whole *eval.Assumption) declaration {
 	d := declaration{methods: []string{method}, path: b.path, site: b.at.Test, handler: b.at.Callee}
 	if !d.handler.Exists() {
@@ -235,23 +187,4 @@ func liesIn(inner, outer *eval.Assumption) bool {
 		inner = inner.Outer
 	}
 	return inner == outer
-}
-
-// namePathParams names a path's parameters after the variables that the code cuts them into.
-func namePathParams(raw string, inputs []*input, params []Param) (string, []Param) {
-	path := parsePath("express", raw)
-	slashes, group := 0, 0
-	for _, part := range path {
-		if slashes += strings.Count(part.text, "/"); part.param == nil {
-			continue
-		}
-		group++
-		for _, in := range slices.Backward(inputs) {
-			if (in.segment == slashes || in.group == group) && strings.HasPrefix(part.param.Name, "param") {
-				part.param.Name = cmp.Or(nonWord.ReplaceAllString(in.Name, "_"), part.param.Name)
-				params = append(params, Param{Name: part.param.Name, In: InPath, Type: in.Type})
-			}
-		}
-	}
-	return path.express(), params
 }

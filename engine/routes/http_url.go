@@ -108,6 +108,8 @@ func (u urlText) Call(method string, c *eval.Call) eval.Value {
 		return urlMatch{finder: u.finder, fact: pathIs{eval.Text{S: parseRegexp(strings.Split(fixed, `(?:\?`)[0]).tidy().express()}, u.skipped}}
 	case method == "startsWith" && isText && u.skipped == 0, method == "includes" && strings.HasPrefix(text, "/") && len(text) > 1:
 		return eval.When(pathStarts(text))
+	case method == "indexOf" && isText:
+		return position{start: pathStarts(text)}
 	case method == "endsWith" && isText:
 		return eval.When(pathEnds(text))
 	case method == "split" && text == "?":
@@ -124,6 +126,19 @@ func (u urlText) Call(method string, c *eval.Call) eval.Value {
 		}
 	case method == "replace", method == "toLowerCase", method == "trim", method == "toString":
 		return u
+	}
+	return nil
+}
+
+// position stands in for where some text is in the path.
+type position struct {
+	inert
+	start pathStarts
+}
+
+func (p position) Equals(other eval.Value) eval.Value {
+	if other == eval.Number(0) {
+		return eval.When(p.start)
 	}
 	return nil
 }

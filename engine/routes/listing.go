@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"reprobe/engine/report"
 	"reprobe/engine/syntax"
@@ -92,12 +91,12 @@ func (l *Listing) Write(w io.Writer) error {
 	var out strings.Builder
 	if len(l.Routes) > 0 {
 		l.writeTable(&out)
-		fmt.Fprintf(&out, "\n%s\n", printable(l.summary()))
+		fmt.Fprintf(&out, "\n%s\n", report.Printable(l.summary()))
 	}
 	for _, lines := range [][]string{l.Notes, {l.Cause}, l.Help} {
 		for _, line := range lines {
 			if line != "" {
-				fmt.Fprintln(&out, printable(line))
+				fmt.Fprintln(&out, report.Printable(line))
 			}
 		}
 	}
@@ -123,7 +122,7 @@ func (l *Listing) writeTable(out *strings.Builder) {
 		if route.Reason == report.ReasonUnresolved {
 			place += "  unresolved: " + route.Detail
 		}
-		row(printable(route.Method), printable(route.Path), strings.Join(sources, ", "), printable(place))
+		row(report.Printable(route.Method), report.Printable(route.Path), strings.Join(sources, ", "), report.Printable(place))
 	}
 	table.Flush()
 }
@@ -146,14 +145,4 @@ func (l *Listing) summary() string {
 		return summary + ". Read from the source; nothing was run."
 	}
 	return summary + "."
-}
-
-// printable keeps an app's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

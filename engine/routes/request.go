@@ -142,7 +142,7 @@ func (in *input) Call(method string, _ *eval.Call) eval.Value {
 }
 
 func (in *input) Named(variable string) {
-	if in.Name == "" {
+	if in.Name == "" && len(variable) > 1 && !slices.Contains([]string{"body", "data", "payload", "value", "text"}, variable) {
 		in.Name = variable
 	}
 }

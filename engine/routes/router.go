@@ -101,7 +101,42 @@ func (h *handle) Get(name string) eval.Value {
 			return h
 		}
 	}
+	if verbOf(name) != "" || name == "use" {
+		return detached{h, name}
+	}
 	return h.properties[name]
+}
+
+// Or lets both of two routers be mounted, where a condition picks one.
+func (h *handle) Or(other eval.Value) eval.Value {
+	second, ok := handleOf(other)
+	if !ok || h.isApp || second.isApp || h.prefix.S+second.prefix.S != "" && len(h.declarations)*len(second.declarations) == 0 {
+		return nil
+	}
+	both := h.finder.newRouter(h.framework, h.methods)
+	both.mount(h, eval.Text{})
+	both.mount(second, eval.Text{})
+	return both
+}
+
+// detached is a router's method that is taken as a value.
+type detached struct {
+	handle *handle
+	method string
+}
+
+func (detached) Get(string) eval.Value { return nil }
+
+func (d detached) Call(how string, c *eval.Call) eval.Value {
+	switch how {
+	case "bind":
+		return d
+	case "call":
+		c = &eval.Call{Node: c.Node, Args: c.From(1)}
+	case "apply":
+		c = &eval.Call{Node: c.Node, Args: eval.Items(c.Arg(1))}
+	}
+	return d.handle.Call(d.method, c)
 }
 
 func (h *handle) Set(name string, v eval.Value) {
@@ -160,64 +195,6 @@ func (r *router) join(prefix, path eval.Text) eval.Text {
 	return prefix.Plus(path)
 }
 
-// pathsOf reads a path, a regular expression, or a list of them.
-func pathsOf(v eval.Value, from syntax.Node) []eval.Text {
-	if v == (eval.Nothing{}) {
-		v = nil
-	}
-	var paths []eval.Text
-	for _, item := range eval.Items(v) {
-		if source, ok := item.(eval.Regexp); ok {
-			paths = append(paths, eval.Text{S: parseRegexp(string(source)).tidy().express()})
-		} else {
-			paths = append(paths, eval.TextOf(item, from))
-		}
-	}
-	return paths
-}
-
-// prefixOf reads a prefix that may be left out.
-func prefixOf(v eval.Value, from syntax.Node) eval.Text {
-	if v == (eval.Nothing{}) {
-		return eval.Text{}
-	}
-	return eval.TextOf(v, from)
-}
-
-var httpMethods = []string{"get", "post", "put", "patch", "delete", "head", "options", "trace"}
-
-// verbOf gives the method that a router's function of that name declares, or "".
-func verbOf(name string) string {
-	switch {
-	case name == "del":
-		return "DELETE"
-	case name == "all":
-		return report.AnyMethod
-	case slices.Contains(httpMethods, name):
-		return strings.ToUpper(name)
-	}
-	return ""
-}
-
-// methodsOf reads a method or a list of them. One that is not known could be any.
-func methodsOf(v eval.Value, otherwise ...string) []string {
-	var methods []string
-	for _, item := range eval.Items(v) {
-		method, known := eval.StringOf(item)
-		if constant, ok := item.(*eval.Outside); ok && constant.Call == nil {
-			method, known = constant.Last(), verbOf(strings.ToLower(constant.Last())) != ""
-		}
-		if !known {
-			return []string{report.AnyMethod}
-		}
-		methods = append(methods, strings.ToUpper(method))
-	}
-	if methods == nil {
-		return otherwise
-	}
-	return methods
-}
-
 // declareVerb answers router.get(path, ...handlers) and its like, and says whether the call was one.
 func (h *handle) declareVerb(method string, c *eval.Call) bool {
 	verb := verbOf(method)
@@ -229,19 +206,4 @@ func (h *handle) declareVerb(method string, c *eval.Call) bool {
 	}
 	h.declare([]string{verb}, c.Arg(0), c, c.From(1)...)
 	return true
-}
-
-func mayHandle(v eval.Value) bool { return handlerOf(v) != nil }
-
-func isPathText(v eval.Value) bool {
-	text, ok := v.(eval.Text)
-	return ok && (strings.HasPrefix(text.S, "/") || text.S == "*")
-}
-
-// decorator gives a Python decorator that hands what it decorates to a model, and leaves it as it is.
-func decorator(use func(decorated eval.Value)) eval.Value {
-	return &eval.Native{Run: func(c *eval.Call) eval.Value {
-		use(c.Arg(0))
-		return c.Arg(0)
-	}}
 }

@@ -80,6 +80,9 @@ func (f *finder) assumeRouter(parameter syntax.Parameter) eval.Value {
 		h = f.newRouter("fastapi", fastAPIMethods)
 	case python && f.imported["flask"]:
 		h = f.newRouter("flask", flaskMethods)
+		if i := slices.IndexFunc(f.routers, func(r *router) bool { return r.isApp && r.framework == "flask" }); i >= 0 {
+			h.properties = f.routers[i].properties // for its config
+		}
 	case python, uses("@nestjs/core"):
 		return nil
 	case parameter.Name == "fastify", uses("fastify") && !uses("express"):

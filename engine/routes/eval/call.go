@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"reprobe/engine/syntax"
 )
@@ -183,6 +184,9 @@ func (m *Machine) method(receiver Value, name string, c *Call) Value {
 	case *List:
 		return m.listMethod(v, name, c)
 	case Text:
+		if _, ok := c.Arg(1).(*Function); ok && strings.HasPrefix(name, "replace") {
+			return m.replaceWith(v, c)
+		}
 		return textMethod(v, name, c)
 	case Regexp:
 		return regexpMethod(v, name, c)

@@ -71,6 +71,11 @@ func (m *Machine) importAll(module Value, s *scope) {
 			s.vars.set(name, variables.Get(name))
 		}
 	}
+	for _, item := range Items(variables.Get("__all__")) {
+		if name, ok := StringOf(item); ok {
+			s.vars.set(name, m.Get(module, name))
+		}
+	}
 	// What a library's star brings is not known; its classes, and Flask's request, are the names that count.
 	if library, ok := module.(*Outside); ok {
 		earlier := s.vars.missing

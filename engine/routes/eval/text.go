@@ -156,6 +156,19 @@ func replace(s string, all bool, c *Call) any {
 	return s
 }
 
+// replaceWith answers replace with a function, which is how a path is made into a regular expression.
+func (m *Machine) replaceWith(text Text, c *Call) Value {
+	source, ok := c.Arg(0).(Regexp)
+	expression, err := regexp.Compile(string(source))
+	if !ok || err != nil || !text.Known() {
+		return nil
+	}
+	replaced := expression.ReplaceAllStringFunc(text.S, func(match string) string {
+		return TextOf(m.Call(c.Arg(1), c.with(listOfStrings(expression.FindStringSubmatch(match)).Items...)), syntax.Node{}).S
+	})
+	return Text{Guessed: text.Guessed}.Plus(Text{S: replaced})
+}
+
 func regexpMethod(source Regexp, method string, c *Call) Value {
 	if method != "test" && method != "exec" {
 		return nil

@@ -180,6 +180,12 @@ type Joiner interface {
 	Join(other Value, after bool) Value
 }
 
+// Combiner is a Host that can stand for itself and another at once, when either may be the value.
+type Combiner interface {
+	// Or gives nil when the two cannot be combined.
+	Or(other Value) Value
+}
+
 // guess marks a value as one of several that are possible.
 func guess(v Value) Value {
 	switch v := v.(type) {
@@ -195,10 +201,15 @@ func guess(v Value) Value {
 
 // either picks the more telling of two values that are both possible; of two texts, the first.
 func either(a, b Value) Value {
-	switch {
-	case a == b:
+	if a == b {
 		return a
-	case weight(a) > weight(b), weight(a) == weight(b) && weight(a) <= textWeight:
+	}
+	if combiner, ok := a.(Combiner); ok {
+		if both := combiner.Or(b); both != nil {
+			return both
+		}
+	}
+	if weight(a) > weight(b) || weight(a) == weight(b) && weight(a) <= textWeight {
 		return guess(a)
 	}
 	return guess(b)
