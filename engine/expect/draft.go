@@ -44,7 +44,8 @@ func Drafts(first, second []Answer, declared *Set, secrets []string) []Draft {
 func byRoute(answers []Answer) map[string][]Answer {
 	routes := map[string][]Answer{}
 	for _, a := range answers {
-		if a.Route != "" && len(a.Request.Header) == 0 {
+		// A 429 is the doing of the asking, and says nothing of the route.
+		if a.Route != "" && len(a.Request.Header) == 0 && a.Status != http.StatusTooManyRequests {
 			routes[a.Route] = append(routes[a.Route], a)
 		}
 	}
@@ -93,7 +94,7 @@ func (d drafter) route(first, second []Answer) (Draft, bool) {
 
 func draftable(samples []Answer) bool {
 	status := samples[0].Status
-	return status >= 200 && status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout &&
+	return status >= 200 && status < 500 && status != http.StatusRequestTimeout &&
 		!slices.ContainsFunc(samples, func(a Answer) bool { return !a.reached() || a.Status != status })
 }
 
@@ -133,12 +134,15 @@ func requestMembers(a Answer) []*node {
 func (d drafter) draft(request []*node, samples []Answer, exact bool) Draft {
 	a := samples[0]
 	declaration := objectNode("", append(request, numberNode("status", a.Status))...)
-	if documents := documentsOf(samples); documents != nil {
-		if checks := d.jsonChecks(documents, exact); a.succeeded() && checks != nil {
-			declaration.Items = append(declaration.Items, listNode("json", checks...))
-		}
-	} else if a.succeeded() {
+	documents := documentsOf(samples)
+	location, redirects := agreed(samples, func(a Answer) string { return a.Header.Get("Location") })
+	switch {
+	case a.succeeded() && documents != nil:
+		declaration.Items = append(declaration.Items, listNode("json", d.jsonChecks(documents, exact)...))
+	case a.succeeded():
 		declaration.Items = append(declaration.Items, d.textChecks(samples, exact)...)
+	case redirects && d.lasts("", textNode("", location)):
+		declaration.Items = append(declaration.Items, objectNode("responseHeaders", textNode("location", location)))
 	}
 	return Draft{Route: a.Route, Declaration: declaration.Pretty(""), Answer: d.record(a)}
 }

@@ -52,7 +52,7 @@ func TestWhatLooksVolatileIsNotPinned(t *testing.T) {
 	for key, v := range map[string]any{
 		"date": now.Format(time.DateOnly), "at": now.Format(time.RFC1123), "clock": now.Format(time.Kitchen), "seconds": 0,
 		"epoch": now.Unix(), "millis": now.UnixMilli(), "year": now.Year(), "name": now.Weekday().String(), "ref": "INV-" + now.Format("20060102"),
-		"uptimeSeconds": 0, "pid": 7, "requestId": 1, "memory": map[string]int{"used": 1},
+		"uptimeSeconds": 0, "pid": 7, "up": 0, "requestId": 1, "memory": map[string]int{"used": 1},
 		"next": "http://127.0.0.1:40123/a?page=2", "root": filepath.Join(os.TempDir(), "copy", "app"),
 	} {
 		assert.False(t, pinned(key, v), "%s: %v", key, v)

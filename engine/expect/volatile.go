@@ -25,7 +25,9 @@ var (
 	clockOrDate = regexp.MustCompile(`\b\d{1,2}:\d\d|\b\d{1,2}[/.-]\d{1,2}[/-]\d\d\b|(?i)\b(ago|just now)\b`)
 	longNumber  = regexp.MustCompile(`\d{10,19}`)
 	ofThisRun   = regexp.MustCompile(`(?i)(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+|(^|[\s"'=:])/(tmp|var|private|home|root|Users)/[^/\s]+/|/reprobe|\b(pid|port|uptime)\W{1,3}\d`)
-	clockWords  = regexp.MustCompile(`^(hours?|minutes?|seconds?|day|weekday|week|month|time)$`)
+	// elapsedWords name a small number that may be the time since the boot.
+	elapsedWords = regexp.MustCompile(`\b(up|age|since|running|alive|duration|time|ms|millis|secs?|seconds|mins?|minutes)$`)
+	clockWords   = regexp.MustCompile(`^(hours?|minutes?|seconds?|day|weekday|week|month|time)$`)
 )
 
 // words turns requestId or X-Request-ID into lower-case words.
@@ -43,7 +45,8 @@ func (d drafter) lasts(name string, n *node) bool {
 		return false
 	case n.Kind == textfile.Number:
 		isYear := strings.Contains(words(name), "year") || strings.Contains(words(name), "date")
-		return !clockWords.MatchString(words(name)) && (!isYear || !d.mentionsNow(text))
+		justBegun := len(text) == 1 && elapsedWords.MatchString(words(name))
+		return !justBegun && !clockWords.MatchString(words(name)) && (!isYear || !d.mentionsNow(text))
 	case n.Kind != textfile.String:
 		return true
 	}

@@ -42,6 +42,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 		Config:       []byte(job.Project.Config),
 		Expectations: job.Expectations,
 		Recheck:      job.Recheck,
+		Draft:        job.Run.Main,
 	}
 	dir, remove, err := r.fetch(ctx, job, progress)
 	if err != nil {
@@ -55,7 +56,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	outcome := store.Outcome{Report: result.Report, Log: result.Log}
+	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Declared: &result.Expectations}
 	return outcome, nil
 }
 

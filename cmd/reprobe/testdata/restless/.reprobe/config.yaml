@@ -1,0 +1,1 @@
+env: { GREETING: "${RESTLESS_KEY}" }
