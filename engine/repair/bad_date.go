@@ -67,7 +67,7 @@ func (s *scene) invalidDate(date node) []fix {
 // readsUnknownField says whether a value is a field that is no optional one, such as a misspelt name.
 func (s *scene) readsUnknownField(value node) bool {
 	origin := s.Trace(value)
-	return origin.Kind == flow.Field && !s.mayBeLeftOut(origin)
+	return origin.Kind == flow.Field && !s.mayBeLeftOut(origin, 0)
 }
 
 func (s *scene) dateStillText(call node) []fix {

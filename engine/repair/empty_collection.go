@@ -145,7 +145,7 @@ func nothingYet(collection node) reply.Refusal {
 func (s *scene) answersOnlyWith(pick node) bool {
 	repeated := pick.Ancestor(code.Comprehensions...).Exists() || pick.Ancestor(code.Loops...).Exists()
 	s.Sources([]node{code.First(code.Owner(pick), code.Receiver(pick), pick.Argument(0), pick)}, func(source flow.Origin) {
-		repeated = repeated || source.Kind == flow.Element && code.Binder(source.Node).Contains(pick) || source.Kind == flow.Element && code.Binder(source.Node).IsFunction() && code.FunctionName(code.Binder(source.Node)) != ""
+		repeated = repeated || source.Kind == flow.Element && s.loopsOver(source, pick)
 	})
 	uses := keep(s.Holders(pick), func(holder node) bool {
 		return !code.IsVariable(code.Target(holder)) && (!code.IsResult(holder) || s.IsRoute(holder.Function()))

@@ -48,7 +48,10 @@ func loadApp(t testing.TB, files []txtar.File) *syntax.Project {
 	return project
 }
 
-var frameLine = regexp.MustCompile(`^(.*?):(\d+)(?::(\d+))?$`)
+var (
+	frameLine = regexp.MustCompile(`^(.*?):(\d+)(?::(\d+))?$`)
+	routesOf  = map[*syntax.Project][]routes.Route{}
+)
 
 // readProblem reads a crash's section, up to what is wanted of it.
 func readProblem(project *syntax.Project, section txtar.File) (problem Problem, given, want string) {
@@ -76,8 +79,10 @@ func readProblem(project *syntax.Project, section txtar.File) (problem Problem, 
 		}
 	}
 	problem = Problem{Crash: crash, Project: project}
-	found, _ := routes.FromSource(project)
-	for _, route := range found {
+	if _, read := routesOf[project]; !read {
+		routesOf[project], _ = routes.FromSource(project)
+	}
+	for _, route := range routesOf[project] {
 		if strings.HasSuffix(crash.Route, " "+route.Path) {
 			problem.Handler = route.Handler
 		}

@@ -166,6 +166,9 @@ func (s *scene) absentPart(value node) []fix {
 func (s *scene) repeatedInput(call node) []fix {
 	value := code.Receiver(call)
 	origin := s.Trace(value)
+	if code.IsFallback(origin.Node) {
+		origin = s.Trace(origin.Node.Field("left"))
+	}
 	if origin.Kind != flow.Request || !s.says("."+code.Name(call)+" is not") {
 		return nil
 	}
@@ -174,7 +177,12 @@ func (s *scene) repeatedInput(call node) []fix {
 			p.Wrap(value, "[", "].flat()")
 		})
 	}
-	unfit := func(text string) string { return "typeof " + text + " !== " + edit.StyleOf(value).Quote("string") }
+	unfit := func(text string) string {
+		if code.IsFallback(value.Unwrap()) {
+			text = value.Text()
+		}
+		return "typeof " + text + " !== " + edit.StyleOf(value).Quote("string")
+	}
 	if flow.ShapeOfUse(value) != flow.Text {
 		return nil
 	}

@@ -37,7 +37,7 @@ func missingFile(s *scene) []fix {
 		file, chosen, repeated := s.fileOf(read), false, false
 		s.Sources([]node{file}, func(source flow.Origin) {
 			chosen = chosen || source.Kind == flow.Request
-			repeated = repeated || source.Kind == flow.Element && code.Binder(source.Node).Contains(read)
+			repeated = repeated || source.Kind == flow.Element && s.loopsOver(source, read)
 		})
 		stored := s.isStore(file) && (!chosen || code.Named(read, listers...) && len(s.PathParams) == 0)
 		switch {

@@ -34,8 +34,12 @@ func (m *Model) Review(ctx context.Context, problem Problem, proposal Proposal) 
 	}
 	err := m.ask(ctx, reviewInstructions, b.mask.hide(question), &answer)
 	objections := lines(answer.Objections)
-	if err == nil && (answer.Approve == nil || *answer.Approve == (len(objections) > 0)) {
+	switch {
+	case err != nil:
+	case answer.Approve == nil || *answer.Approve && len(objections) > 0:
 		err = errNonsense
+	case !*answer.Approve && len(objections) == 0:
+		objections = []string{"It refused the patch, and gave no reason."}
 	}
 	if err != nil {
 		checked.Reviewer = fmt.Sprintf("%s (%s could not review: %v)", builtInName, m, err)

@@ -155,7 +155,7 @@ func (s *scene) refusalsOn(fn, test node, whenTrue bool) []reply.Refusal {
 	}
 	origin := s.Trace(subject)
 	if origin.Kind != flow.Lookup && origin.Kind != flow.Request {
-		origin = flow.Origin{Kind: flow.Lookup, Selectors: []node{subject}, Trail: []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))}}
+		origin = flow.Origin{Kind: flow.Lookup, Node: fn, Selectors: []node{subject}, Trail: []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))}}
 		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) && !subject.Ancestor(code.Loops...).Exists() {
 			return nil
 		}

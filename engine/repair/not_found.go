@@ -31,9 +31,6 @@ type search struct {
 func (s *scene) searchOf(origin flow.Origin) search {
 	found := search{noun: nounOf(origin)}
 	s.Sources(origin.Selectors, func(source flow.Origin) {
-		inside := slices.ContainsFunc(origin.Selectors, func(selector node) bool {
-			return selector.Contains(source.Node) || selector.Parent().Is(code.Comprehensions...) && selector.Parent().Contains(source.Node)
-		})
 		switch source.Kind {
 		case flow.Request:
 			if found.input.In == "" || !s.sent(source.Input) && s.sent(found.input) && s.isKey(origin, source) {
@@ -41,7 +38,7 @@ func (s *scene) searchOf(origin flow.Origin) search {
 			}
 		case flow.Element:
 			_, listed := s.Derived(source.Owner)
-			found.repeated = found.repeated || !inside && !listed && !isScanned(source, origin)
+			found.repeated = found.repeated || !listed && s.loopsOver(source, origin.Node)
 		case flow.Lookup:
 			_, cut := s.Derived(source.Node)
 			found.indirect = found.indirect || !cut
@@ -58,17 +55,27 @@ func (s *scene) isKey(lookup, input flow.Origin) bool {
 	})
 }
 
-// isScanned says whether an element is the one that a hand-written search loop compares.
-func isScanned(element, lookup flow.Origin) bool {
-	return !lookup.Owner.Exists() && code.IsVariable(lookup.Node) && lookup.Node.Function().Contains(element.Node) && !code.Binder(element.Node).Contains(lookup.Node.Declaration().Name)
+// loopsOver says whether the code at a place runs once for each of an element's values.
+func (s *scene) loopsOver(element flow.Origin, at node) bool {
+	loop := code.Binder(element.Node)
+	if loop.Is("for_in_clause") {
+		loop = loop.Parent()
+	}
+	for depth := 0; at.Exists() && depth < maxCallDepth; depth++ {
+		if loop.Contains(at) {
+			return true
+		}
+		at = s.Caller(at.Function())
+	}
+	return false
 }
 
 // nounOf names what is looked for, from the variable that holds it or else from where it is looked for.
 func nounOf(origin flow.Origin) string {
 	names := []string{}
 	for _, holder := range origin.Trail {
-		if code.IsVariable(holder) {
-			names = append(names, holder.Text())
+		if code.IsVariable(holder) || code.Property(holder).Exists() {
+			names = append(names, code.Name(holder))
 		}
 	}
 	for _, holder := range origin.Trail {
@@ -89,7 +96,7 @@ func nounOf(origin flow.Origin) string {
 	return "record"
 }
 
-const vagueWords = "find get load fetch one first next row result found match matches data value entry doc obj object all key index idx query filter " +
+const vagueWords = "req wanted target current selected find get load fetch one first next row result found match matches data value entry doc obj object all key index idx query filter " +
 	"session execute fetchone scalar none unique lookup read select where the this self store table map repo repository service slug code name number param int str"
 
 // refusal is the answer when the request asked for what is not there.
@@ -106,6 +113,9 @@ func (q search) refusal(s *scene) reply.Refusal {
 }
 
 func (q search) summary(s *scene) string {
+	if q.refusal(s).Status != 404 {
+		return fmt.Sprintf("Answer %d when %s matches nothing.", q.refusal(s).Status, mention(q.input))
+	}
 	return fmt.Sprintf("Answer %d when there is no such %s.", q.refusal(s).Status, q.noun)
 }
 
@@ -148,7 +158,7 @@ func (s *scene) emptyResult(value node) []fix {
 		return s.refuseMissing(value, origin, q)
 	}
 	fixes := q.asNull(func(p *edit.Patch) bool { return s.nullFrom(p, value) })
-	if q.input.In == "" && !q.repeated && isWholeAnswer(s, value) {
+	if !q.repeated && isWholeAnswer(s, value) {
 		return append(s.refuseMissing(value, origin, q), fixes...)
 	}
 	return fixes

@@ -95,7 +95,7 @@ func (s *scene) pastTheEnd(subscript node) []fix {
 }
 
 func (s *scene) raisingQuery(call node) []fix {
-	origin := flow.Origin{Selectors: slices.Collect(call.Find("argument_list")), Trail: []node{code.Target(call), call}}
+	origin := flow.Origin{Node: call, Selectors: slices.Collect(call.Find("argument_list")), Trail: []node{code.Target(call), call}}
 	q := s.searchOf(origin)
 	if !q.isSubject(s) {
 		return nil

@@ -147,7 +147,10 @@ func (u nulling) settles(n node) bool {
 	case code.IsTested(n) || isEquality(parent) || code.IsFallback(parent):
 		return true
 	case n.Is("shorthand_property_identifier"), parent.Is("pair", "keyword_argument") && outer.FieldName() == "value":
-		entry := code.First(map[bool]node{true: n}[n.Is("shorthand_property_identifier")], parent)
+		entry := parent
+		if n.Is("shorthand_property_identifier") {
+			entry = n
+		}
 		u.allowNullIn(entry)
 		return !u.isReckonedWith(entry) && (!entry.Is("keyword_argument") || !slices.Contains([]string{"key", "default"}, code.Key(entry)))
 	case parent.Is("array", "list", "tuple"), parent.Is(code.Comprehensions...) && outer.FieldName() == "body":

@@ -19,10 +19,10 @@ const (
 func optionalField(s *scene) []fix {
 	return each(slices.Concat(s.absent(), s.missedKeys()), func(value node) []fix {
 		origin := s.Trace(value)
-		if origin.Kind != flow.Field || !s.mayBeLeftOut(origin) {
+		f := field{s, origin.Key, slices.Contains(s.missedKeys(), value)}
+		if origin.Kind != flow.Field || !s.mayBeLeftOut(origin, f.shape(value)) {
 			return nil
 		}
-		f := field{s, origin.Key, slices.Contains(s.missedKeys(), value)}
 		empty := f.emptyValue(value)
 		asNull := attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
 			return f.mendAll(p, value, f.orNull)
@@ -31,25 +31,30 @@ func optionalField(s *scene) []fix {
 			return asNull
 		}
 		return attempt("Use "+empty+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+empty+".", func(p *edit.Patch) bool {
-			return f.mendAll(p, value, f.orEmpty)
+			return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
 		})
 	})
 }
 
-// mayBeLeftOut rules out settings, secrets, wiring, and a name that no record has at all.
-func (s *scene) mayBeLeftOut(origin flow.Origin) bool {
+// mayBeLeftOut rules out settings, secrets, wiring, and a name that no record has while another field could be meant.
+func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
 	if code.HasWord(origin.Key, secretWords) || code.Named(origin.Owner, "env", "environ", "this", "self", "req", "request", "res", "app", "ctx") {
 		return false
 	}
 	if pkg, _ := s.Project.Origin(origin.Owner); pkg != "" || s.Project.Resolve(origin.Owner).Is("program", "module") {
 		return false
 	}
-	// A field of a list is a list that was taken for a record, and of a helper's literal, a slip.
+	// A field of a list is a list that was taken for a record.
 	records := s.Records(origin.Owner)
 	if slices.ContainsFunc(records, func(record node) bool { return record.Is(code.Lists...) }) {
 		return false
 	}
-	return len(records) == 0 || len(s.Samples(origin.Key)) > 0 || s.Fallback(origin.Key) != "" || s.isDeclaredField(origin.Key)
+	noneCouldBeMeant := shape == flow.List && all(records, func(record node) bool {
+		return all(record.Children(), func(entry node) bool {
+			return code.Value(entry).IsString() || code.Value(entry).Is(code.Numbers...) || code.Value(entry).Is("true", "false")
+		})
+	})
+	return len(records) == 0 || noneCouldBeMeant || len(s.Samples(origin.Key)) > 0 || s.Fallback(origin.Key) != "" || s.isDeclaredField(origin.Key)
 }
 
 func (s *scene) isDeclaredField(key string) bool {
@@ -137,11 +142,11 @@ func (f field) readsBetterAsNull(value node) bool {
 
 var mutators = []string{"push", "unshift", "append", "extend", "add", "set", "insert", "update"}
 
-func (f field) orEmpty(p *edit.Patch, value node) bool {
-	empty, access := f.emptyValue(value), code.AccessOn(value)
+func (f field) orEmpty(p *edit.Patch, value node, empty string) bool {
+	access := code.AccessOn(value)
 	changed := code.Named(access, mutators...) && code.CallOf(access).Exists() || isWritten(access)
 	switch python := code.IsPython(value); {
-	case empty == "" || isWritten(value):
+	case isWritten(value):
 		return false
 	case changed && f.raises:
 		p.Splice(value.File(), code.Owner(value).End(), value.End(), ".setdefault("+code.Index(value).Text()+", "+empty+")")
@@ -162,8 +167,10 @@ func (f field) orEmpty(p *edit.Patch, value node) bool {
 		if edit.StyleOf(value).Semicolon == "" && statement.Start() == value.Start() && statement.Is("expression_statement") {
 			before = ";"
 		}
-		p.Wrap(value, before, "")
-		p.Loosen(code.First(map[bool]node{true: value.Child(0)}[value.Is("non_null_expression")], value), "", " ?? "+empty)
+		if p.Wrap(value, before, ""); value.Is("non_null_expression") {
+			p.Splice(value.File(), value.End()-1, value.End(), "")
+		}
+		p.Loosen(value, "", " ?? "+empty)
 	}
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,6 +90,44 @@ func TestWindowsLineEndingsGiveTheSamePatch(t *testing.T) {
 					assert.Equal(t, string(crlf(content)), string(got[i].Changes[path]), section.Name)
 				}
 			}
+		}
+	})
+}
+
+// FuzzPropose blames any place in a fixture for any error, as a bad source map or an odd library would.
+func FuzzPropose(f *testing.F) {
+	var problems []Problem
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		require.NoError(f, err)
+		project := loadApp(f, archive.Files)
+		for _, section := range archive.Files {
+			if strings.HasPrefix(section.Name, crashPrefix) {
+				problem, _, _ := readProblem(project, section)
+				problems = append(problems, problem)
+			}
+		}
+	}
+	for i := range problems {
+		f.Add(uint(i), uint(i*7+3), uint8(i%3), i%4 == 0, "")
+	}
+	f.Fuzz(func(t *testing.T, place, failure uint, shift uint8, stackless bool, more string) {
+		problem, other := problems[place%uint(len(problems))], problems[failure%uint(len(problems))].Crash
+		problem.Crash.Error, problem.Crash.Kind, problem.Crash.Frames = other.Error+more, other.Kind, slices.Clone(problem.Crash.Frames)
+		for i := range problem.Crash.Frames {
+			problem.Crash.Frames[i].Line += int(shift)
+		}
+		if stackless {
+			problem.Crash.Frames = nil
+		} else if shift%2 == 1 {
+			problem.Handler = syntax.Node{}
+		}
+		proposals := Propose(problem)
+		assert.LessOrEqual(t, len(proposals), maxProposals)
+		for _, proposal := range proposals {
+			assert.NotEmpty(t, proposal.Changes)
+			BuiltInSkeptic().Review(t.Context(), problem, proposal)
 		}
 	})
 }

@@ -55,12 +55,27 @@ func newScene(p Problem) *scene {
 		if frame.Column > at-start && frame.Column < len(line) {
 			at, offset = start+frame.Column-1, start+frame.Column-1
 		}
+		if fn := definedAt(file.NodeAt(at)); fn.Exists() && len(s.Stack) == 0 && (p.Crash.Kind == report.CrashHang || !p.Crash.Frames[0].App) {
+			// This frame only says which function was running.
+			s.Stack = append(s.Stack, fn.Field("body"))
+			break
+		}
 		if s.file == nil {
 			s.file, s.line, s.offset = file, frame.Line, offset
 		}
 		s.Stack = append(s.Stack, code.Statement(file.NodeAt(at)))
 	}
 	return s
+}
+
+// definedAt is the function whose definition begins with a node.
+func definedAt(n node) node {
+	for start := n.Start(); n.Exists() && n.Start() == start; n = n.Parent() {
+		if fn := code.First(n.Field("definition"), n); fn.IsFunction() {
+			return fn
+		}
+	}
+	return node{}
 }
 
 // unwrapHandler finds the function in a name, or in a wrapper such as asyncHandler(fn).

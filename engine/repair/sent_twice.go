@@ -67,10 +67,11 @@ func (s *scene) stopAfterAnswers(fn node) []fix {
 				last = code.Last(statement.Parent())
 			}
 			branched := branch.Is("if_statement", "else_clause", "catch_clause", "switch_case")
-			if !branched || !isEnding(statement) || s.isCheckOnly(statement.Child(0)) || last.Is(code.Jumps...) && !last.Is("break_statement") || !answersLater(code.First(map[bool]node{true: branch}[last.Is("break_statement")], last), fn) {
+			leaves := last.Is("return_statement", "throw_statement")
+			if !branched || leaves || !isEnding(statement) || s.isCheckOnly(statement.Child(0)) || !answersLater(last, fn) {
 				continue
 			}
-			if last != statement && !last.Is("break_statement") {
+			if last != statement && !last.Is(code.Jumps...) {
 				p.After(last, edit.StyleOf(last).Return(""))
 			} else {
 				returnAfter(p, statement)

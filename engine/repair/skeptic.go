@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -41,7 +42,7 @@ func (builtIn) Review(_ context.Context, problem Problem, proposal Proposal) rep
 			objections = append(objections, "It deletes "+path+".")
 		case before == nil || err != nil:
 			objections = append(objections, "It writes "+path+", which is not one of the app's source files.")
-		default:
+		case !bytes.Equal(before.Source, after.Source):
 			revisions = append(revisions, revision{before, after})
 		}
 	}
@@ -51,7 +52,7 @@ func (builtIn) Review(_ context.Context, problem Problem, proposal Proposal) rep
 		}
 	}
 	objections = append(objections, distantEdits(s, revisions)...)
-	if len(proposal.Changes) == 0 {
+	if len(revisions)+len(objections) == 0 {
 		objections = append(objections, "It changes nothing.")
 	}
 	return report.Review{Reviewer: builtInName, Passed: len(objections) == 0, Objections: objections}

@@ -121,14 +121,17 @@ func (s *scene) serialised() []node {
 	for _, call := range s.near(code.Calls...) {
 		values = append(values, reply.Payload(call)...)
 	}
-	if len(values) > 0 {
+	if values = keep(values, func(value node) bool { return len(reply.Payload(value)) == 0 }); len(values) > 0 {
 		return values
 	}
 	for _, result := range s.Handler.Returns() {
 		if payload := reply.Payload(result); len(payload) > 0 {
 			values = append(values, payload...)
 		} else {
-			values = append(values, code.First(map[bool]node{true: result.Child(0)}[result.Is("expression_list")], result))
+			if result.Is("expression_list") {
+				result = result.Child(0)
+			}
+			values = append(values, result)
 		}
 	}
 	for _, assignment := range s.InReach("assignment_expression") {

@@ -192,7 +192,7 @@ func IsPlain(n Node) bool {
 			return false
 		}
 	}
-	return !strings.Contains(n.Text(), "\n")
+	return !strings.Contains(n.Text(), "\n") && !Has(n, Comprehensions...)
 }
 
 // Grouped is n's text, in parentheses unless it can stand before a dot as it is.

@@ -53,7 +53,7 @@ func Identifier(at Node, words ...string) string {
 	return name
 }
 
-const reserved = " and as async await break case catch class const continue def default del delete do elif else enum except export extends finally for from function global if import in is lambda let new not or package pass raise return static super switch this throw try typeof var void while with yield id type list dict max min sum next format input range "
+const reserved = " and as async await break case catch class const continue def default del delete do elif else enum except export extends finally for from function global if import in is lambda let new not or package pass raise return static super switch this throw try typeof var void while with yield id type list dict max min sum next format input range filter map "
 
 // FreeName is a variable name made of the words that hides nothing around at.
 func FreeName(at Node, words ...string) string {
@@ -61,7 +61,7 @@ func FreeName(at Node, words ...string) string {
 		words = []string{"value"}
 	}
 	for name := Identifier(at, words...); ; name = Identifier(at, words...) {
-		if !at.Lookup(name).Exists() && !Mentions(Scope(at), name) && !strings.Contains(reserved, " "+name+" ") {
+		if taken := at.Lookup(name); (!taken.Exists() || taken.Value == at.Function()) && !Mentions(Scope(at), name) && !strings.Contains(reserved, " "+name+" ") {
 			return name
 		}
 		words = append(slices.Clone(words), "value")
