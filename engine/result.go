@@ -16,6 +16,7 @@ func (r *run) result() *Result {
 	if r.client != nil {
 		r.client.Stop()
 		rep.App.Start = r.app.Start()
+		r.note(r.app.Notes()...)
 		rep.Effort = report.Effort{Boots: r.app.Boots(), Requests: r.client.Requests()}
 		rep.Limits = appendNew(rep.Limits, r.client.Limits()...)
 		rep.OutsideHosts = outside(r.client.Reached())

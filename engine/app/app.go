@@ -9,6 +9,7 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"reprobe/engine/launch"
@@ -40,6 +41,7 @@ type App struct {
 	// start is the command that has served, once one has.
 	start string
 	boots int
+	notes []string
 }
 
 // New takes the copy as it stands to be what every boot begins from.
@@ -77,18 +79,27 @@ func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, er
 	if a.start != "" {
 		starts = []string{a.start}
 	}
-	var first error
+	var told *failedBoot
 	for _, start := range starts {
 		process, err := a.try(ctx, start, changes)
-		var obstacle *launch.Obstacle
-		if !errors.As(err, &obstacle) {
+		var failed *failedBoot
+		if !errors.As(err, &failed) {
+			if told != nil && err == nil {
+				a.notes = append(a.notes, fmt.Sprintf("The app was started with `%s`, because %s.", start, strings.TrimSuffix(told.Cause, ".")))
+			}
 			a.start = start
 			return process, err
 		}
-		first = cmp.Or(first, err)
+		// The best command's failure is the one to tell, unless another got further.
+		if told == nil || failed.missedService && !told.missedService {
+			told = failed
+		}
 	}
-	return nil, first
+	return nil, told.Obstacle
 }
+
+// Notes tells of a start command that failed before another served.
+func (a *App) Notes() []string { return a.notes }
 
 func (a *App) try(ctx context.Context, start string, changes workspace.Changes) (*Process, error) {
 	if a.boots > 0 || len(changes) > 0 {

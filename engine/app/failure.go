@@ -13,8 +13,15 @@ import (
 // exitCall is the type that the witness gives to a call of process.exit.
 const exitCall = "process.exit"
 
+// failedBoot is a start command that never served.
+type failedBoot struct {
+	*launch.Obstacle
+	// missedService says that the app got as far as a service that it could not reach.
+	missedService bool
+}
+
 // explain names the app's own error for a boot that failed.
-func (a *App) explain(p *Process, start, failure string) *launch.Obstacle {
+func (a *App) explain(p *Process, start, failure string) *failedBoot {
 	printed := a.options.Log.Since(p.mark)
 	cause := fmt.Sprintf("`%s` %s", start, failure)
 	if e, found := bootError(p.Witness.Deaths(), printed); found {
@@ -28,13 +35,15 @@ func (a *App) explain(p *Process, start, failure string) *launch.Obstacle {
 	for _, connection := range p.Witness.Connections() {
 		if connection.Failed() && !strings.Contains(cause, connection.Address) {
 			cause += fmt.Sprintf("; it could not reach %s (%s)", connection.Address, connection.Code)
+		} else if connection.Unopened() {
+			cause += "; " + connection.Fault()
 		}
 	}
 	help := a.plan.Advice(printed + "\n" + cause)
 	if strings.HasPrefix(failure, "did not answer") {
 		help = append(help, "If it is only slow, set `timeouts: { boot: 180s }` in .reprobe/config.yaml; if this is the wrong command, set `start`.")
 	}
-	return &launch.Obstacle{Cause: cause, Help: help}
+	return &failedBoot{&launch.Obstacle{Cause: cause, Help: help}, slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed)}
 }
 
 func bootError(deaths []witness.Death, printed string) (witness.Error, bool) {

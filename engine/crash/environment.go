@@ -1,7 +1,6 @@
 package crash
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func environmentFault(a *probe.Answer, thrown witness.Error, line string) string
 		return "the environment variable " + thrown.Message + " is not set"
 	}
 	if i := slices.IndexFunc(a.Trace.Connections, func(c witness.Connection) bool { return c.Failed() || a.Hung && c.Pending() }); i >= 0 {
-		return unreachable(a.Trace.Connections[i])
+		return a.Trace.Connections[i].Fault()
 	}
 	if IsCodeError(thrown) && !usesService.MatchString(line) {
 		return ""
@@ -59,7 +58,7 @@ func environmentFault(a *probe.Answer, thrown witness.Error, line string) string
 	}
 	// A connection that failed at boot shows later as a hang, a 503, or a client that was never made.
 	if len(a.Unreachable) > 0 && (thrown.Type == "" || usesService.MatchString(line+" "+thrown.Message)) {
-		return unreachable(a.Unreachable[0])
+		return a.Unreachable[0].Fault()
 	}
 	if thrown.Type != "" && thrown.Message != "" && thrown.Status < 500 {
 		return ""
@@ -80,11 +79,4 @@ func withAddress(text string, a *probe.Answer) string {
 		}
 	}
 	return text
-}
-
-func unreachable(c witness.Connection) string {
-	if c.Pending() {
-		return c.Address + " does not answer"
-	}
-	return fmt.Sprintf("%s cannot be reached (%s)", c.Address, c.Code)
 }

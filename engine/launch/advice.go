@@ -25,6 +25,7 @@ var symptoms = []symptom{
 	{regexp.MustCompile(`Cannot find (?:module|package) '([^']+)'`), adviseNodeModule},
 	{regexp.MustCompile(`No module named '(\w+)`), advisePythonModule},
 	{regexp.MustCompile(`(?m)(?:^|: )([\w.-]+): (?:command )?not found`), adviseProgram},
+	{regexp.MustCompile(`the package (\S+) waits for a connection`), adviseDriver},
 	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION|Could not locate the bindings file`), adviseAddon},
 	{regexp.MustCompile(`cannot import name '\w+' from '(?:collections|werkzeug|jinja2|markupsafe|itsdangerous|flask)\b`), advisePins},
 	{regexp.MustCompile(`ensurepip is not available`), func(*Plan, string) []string { return []string{"Run `apt install python3-venv`."} }},
@@ -110,6 +111,11 @@ func advisePythonModule(_ *Plan, names string) []string {
 func adviseProgram(_ *Plan, names string) []string {
 	name, _, _ := strings.Cut(names, " ")
 	return []string{fmt.Sprintf("Add %s to the app's dependencies, or install it on this machine.", name)}
+}
+
+func adviseDriver(_ *Plan, names string) []string {
+	name, _, _ := strings.Cut(names, " ")
+	return []string{fmt.Sprintf("This version of %s is too old for this Node.js: run `npm install %[1]s@latest`.", name)}
 }
 
 func adviseAddon(*Plan, string) []string {

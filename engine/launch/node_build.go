@@ -28,24 +28,21 @@ var (
 func (m manifest) build() string {
 	for _, name := range []string{"build:server", "build", "compile", "tsc"} {
 		if script := m.expand(name, 0); script != "" {
-			return rewrite(script, func(c call) string {
-				if slices.Contains(linters, c.program()) {
-					return "true"
-				}
-				if option := sourceMapOptions[c.program()]; option != "" && !strings.Contains(strings.ReplaceAll(c.String(), "-", ""), "sourcemap") {
-					c = c.plus(option)
-				}
-				if slices.Contains(compilers, c.program()) {
-					c = c.without("--watch -w")
-				}
-				return c.String()
-			})
+			return script
 		}
 	}
 	if m.has("tsconfig.json") && m.uses("typescript") {
 		return "tsc"
 	}
 	return ""
+}
+
+// compileOnce makes a compiler write source maps, and end when it is done.
+func compileOnce(c call) call {
+	if option := sourceMapOptions[c.program()]; option != "" && !strings.Contains(strings.ReplaceAll(c.String(), "-", ""), "sourcemap") {
+		c = c.plus(option)
+	}
+	return c.without("--watch -w --debug")
 }
 
 // needsBuild reports whether a script runs what a build makes. A build that is

@@ -37,6 +37,12 @@ func (m manifest) simplify(script string, depth int) string {
 }
 
 func (m manifest) simplifyCall(c call, depth int) string {
+	if slices.Contains(linters, c.program()) {
+		return "true"
+	}
+	if slices.Contains(compilers, c.program()) {
+		return compileOnce(c).String()
+	}
 	switch c.program() {
 	case "cross-env", "npx", "set", "SET":
 		return m.unwrap(c, depth)
@@ -52,7 +58,7 @@ func (m manifest) simplifyCall(c call, depth int) string {
 		return c.without("--watch --watch-path= --watch-preserve-output --inspect --inspect-brk").String()
 	case "tsx":
 		return c.without("watch --watch --clear-screen --include= --exclude= --ignore= --inspect").String()
-	case "nest", "fastify":
+	case "fastify":
 		return c.without("--watch -w --debug").String()
 	case "ts-node-dev", "tsnd":
 		c = c.without("--respawn --poll --clear --cls --rs --debug --exit-child --no-notify --notify --quiet --no-deps --all-deps --inspect --watch= --ignore-watch= --")

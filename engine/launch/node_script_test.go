@@ -39,8 +39,9 @@ func TestScriptsRunWithoutWrappers(t *testing.T) {
 		"A=1 yarn migrate && PORT=80 npm run api":                   "( export A=1; ( echo a; echo b ) && knex migrate:latest ) && PORT=80 node api.js",
 		"cd client && npm run api":                                  "cd client && npm run api",
 		"npm run api -- --flag":                                     "npm run api -- --flag",
-		"npm run loop":                                              "npm run loop",
-		"nodemon 'unclosed":                                         "nodemon 'unclosed",
+		"eslint --fix . && esbuild a.ts --watch && node out.js":     "true && esbuild a.ts --sourcemap && node out.js",
+		"npm run loop":      "npm run loop",
+		"nodemon 'unclosed": "nodemon 'unclosed",
 	} {
 		assert.Equal(t, want, m.simplify(script, 0), script)
 	}

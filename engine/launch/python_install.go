@@ -141,7 +141,7 @@ func (s *pythonStack) pipInstall(ctx context.Context, python interpreter, dir st
 	install.help = []string{installHelp, setting(`env: { `+versionSetting+`: "3.x" }`, "if it needs another version of Python")}
 	install.shell = proc.Quote(python.program, "-m", "venv", "--without-pip", venv)
 	if len(s.needs.lines) > 0 {
-		pip := []string{filepath.Join(venv, "bin", "python"), "-m", "pip", "install", "--prefer-binary", "--no-input", "--progress-bar=off"}
+		pip := []string{filepath.Join(venv, "bin", "python"), "-m", "pip", "install", "--no-input", "--progress-bar=off"}
 		for option, lines := range map[string][]string{"requirement": s.needs.lines, "constraint": s.needs.constraints} {
 			file := filepath.Join(dir, option+"s.txt")
 			if err := writeFile(file, strings.Join(lines, "\n")); err != nil {

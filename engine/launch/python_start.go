@@ -72,14 +72,17 @@ func (s *pythonStack) startsOf(app pythonApp) (starts []string) {
 	if app.factory {
 		uvicorn += " --factory"
 	}
-	// Such a file mostly runs uvicorn too, but with a reloader. One that does more goes first.
-	if _, main, _ := strings.Cut(s.app.read(app.file), "__main__"); !setsUp.MatchString(main) {
+	// Running the file is closer to what its owner does, unless that only adds a reloader or workers.
+	if _, main, _ := strings.Cut(s.app.read(app.file), "__main__"); addsProcesses.MatchString(main) && !setsUp.MatchString(main) {
 		return append([]string{uvicorn}, starts...)
 	}
 	return append(starts, uvicorn)
 }
 
-var setsUp = regexp.MustCompile(`(?i)create_|init|seed|setup|migrat|\bload`)
+var (
+	addsProcesses = regexp.MustCompile(`\b(reload|workers)\s*=`)
+	setsUp        = regexp.MustCompile(`(?i)create_|init|seed|setup|migrat|\bload`)
+)
 
 // flaskApp is the assignment that tells Flask's command line where the app is.
 func (s *pythonStack) flaskApp(app pythonApp) string {

@@ -65,7 +65,7 @@ func (p *Plan) makeRunner(context.Context) error {
 func (p *Plan) toolFolders(temp string) []string {
 	env := []string{"TMPDIR=" + temp}
 	if p.options.Isolated {
-		for _, name := range []string{"XDG_CACHE_HOME", "npm_config_cache", "npm_config_devdir", "npm_config_store_dir", "YARN_CACHE_FOLDER", "YARN_GLOBAL_FOLDER"} {
+		for _, name := range []string{"XDG_CACHE_HOME", "npm_config_cache", "PNPM_HOME", "YARN_CACHE_FOLDER", "YARN_GLOBAL_FOLDER"} {
 			env = append(env, name+"="+filepath.Join(temp, strings.ToLower(name)))
 		}
 	}

@@ -93,7 +93,9 @@ func (c *Client) Stop() {
 		return
 	}
 	for _, connection := range c.process.Witness.Connections() {
-		c.reached[connection.Address] = true
+		if !connection.Unopened() {
+			c.reached[connection.Address] = true
+		}
 	}
 	c.process.Stop()
 	c.process = nil

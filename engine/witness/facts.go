@@ -119,7 +119,23 @@ type Connection struct {
 func (c Connection) Failed() bool { return c.State == "failed" }
 
 // Pending says that the last attempt has had no outcome yet.
-func (c Connection) Pending() bool { return c.State == "pending" }
+func (c Connection) Pending() bool { return c.State == "pending" || c.Unopened() }
+
+// Unopened says that a driver waits on a socket which it never connected, as
+// some old ones do on a new Node.js. Address is then the driver's name.
+func (c Connection) Unopened() bool { return c.State == "unopened" }
+
+// Fault says what is wrong with a connection that is failed or pending.
+func (c Connection) Fault() string {
+	switch {
+	case c.Unopened():
+		return "the package " + c.Address + " waits for a connection that it never opened"
+	case c.Pending():
+		return c.Address + " does not answer"
+	default:
+		return c.Address + " cannot be reached (" + c.Code + ")"
+	}
+}
 
 // Death is a process of the app announcing its own end.
 type Death struct {

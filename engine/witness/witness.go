@@ -174,6 +174,8 @@ func (w *Witness) record(e event) {
 func updateConnection(list []Connection, latest Connection) []Connection {
 	i := slices.IndexFunc(list, func(c Connection) bool { return c.Address == latest.Address })
 	switch {
+	case latest.State == "withdrawn":
+		return slices.DeleteFunc(slices.Clone(list), func(c Connection) bool { return c.Address == latest.Address })
 	case i < 0:
 		return appendBounded(list, latest)
 	// A retry does not undo a failure until it succeeds.

@@ -6,6 +6,7 @@ const { settings, serving, emit } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 
 const LOOPBACK = '127.0.0.1';
+const UNOPENED_MS = 500;
 /** The port that the app asked for, and the one that it got. @type {Map<number, number>} */
 const moved = new Map();
 
@@ -44,8 +45,33 @@ function install() {
       if (options !== first) args[0] = options.port;
       reportConnection(this, `${options.host ?? 'localhost'}:${options.port}`);
     }
+    accountedFor.add(this);
     return connect.apply(this, args);
   });
+
+  wrap(net.Socket.prototype, 'on', (on) => function (name, listener) {
+    if (name === 'connect' && this.pending && !this.connecting) reportIfNeverOpened(this);
+    return on.call(this, name, listener);
+  });
+}
+
+/** Sockets on which connect() was called, or that have been reported. @type {WeakSet<net.Socket>} */
+const accountedFor = new WeakSet();
+
+/**
+ * Some old drivers take a new socket for an open one, and then wait for ever.
+ * @param {net.Socket} socket
+ */
+function reportIfNeverOpened(socket) {
+  const marker = new Error();
+  setTimeout(() => {
+    if (accountedFor.has(socket) || !socket.pending || socket.destroyed) return;
+    const address = /node_modules\/((?:@[^/]+\/)?[^./][^/]*)\//.exec(String(marker.stack))?.[1];
+    if (!address) return;
+    emit('connect', { address, state: 'unopened' });
+    accountedFor.add(socket);
+    for (const outcome of ['connect', 'close']) socket.once(outcome, () => emit('connect', { address, state: 'withdrawn' }));
+  }, UNOPENED_MS).unref();
 }
 
 /** @type {net.Server | undefined} */
