@@ -40,7 +40,7 @@ node_modules: package-lock.json
 	touch $@
 
 $(TOOLS)/python:
-	python3 -m venv $@ && $@/bin/pip install --quiet ruff mypy || { rm -rf $@; exit 1; }
+	python3 -m venv $@ && $@/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
 
 $(TOOLS)/golangci-lint:
 	.ci/get-linter $(TOOLS)

@@ -114,31 +114,3 @@ func (c *checks) After(ctx context.Context, answers []*probe.Answer) (report.Ans
 	judged, _ := c.judge(answers, document)
 	return judged, problems
 }
-
-// draftRepeats is enough for a counter to show that it counts.
-const draftRepeats = 3
-
-// draft asks a second boot, to learn which values are steady.
-func (r *run) draft(ctx context.Context) error {
-	if !r.options.Draft {
-		return nil
-	}
-	first := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool {
-		return a.Edge || !a.Answered() || a.Miss != "" || r.checks.Generated(a.Target)
-	})
-	if len(first) == 0 {
-		return nil
-	}
-	r.begin(report.PhaseReproduce, "Asking a second boot, to draft expectations")
-	r.client.Stop()
-	var second []*probe.Answer
-	for _, before := range slices.Repeat(first, draftRepeats) {
-		a, err := r.client.Ask(ctx, before.Request)
-		if err != nil {
-			return err
-		}
-		second = append(second, a)
-	}
-	r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.secrets())
-	return nil
-}

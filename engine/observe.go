@@ -3,14 +3,10 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"reprobe/engine/probe"
 	"reprobe/engine/verify"
 )
-
-// clockTick is long enough for a time that is given in seconds to move.
-const clockTick = 1100 * time.Millisecond
 
 // Observe records what the app in dir answers, on two boots so that the parts
 // which vary by themselves are known.
@@ -31,30 +27,19 @@ func Observe(ctx context.Context, dir string, options Options) (*verify.Observat
 }
 
 func (r *run) observe(ctx context.Context, observation *verify.Observation) error {
-	ticked := time.After(clockTick)
 	first := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool {
 		return !a.Answered() || len(a.Header) > 0 || len(a.Matched) == 0 && a.Status == 404 || r.checks.Generated(a.Target)
 	})
-	r.client.Stop()
-	if err := r.client.Boot(ctx); err != nil {
+	second, err := r.askSecondBoot(ctx, first)
+	if err != nil {
 		return err
 	}
-	select {
-	case <-ticked:
-	case <-ctx.Done():
-	}
 	samples := map[string][]verify.Sample{}
-	for _, before := range slices.Repeat(first, 2) {
-		a, err := r.client.Ask(ctx, before.Request)
-		if err != nil {
-			return err
-		}
-		samples[before.Target] = append(samples[before.Target], verify.SampleOf(a, r.copy.Root()))
+	for _, a := range slices.Concat(first, second) {
+		samples[a.Target] = append(samples[a.Target], verify.SampleOf(a, r.copy.Root()))
 	}
 	for _, before := range first {
-		observation.Requests = append(observation.Requests, verify.Observed{
-			Target: before.Target, Samples: append([]verify.Sample{verify.SampleOf(before, r.copy.Root())}, samples[before.Target]...),
-		})
+		observation.Requests = append(observation.Requests, verify.Observed{Target: before.Target, Samples: samples[before.Target]})
 	}
 	observation.Booted = true
 	return nil

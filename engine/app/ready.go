@@ -41,7 +41,9 @@ func (p *Process) awaitServing(ctx context.Context, options Options) (failure st
 			if firstAnswer.IsZero() {
 				firstAnswer = time.Now()
 			}
-			looksLikeTheApp := len(p.Table.Routes) > 0 || !wantsTable && (p.AskedPort == p.offered || time.Since(firstAnswer) > betterListenerWait/8)
+			hasRoutes := len(p.Table.Routes) > 0
+			looksLikeTheApp := hasRoutes && !p.Table.Routes[0].Unattached ||
+				(hasRoutes || !wantsTable) && (p.AskedPort == p.offered || time.Since(firstAnswer) > betterListenerWait/4)
 			if looksLikeTheApp || time.Since(firstAnswer) > betterListenerWait {
 				return ""
 			}

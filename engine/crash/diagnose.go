@@ -22,7 +22,7 @@ const (
 
 // Diagnose says why a request failed, from that one answer.
 func (e Examiner) Diagnose(a *probe.Answer) Finding {
-	thrown := e.errorOf(a)
+	thrown := unbundled(e.errorOf(a), a.Log)
 	frames := e.Client.Locator().Frames(thrown)
 	if stack.At(frames...) == "" {
 		frames = append(frames[:min(len(frames), maxFrames/2)], e.lastEntered(a)...)
@@ -87,6 +87,20 @@ func (e Examiner) errorOf(a *probe.Answer) witness.Error {
 		return printed[len(printed)-1]
 	}
 	return witness.Error{}
+}
+
+// unbundled takes the stack that a dev server printed, since the error's own counts the lines of a bundle.
+func unbundled(thrown witness.Error, log string) witness.Error {
+	if !strings.Contains(thrown.Stack, "webpack-internal:") && !strings.Contains(thrown.Stack, "/.next/") {
+		return thrown
+	}
+	thrown.Stack = ""
+	for _, printed := range stack.Printed(log) {
+		if printed.Type == thrown.Type && strings.HasPrefix(thrown.Message, printed.Message) && thrown.Stack == "" {
+			thrown.Stack = printed.Stack
+		}
+	}
+	return thrown
 }
 
 func (e Examiner) errorText(a *probe.Answer, thrown witness.Error) string {

@@ -12,7 +12,7 @@ import (
 
 var (
 	notReady = regexp.MustCompile(`(?i)` + strings.Join([]string{
-		`ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connect ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT`,
+		`(?-i:ECONNREFUSED|\bENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connect ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)`,
 		`connection refused|connect call failed|all connection attempts failed|network is unreachable|no route to host`,
 		`name or service not known|failure in name resolution|nodename nor servname|no address associated|could not translate host`,
 		`can't connect to|could not connect to|can't reach database|connection to server .*failed|connection is bad`,
@@ -60,7 +60,8 @@ func environmentFault(a *probe.Answer, thrown witness.Error, line string) string
 	if len(a.Unreachable) > 0 && (thrown.Type == "" || usesService.MatchString(line+" "+thrown.Message)) {
 		return a.Unreachable[0].Fault()
 	}
-	if thrown.Type != "" && thrown.Message != "" && thrown.Status < 500 {
+	// Some database libraries throw a bare Error, and print the reason.
+	if isBare := thrown.Type == "" || thrown.Type == "Error" && thrown.Message == ""; !isBare && thrown.Status < 500 {
 		return ""
 	}
 	for text := range strings.Lines(string(a.Body[:min(len(a.Body), 4000)]) + "\n" + a.Log) {

@@ -27,6 +27,8 @@ type Route struct {
 	Site string `json:"site"`
 	// Builtin marks what a framework brings itself: static files, API pages, an admin.
 	Builtin bool `json:"builtin"`
+	// Unattached marks a route of an app that was not seen to be given to this server.
+	Unattached bool `json:"unattached"`
 }
 
 // Trace is what happened inside the app during one request.

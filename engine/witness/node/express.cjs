@@ -12,6 +12,8 @@ const apps = [];
 const notes = new WeakMap();
 /** @type {WeakMap<object, string>} */
 const keys = new WeakMap();
+/** The servers that each app was given to. @type {WeakMap<object, object[]>} */
+const servers = new WeakMap();
 let routeCount = 0;
 /** Set when another framework knows better than the last layer whether a handler ran. */
 const host = { decidesHandler: false };
@@ -24,6 +26,11 @@ function adopt(express) {
   wrap(express.application, 'init', (init) => function (...args) {
     apps.push(this);
     return init.apply(this, args);
+  });
+  // Noted at once, since libraries such as Socket.IO take the listeners off again.
+  wrap(require('node:net').Server.prototype, 'on', (on) => function (name, listener) {
+    if (name === 'request' && apps.includes(listener)) servers.set(listener, [...servers.get(listener) ?? [], this]);
+    return on.call(this, name, listener);
   });
   noteMounts(express);
   noteHandlers(express.Route.prototype);
@@ -133,8 +140,10 @@ function rows(route, path) {
 }
 
 tables.push((server) => {
-  const attached = apps.filter((app) => server.listeners('request').includes(app));
-  return (attached.length > 0 ? attached : apps.filter((app) => !app.parent)).flatMap((app) => walk(stackOf(app), ''));
+  const attached = apps.filter((app) => servers.get(app)?.includes(server));
+  if (attached.length > 0) return attached.flatMap((app) => walk(stackOf(app), ''));
+  // The server's own listener may hand its requests on to an app.
+  return apps.filter((app) => !app.parent && !servers.has(app)).flatMap((app) => walk(stackOf(app), '')).map((row) => ({ ...row, unattached: true }));
 });
 
 module.exports = { adopt, host };
