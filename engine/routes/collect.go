@@ -129,6 +129,9 @@ func (f *finder) routesOf(framework string, d *declaration, path eval.Text, plac
 	for _, param := range slices.Concat(d.params, f.paramsOf(framework, d.chain, slices.Concat(applying(d.middleware, d.path), place.middleware))) {
 		route.addRead(param, framework)
 	}
+	// Where only a few can be tried, the query's come before the many headers that a helper may read.
+	places := []string{InPath, InQuery, InHeader, InCookie}
+	slices.SortStableFunc(route.Params, func(a, b Param) int { return slices.Index(places, a.In) - slices.Index(places, b.In) })
 	var routes []Route
 	for _, method := range d.methods {
 		route.Method = method

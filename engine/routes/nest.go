@@ -128,7 +128,7 @@ func (app *nestApp) declareController(h *handle, class *eval.Class, controller *
 	var seen []string
 	for _, ancestor := range class.Lineage() {
 		for _, name := range ancestor.Members() {
-			if method, ok := f.machine.Get(ancestor, name).(*eval.Function); ok && !slices.Contains(seen, name) {
+			if method, ok := f.machine.Get(f.machine.Instance(class), name).(*eval.Function); ok && !slices.Contains(seen, name) {
 				seen = append(seen, name)
 				app.declareMethod(h, method, bases, version)
 			}

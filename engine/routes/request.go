@@ -71,6 +71,9 @@ type bag struct {
 // djangoMeta holds headers under names such as HTTP_X_TOKEN.
 const djangoMeta = "META"
 
+// Copied makes {...req.query} stand for the query too.
+func (*bag) Copied() {}
+
 func (b *bag) Get(name string) eval.Value {
 	if b.in != djangoMeta {
 		return b.finder.input(name, b.in)
@@ -82,7 +85,7 @@ func (b *bag) Get(name string) eval.Value {
 }
 
 func (b *bag) Call(method string, c *eval.Call) eval.Value {
-	if slices.Contains([]string{"to_dict", "dict", "copy", "slice", "substring", "entries"}, method) {
+	if slices.Contains([]string{"to_dict", "dict", "copy", "slice", "substring", "entries", "items", "lists"}, method) {
 		return b
 	}
 	name, known := eval.StringOf(c.Arg(0, "key"))
@@ -191,7 +194,12 @@ func (f *finder) requestCall(callee *eval.Outside, c *eval.Call) eval.Value {
 			return argument
 		}
 	case *bag:
-		if name == "URLSearchParams" || slices.Contains([]string{"querystring", "qs"}, callee.Package) {
+		if name == "pick" {
+			for _, key := range eval.Items(&eval.List{Items: c.From(1)}) {
+				argument.Call("get", &eval.Call{Args: []eval.Value{key}})
+			}
+		}
+		if name == "URLSearchParams" || strings.HasSuffix(strings.ToLower(name), "dict") || slices.Contains([]string{"querystring", "qs"}, callee.Package) {
 			return argument
 		}
 		f.readSchema(callee.From, argument.in) // schema.parse(req.query)

@@ -21,7 +21,7 @@ type Route struct {
 	// Handler is the route's last function, when the source shows it.
 	Handler syntax.Node
 	// Params lists the path's parameters in order, and then the others that the
-	// handler or its middleware reads.
+	// handler or its middleware reads: query, header, cookie.
 	Params []Param
 
 	// declaration is the call or decorator that declares the route.

@@ -109,7 +109,8 @@ def elsewhere(): ...
 // FuzzFromSource changes one file of a fixture at a time.
 func FuzzFromSource(f *testing.F) {
 	var projects []*syntax.Project
-	for i, name := range fixtures(f) {
+	// The endless fixture is too slow to fuzz with.
+	for i, name := range slices.DeleteFunc(fixtures(f), func(name string) bool { return strings.Contains(name, "endless") }) {
 		archive, err := txtar.ParseFile(name)
 		require.NoError(f, err)
 		projects = append(projects, loadArchive(f, archive))

@@ -167,9 +167,9 @@ func (m *Machine) method(receiver Value, name string, c *Call) Value {
 	}
 	switch v := receiver.(type) {
 	case *Object:
-		if member := m.property(v, name); member != nil && member != (Nothing{}) {
+		if member, _ := m.ownProperty(v, name); member != nil && member != (Nothing{}) {
 			return m.Call(member, c)
-		} else if v.Class == nil && !v.Has(name) {
+		} else if v.Class == nil && !v.Has(name) && !isHost(v) {
 			return m.objectMethod(v, name, c)
 		}
 		return m.method(v.inner, name, c)

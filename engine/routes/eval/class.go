@@ -82,17 +82,27 @@ func (m *Machine) callMethodUnprompted(class *Class, name string) {
 	}
 }
 
-// Instance gives an instance of a class: the first that the program made, or else a new one.
+// Instance gives an instance of a class: the first that the program made, or else a new
+// one, for which each parameter that is typed as a class is injected.
 func (m *Machine) Instance(class *Class) *Object {
-	if class.instance == nil {
-		c := &Call{}
-		if constructor := class.constructor(); constructor != nil {
-			bound := *constructor
-			bound.this = class
-			c = m.unprompted(&bound)
-		}
-		m.construct(class, c)
+	if class.instance != nil {
+		return class.instance
 	}
+	// Classes that need each other get this one while the other is made.
+	class.instance = &Object{Class: class, open: true}
+	c := &Call{}
+	if constructor := class.constructor(); constructor != nil {
+		bound := *constructor
+		bound.this = class
+		c = m.unprompted(&bound)
+		for i, parameter := range bound.Parameters() {
+			if injected, ok := m.eval(parameter.Type, constructor.scope).(*Class); ok {
+				c.Args[i] = m.Instance(injected)
+			}
+		}
+	}
+	class.instance = nil
+	m.construct(class, c)
 	return class.instance
 }
 

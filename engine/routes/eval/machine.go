@@ -129,6 +129,7 @@ func (m *Machine) Explore(function Value, c *Call) {
 	m.exploring = true
 	m.afresh(exploreSteps, func() { m.Call(function, c) })
 	m.exploring = was
+	m.Progress()
 }
 
 // Evaluate gives the value of an expression that is written in or on a function

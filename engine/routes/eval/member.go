@@ -62,16 +62,22 @@ func (l *List) get(name string) Value {
 }
 
 func (m *Machine) property(o *Object, name string) Value {
-	if v, ok := o.lookup(name); ok {
-		return m.bound(v, o)
+	if v, ok := m.ownProperty(o, name); ok {
+		return v
 	}
-	if o.Class == nil {
+	if o.Class == nil && !isHost(o) {
 		return o.Get(name)
 	}
-	if v, ok := o.Class.member(name); ok {
-		return m.bound(v, o)
-	}
 	return m.Get(o.inner, name)
+}
+
+// ownProperty gives what an object or its class holds.
+func (m *Machine) ownProperty(o *Object, name string) (Value, bool) {
+	v, ok := o.lookup(name)
+	if !ok && o.Class != nil {
+		v, ok = o.Class.member(name)
+	}
+	return m.bound(v, o), ok
 }
 
 // bound ties a method to the object from which it was taken, and calls a getter.

@@ -15,7 +15,7 @@ type Object struct {
 	open bool
 	// missing supplies what it does not hold itself.
 	missing func(name string) (Value, bool)
-	// inner is what the constructor of an outside base class made.
+	// inner is what the constructor of an outside base class made, or the Host that it is a copy of.
 	inner Value
 	// born is the step at which it was made.
 	born int
@@ -110,6 +110,12 @@ func (o *Object) set(name string, v Value) {
 
 // spread copies another value's properties in.
 func (o *Object) spread(from Value) {
+	if host, ok := from.(Copied); ok {
+		for i, key := range o.keys {
+			o.values[i] = host.Get(key)
+		}
+		o.inner = host
+	}
 	other, ok := from.(*Object)
 	if !ok {
 		o.open = o.open || from != (Nothing{})

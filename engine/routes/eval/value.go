@@ -168,6 +168,12 @@ func (n *Native) Call(method string, c *Call) Value {
 	return n.Run(c)
 }
 
+// Copied is a Host whose properties a spread copies.
+type Copied interface {
+	Host
+	Copied()
+}
+
 // Setter is a Host that wants to hear of assignments to its properties.
 type Setter interface{ Set(name string, v Value) }
 
