@@ -19,8 +19,9 @@ import (
 type declaredPage struct {
 	*expectationPage
 	// runID is the run that checks come from, or 0.
-	runID  int64
-	checks []report.Check
+	runID int64
+	// checks are split by whether they were approved on the dashboard.
+	checks map[bool][]report.Check
 	// adopted is the app's own file with what it overrides taken in, or nil.
 	adopted []byte
 }
@@ -33,10 +34,15 @@ func (s *Server) expectationDeclared(c echo.Context) error {
 	return s.showDeclared(c, p)
 }
 
-func (s *Server) showDeclared(c echo.Context, p *expectationPage) (err error) {
-	page := &declaredPage{expectationPage: p}
-	if page.runID, page.checks, err = s.store.LatestChecks(contextOf(c), p.project.ID); err != nil {
+func (s *Server) showDeclared(c echo.Context, p *expectationPage) error {
+	runID, checks, err := s.store.LatestChecks(contextOf(c), p.project.ID)
+	if err != nil {
 		return err
+	}
+	page := &declaredPage{expectationPage: p, runID: runID, checks: map[bool][]report.Check{}}
+	for _, check := range checks {
+		approved := check.Origin == expect.ApprovedName
+		page.checks[approved] = append(page.checks[approved], check)
 	}
 	if len(p.Overridden()) > 0 {
 		if page.adopted, err = p.Source.Adopt(p.Approved); err != nil {
@@ -48,8 +54,7 @@ func (s *Server) showDeclared(c echo.Context, p *expectationPage) (err error) {
 
 // results gives the latest run's checks for d by their state, and how many of d's that run did not have.
 func (p *declaredPage) results(d *expect.Declaration, approved bool) (map[report.CheckState][]report.Check, int) {
-	ofThatFile := slices.DeleteFunc(slices.Clone(p.checks), func(c report.Check) bool { return approved != (c.Origin == expect.ApprovedName) })
-	made, untried := d.Results(ofThatFile)
+	made, untried := d.Results(p.checks[approved])
 	results := map[report.CheckState][]report.Check{}
 	for _, check := range made {
 		results[check.State] = append(results[check.State], check)

@@ -77,6 +77,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"\nenv: { A: \"${MISSING}\" }":             `:2: ${MISSING} is not set`,
 		"dir: a\nenv: { A: ${KEY} }":               `:2: this is not valid YAML`,
 		"env:\n\tA: b":                             `:2: this is not valid YAML: it is indented with a tab`,
+		"dir:\u00a0a\nstart: b":                    `:1: this is not valid YAML: it has a no-break space`,
+		"```yaml\ndir: a\n```":                     "lines of Markdown",
 		"dir: ../other":                            `:1: "dir" must be a relative path inside`,
 		"timeouts:\n  boot: 60":                    `:2: "boot" must be a length of time with its unit`,
 		"waive:\n  SEC-004:":                       `:2: the waiver of SEC-004 needs a reason`,

@@ -99,6 +99,7 @@ func TestOperationsAndBasePaths(t *testing.T) {
 		{Name: "id", In: "path", Type: "integer", Required: true, Examples: []string{"7"}},
 	}, routes[0].Params)
 	assert.Equal(t, "/orders/{id}", document(t, shop, "/orders/:number").Routes()[0].Path, "the app itself has no /v2")
+	assert.Equal(t, "/api/v1/orders/{id}", document(t, shop, "/api/v1/orders/:id").Routes()[0].Path, "the app mounts it")
 }
 
 func TestOnlyWhatIsPromisedIsCounted(t *testing.T) {
@@ -128,7 +129,7 @@ func TestFindingDocuments(t *testing.T) {
 		"a catch-all's page":           {served: map[string]string{"/openapi.json": "<html>", "/api-docs": `{"ok": true}`}},
 		"a fixture":                    {files: map[string]string{"test/openapi.json": "{", "node_modules/x/openapi.json": pet}},
 		"a generator's settings":       {files: map[string]string{"swagger.json": `{"definition": {"openapi": "3.0.0"}}`}},
-		"another service's":            {files: map[string]string{"clients/bank-api.yaml": "openapi: 3.0.0\npaths: { /loans: { get: {} } }"}},
+		"another service's":            {files: map[string]string{"clients/bank/openapi.yaml": "openapi: 3.0.0\npaths: { /loans: { get: {} } }"}},
 		"another app's":                {files: map[string]string{"web/package.json": "{}", "web/openapi.json": pet}, appDir: "api"},
 		"beside the app":               {files: map[string]string{"api/package.json": "{}", "spec/pets.json": pet}, appDir: "api", found: true},
 		"configured":                   {files: map[string]string{"api/x.txt": pet}, appDir: "api", configured: "x.txt", found: true},

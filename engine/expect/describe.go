@@ -69,10 +69,14 @@ func (d *Declaration) Results(checks []report.Check) (made []report.Check, untri
 // checksOn keeps the checks of those requests that r may have been held against.
 func (d *Declaration) checksOn(r declaredRequest, checks []report.Check) []report.Check {
 	wholeRoute := !d.hasQuery && slices.ContainsFunc(d.checks, func(c *check) bool { return c.has("equalsExpr") })
-	return slices.DeleteFunc(slices.Clone(checks), func(check report.Check) bool {
+	var kept []report.Check
+	for _, check := range checks {
 		a := Answer{Request: Request{Target: check.Request, Header: r.Header}, Route: check.Route}
-		return !d.onRoute(r, a) || !wholeRoute && !d.covers(r, a)
-	})
+		if d.onRoute(r, a) && (wholeRoute || d.covers(r, a)) {
+			kept = append(kept, check)
+		}
+	}
+	return kept
 }
 
 func (d *Declaration) statusIdentity() string { return "status " + strings.Join(d.statuses, " ") }

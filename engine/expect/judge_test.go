@@ -16,7 +16,7 @@ func TestCounting(t *testing.T) {
 		want    [3]int
 	}{
 		"each status and check on each request": {
-			`{"route": "/f", "query": {"n": [1, 2]}, "status": 200, ` + double + `}`,
+			`{"route": "/f", "query": {"n": [1, 0.2E1]}, "status": 200, ` + double + `}`,
 			[]Answer{answer("/f?n=1", 200, `{"out": 2}`), answer("/f?n=2", 200, `{"out": 5}`), answer("/f?n=3", 200, `{}`)}, [3]int{3, 1, 0}},
 		"without a status, only a 2xx will do": {
 			`{"route": "/f", "json": [{"path": "x", "absent": true}]}`, []Answer{answer("/f", 404, `{}`)}, [3]int{0, 1, 0}},

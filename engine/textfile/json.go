@@ -8,6 +8,11 @@ import (
 	"unicode/utf8"
 )
 
+const (
+	codeFence = "```"
+	fenceHint = "remove the " + codeFence + " lines of Markdown around it"
+)
+
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
 // ParseJSON reads decoded JSON, which may hold comments and trailing commas but
@@ -95,6 +100,8 @@ func (p *jsonParser) expected(what string) error {
 	hint := ""
 	if strings.ContainsRune("'‘’“”„", first) {
 		hint = `; JSON needs straight double quotes (")`
+	} else if strings.HasPrefix(found, codeFence) {
+		hint = "; " + fenceHint
 	}
 	return p.here().Errorf("expected %s, found %.40s%s", what, found, hint)
 }

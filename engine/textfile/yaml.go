@@ -3,6 +3,8 @@ package textfile
 import (
 	"errors"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -10,6 +12,8 @@ import (
 
 // maxNodes bounds what aliases may expand to.
 const maxNodes = 2_000_000
+
+var noBreakLayout = regexp.MustCompile(`^[ -]*([\w-]+:)?\x{a0}`)
 
 // ParseYAML reads one decoded YAML document, with its aliases and merges
 // expanded and no duplicate key. A text without a value gives nil. Errors are a
@@ -48,7 +52,12 @@ func yamlError(file, text string, err error) error {
 	}
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	at.Line = min(at.Line, len(lines))
+	pasted := slices.IndexFunc(lines[:at.Line], noBreakLayout.MatchString)
 	switch line := lines[at.Line-1]; {
+	case pasted >= 0:
+		at.Line, cause = pasted+1, "it has a no-break space, as text copied from a page does; type a plain one"
+	case strings.HasPrefix(line, codeFence):
+		cause = fenceHint
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause = "it is indented with a tab; use spaces"
 	case strings.Contains(line, " ${"):

@@ -166,7 +166,8 @@ func (f *finder) file(name string, configured bool) {
 	}
 	s.loadReferred(f.Root, s.root)
 	err = s.readOperations(f.Known)
-	if !certain && len(f.Known) > 0 && !f.describesApp(s) {
+	prominent := configured || certain && strings.Count(strings.TrimPrefix(name, f.AppDir+"/"), "/") < 2
+	if !prominent && len(f.Known) > 0 && !f.describesApp(s) {
 		return // It is the contract of a service that the app calls.
 	}
 	f.keep(s, err)

@@ -3,7 +3,6 @@ package openapi
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -93,62 +92,6 @@ func join(base, path string) string {
 		return base
 	}
 	return base + "/" + path
-}
-
-// basePath picks the base under which most paths are routes of the app: a
-// document often names the server behind a gateway, not the app by itself.
-func (s *spec) basePath(paths *node, known []string) string {
-	var local, remote []string
-	if base := s.root.Get("basePath"); base != nil {
-		local = append(local, cleanBase(textOf(base)))
-	}
-	for _, server := range itemsOf(s.root.Get("servers")) {
-		if base, isLocal := serverPath(server); isLocal {
-			local = append(local, base)
-		} else {
-			remote = append(remote, base)
-		}
-	}
-	shapes := shapesOf(known)
-	best, mostHits := "", -1
-	for _, base := range slices.Concat(local, remote, []string{""}) {
-		hits := 0
-		for _, entry := range itemsOf(paths) {
-			// Any app has a "/", which therefore says nothing.
-			if shape := value.ParseTemplate(join(base, entry.Key)).Shape(); shape != "" && shapes[shape] {
-				hits++
-			}
-		}
-		if hits > mostHits {
-			best, mostHits = base, hits
-		}
-	}
-	return best
-}
-
-func shapesOf(paths []string) map[string]bool {
-	shapes := map[string]bool{}
-	for _, path := range paths {
-		shapes[value.ParseTemplate(path).Shape()] = true
-	}
-	return shapes
-}
-
-func serverPath(server *node) (base string, local bool) {
-	address := textOf(server.Get("url"))
-	for _, variable := range itemsOf(server.Get("variables")) {
-		address = strings.ReplaceAll(address, "{"+variable.Key+"}", textOf(variable.Get("default")))
-	}
-	if _, rest, hasHost := strings.Cut(address, "//"); hasHost || strings.HasPrefix(address, "localhost") {
-		host, path, _ := strings.Cut(cmp.Or(rest, address), "/")
-		name := (&url.URL{Host: host}).Hostname()
-		return cleanBase(path), name == "localhost" || name == "127.0.0.1"
-	}
-	return cleanBase(address), true
-}
-
-func cleanBase(path string) string {
-	return strings.TrimSuffix("/"+strings.Trim(path, "./"), "/")
 }
 
 // params lets an operation's own parameter replace the path's of the same name.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"reprobe/engine/expect/value"
 	"reprobe/engine/textfile"
@@ -20,6 +21,11 @@ var (
 
 // compile gives nil for a schema that allows anything.
 func (s *spec) compile(schema *node) (*value.Schema, error) {
+	once, _ := s.compiled.LoadOrStore(schema, sync.OnceValues(func() (*value.Schema, error) { return s.compileAfresh(schema) }))
+	return once.(func() (*value.Schema, error))()
+}
+
+func (s *spec) compileAfresh(schema *node) (*value.Schema, error) {
 	b := &bundle{spec: s, names: map[*node]string{}, definitions: map[string]any{}}
 	converted := b.convert(schema)
 	if b.err != nil {

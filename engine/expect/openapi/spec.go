@@ -10,6 +10,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 
 	"reprobe/engine/textfile"
 )
@@ -29,6 +30,8 @@ type spec struct {
 	files      map[string]*node
 	unreadable map[string]error
 	operations []*Operation
+	// compiled maps a schema's node to the function that compiles it once.
+	compiled sync.Map
 }
 
 func parseText(name, text string) (*node, error) {

@@ -10,6 +10,8 @@ import (
 // inside a word, as in /jobs:batch, is no parameter.
 var placeholder = regexp.MustCompile(`\B:([A-Za-z_]\w*)|\{([^{}:/]+)(?::[^{}/]*)?\}|<(?:\w+:)?(\w+)>`)
 
+var neverEscaped = regexp.MustCompile(`^[\w/.-]*`)
+
 // Template is a route's path, with its parameters.
 type Template struct {
 	// Names are the parameters, in order.
@@ -17,6 +19,8 @@ type Template struct {
 	// literals stand before, between and after the parameters.
 	literals []string
 	pattern  *regexp.Regexp
+	// prefix begins every path that fits, however it is escaped.
+	prefix string
 }
 
 // ParseTemplate takes parameters written :name, {name} or <name>.
@@ -33,6 +37,7 @@ func ParseTemplate(path string) Template {
 		quoted[i] = regexp.QuoteMeta(escapePath(literal))
 	}
 	t.pattern = regexp.MustCompile("^" + strings.TrimSuffix(strings.Join(quoted, "([^/]+)"), "/") + "/?$")
+	t.prefix = strings.TrimSuffix(neverEscaped.FindString(t.literals[0]), "/")
 	return t
 }
 
@@ -46,6 +51,9 @@ func escapePath(path string) string {
 // Shape is the same for two templates that differ only in the names of their
 // parameters, or in a slash at the end.
 func (t Template) Shape() string { return strings.TrimSuffix(strings.Join(t.literals, ":"), "/") }
+
+// MayMatch rules most targets out, at a fraction of the cost of parsing one.
+func (t Template) MayMatch(target string) bool { return strings.HasPrefix(target, t.prefix) }
 
 // Match gives the parameters of an escaped path that fits.
 func (t Template) Match(path string) (map[string]string, bool) {
