@@ -25,6 +25,7 @@ type compareView struct {
 	subject        compared
 	earlier, later compared
 	typed, problem string
+	recent         store.RunPage
 }
 
 func (s *Server) runCompare(c echo.Context) error {
@@ -49,6 +50,9 @@ func (s *Server) runCompare(c echo.Context) error {
 		if began := runOf(c).Began(); other.Began().After(began) || other.Began().Equal(began) && other.ID > runOf(c).ID {
 			view.earlier, view.later = view.later, view.earlier
 		}
+	}
+	if view.recent, err = s.store.Runs(ctx, store.RunFilter{ProjectID: runOf(c).ProjectID, Limit: runsPerPage}); err != nil {
+		return err
 	}
 	return render(c, status, comparePage(view))
 }

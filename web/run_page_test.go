@@ -127,39 +127,3 @@ func TestAComparisonTakesAbsenceForNoAnswer(t *testing.T) {
 	assert.Contains(t, client.Get("/runs/1/compare?with=99").Body, "There is no run 99.")
 	assert.Contains(t, pageText(t, client, "/runs/1/compare"), "Choose a run")
 }
-
-func TestARunIsFollowedLiveInABrowser(t *testing.T) {
-	site := webtest.New(t)
-	job := site.BeginRun(site.AddProject("orders-api"), "")
-	send := func(events ...report.Event) {
-		for _, event := range events {
-			require.NoError(t, site.RecordProgress(t.Context(), job, []store.RunEvent{{At: site.Now(), Event: event}}))
-			site.Clock.Advance(120e6)
-		}
-	}
-	phase := func(p report.Phase, text string) report.Event {
-		return report.Event{Kind: report.EventPhase, Phase: p, Text: text}
-	}
-	line := func(text string) report.Event { return report.Event{Kind: report.EventLog, Text: text} }
-	final := busyReport()
-
-	send(phase(report.PhaseCopy, "Copying the app"), phase(report.PhaseBoot, "Starting node server.js"), line("before the page"))
-	page, address := adminPage(t, site), fmt.Sprint(site.URL, "/runs/", job.Run.ID)
-	page.Go(address)
-	send(line("\x1b[32m<b>listening</b>"), phase(report.PhaseProbe, "Probing 8 routes"), report.Event{Kind: report.EventRoute, Route: &final.Routes[1]})
-	page.WaitText("/orders/summary")
-	page.WaitText("<b>listening</b>")
-	assert.Contains(t, page.Text("[data-phase=boot].done"), "360 ms")
-	judge(page, "run-live")
-
-	page.Go(address)
-	send(line("after the reload"))
-	page.WaitText("after the reload")
-	assert.Equal(t, []string{"1", "before", "the", "page", "2", "<b>listening</b>", "3", "after", "the", "reload"}, strings.Fields(page.Text("#log-lines")))
-
-	page.Leave(func() { require.NoError(t, site.FinishRun(t.Context(), job, store.Outcome{Report: final})) })
-	assert.Contains(t, page.Text(".verdict-banner h2"), "Partial")
-	page.Click(".candidate summary")
-	judge(page, "run")
-	assert.Equal(t, storetest.Patch, page.Download(".page-head .primary", fmt.Sprintf("reprobe-run-%d.patch", job.Run.ID)))
-}

@@ -122,7 +122,7 @@ func routeCard(v runView, routes []report.Route) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		section := ui.Section{ID: "routes", Title: report.Count(len(routes), "route"), Flush: true}
 		if v.report != nil && len(routes) > 0 {
-			section.Lead = fmt.Sprintf("%d probed. The verdict says nothing of the other %d.", v.report.Scope.Probed, len(routes)-v.report.Scope.Probed)
+			section.Lead = fmt.Sprintf("%d probed and %d not. The verdict speaks only for those that were.", v.report.Scope.Probed, len(routes)-v.report.Scope.Probed)
 			if v.report.Scope.Probed == len(routes) {
 				section.Lead = "Each one was probed."
 			}

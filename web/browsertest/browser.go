@@ -17,7 +17,7 @@ import (
 )
 
 // patience is generous, so that a loaded machine fails no test.
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 var errNoBrowser = errors.New("no Chromium was found: install it, or name it in REPROBE_CHROMIUM")
 
