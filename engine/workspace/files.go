@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,16 +10,27 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // copyTree copies a folder whole, with its links as they are.
 func copyTree(ctx context.Context, from, to string) error {
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		if err := errors.Join(err, ctx.Err()); err != nil {
+	const filesAtOnce = 8
+	copies, ctx := errgroup.WithContext(ctx)
+	copies.SetLimit(filesAtOnce)
+	err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		return copyEntry(path, filepath.Join(to, relative(from, path)), entry.Type())
+		target := filepath.Join(to, path[len(from):])
+		if entry.IsDir() {
+			return copyEntry(path, target, fs.ModeDir)
+		}
+		copies.Go(func() error { return copyEntry(path, target, entry.Type()) })
+		return nil
 	})
+	return cmp.Or(copies.Wait(), err)
 }
 
 func copyEntry(from, to string, kind fs.FileMode) error {

@@ -22,7 +22,7 @@ type loan struct {
 
 const (
 	sparesFolder  = "spares"
-	maxSpares     = 12
+	maxSpares     = 24
 	spareLifetime = 24 * time.Hour
 )
 

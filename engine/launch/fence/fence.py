@@ -9,13 +9,14 @@ from __future__ import annotations
 import importlib
 import os
 import runpy
+import socket
 import sys
 from typing import Any, Callable
 
 ROOT = os.environ["FENCE_ROOT"]
 PORT = os.environ.get("FENCE_PORT")
 
-# These connect from native code, where no audit hook sees it.
+# These connect from native code, past the socket module.
 NATIVE_CONNECTS = [
     ("psycopg2", "_connect"),
     ("psycopg", "Connection._connect_gen"),
@@ -35,16 +36,34 @@ def refuse() -> None:
     os._exit(1)
 
 
-def audit(event: str, args: tuple[Any, ...]) -> None:
-    if event == "socket.connect":
-        address = args[1]
-        if not isinstance(address, tuple) or (address[0], str(address[1])) != ("127.0.0.1", PORT):
-            refuse()
-    elif event == "sqlite3.connect":
-        name = os.fsdecode(args[0])
+def fence_sockets() -> None:
+    def guarded(connect: Callable[..., Any]) -> Callable[..., Any]:
+        def checked(sock: socket.socket, address: Any) -> Any:
+            if not isinstance(address, tuple) or (address[0], str(address[1])) != ("127.0.0.1", PORT):
+                refuse()
+            return connect(sock, address)
+
+        return checked
+
+    for name in ("connect", "connect_ex"):
+        setattr(socket.socket, name, guarded(getattr(socket.socket, name)))
+
+
+def fence_sqlite() -> None:
+    try:
+        import sqlite3
+    except ImportError:
+        return
+    connect = sqlite3.connect
+
+    def checked(database: Any, *args: Any, **kwargs: Any) -> Any:
+        name = os.fsdecode(database)
         path = name[len("file:") :] if name.startswith("file:") else name
         if not os.path.realpath(path or ":memory:").startswith(ROOT + os.sep):
             refuse()
+        return connect(database, *args, **kwargs)
+
+    sqlite3.connect = sqlite3.dbapi2.connect = checked
 
 
 def fenced(connect: Callable[..., Any]) -> Callable[..., Any]:
@@ -80,10 +99,9 @@ def rewrap(owner: Any, name: str) -> Any:
 
 
 def main() -> None:
-    if not hasattr(sys, "addaudithook"):
-        refuse()
+    fence_sockets()
+    fence_sqlite()
     fence_native_drivers()
-    sys.addaudithook(audit)
     del sys.argv[0]
     target = sys.argv[0]
     if target.endswith(".py"):
