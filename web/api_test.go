@@ -79,7 +79,7 @@ func TestTheAPIIsAsDocumented(t *testing.T) {
 	assert.Len(t, call("GET", "/projects/1/runs", nil, 200)["items"], 2)
 	assert.Contains(t, script.Get("/metrics").Body, `reprobe_projects{result="healthy"} 1`)
 
-	assert.Equal(t, http.StatusOK, script.Get("/healthz").Status)
+	assert.Equal(t, http.StatusOK, script.Do(script.Request(http.MethodHead, "/healthz", nil)).Status)
 	require.NoError(t, site.Close())
 	assert.Equal(t, http.StatusServiceUnavailable, script.Get("/healthz").Status)
 }

@@ -35,16 +35,22 @@ func (s *Server) protect(next echo.HandlerFunc) echo.HandlerFunc {
 		limit := int64(maxFormBytes)
 		if forPrograms(page.Path) {
 			limit = maxUploadBytes
-		} else if page.CSRF == "" && strings.Contains(request.Header.Get(echo.HeaderAccept), echo.MIMETextHTML) {
-			token := rand.Text()
-			setCookie(c, csrfCookie, token, csrfLifetime)
-			amendPage(c, func(p *ui.Request) { p.CSRF = token })
 		}
 		if request.ContentLength > limit {
 			return &http.MaxBytesError{Limit: limit}
 		}
 		c.Request().Body = http.MaxBytesReader(c.Response().Writer, request.Body, limit)
 		return next(c)
+	}
+}
+
+// provideCSRF gives a browser its token with its first page. It outlasts a
+// session, so that a form which was open during a new sign-in still works.
+func provideCSRF(c echo.Context) {
+	if ui.RequestFrom(contextOf(c)).CSRF == "" {
+		token := rand.Text()
+		setCookie(c, csrfCookie, token, csrfLifetime)
+		amendPage(c, func(p *ui.Request) { p.CSRF = token })
 	}
 }
 

@@ -64,6 +64,7 @@ func amendPage(c echo.Context, amend func(*ui.Request)) {
 
 // render answers with a page or a fragment, whole or not at all.
 func render(c echo.Context, status int, component templ.Component) error {
+	provideCSRF(c)
 	buffer := templ.GetBuffer()
 	defer templ.ReleaseBuffer(buffer)
 	if err := component.Render(contextOf(c), buffer); err != nil {

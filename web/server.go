@@ -74,6 +74,11 @@ func New(o Options) (*Server, error) {
 func (s *Server) Close() { s.hub.close() }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodHead {
+		// net/http leaves out the body, since it knows the request as it came.
+		r = r.Clone(r.Context())
+		r.Method = get
+	}
 	base := s.options.BasePath
 	switch path := r.URL.Path; {
 	case base == "" || path == healthPath:

@@ -10,18 +10,17 @@ import (
 
 func resetPasswordCommand() *cobra.Command {
 	var data service.Data
-	var site service.Site
 	cmd := &cobra.Command{
 		Use:     "reset-password EMAIL",
 		Short:   "Print a link with which a dashboard's user sets a new password",
-		Long:    "Print a one-time link with which a user sets a new password. Run it on the server,\nwith the settings of `reprobe serve`." + settingsHelp,
+		Long:    "Print a one-time link with which a user sets a new password. Run it on the server,\nrunning or not." + settingsHelp,
 		Example: "  reprobe reset-password admin@example.com",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := readSettings(cmd); err != nil {
 				return err
 			}
-			link, err := service.ResetLink(cmd.Context(), data, site, args[0])
+			link, err := service.ResetLink(cmd.Context(), data, args[0])
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "This link sets a new password for %s. It works once, for 24 hours:\n\n    %s\n\n", args[0], link)
 			}
@@ -29,6 +28,5 @@ func resetPasswordCommand() *cobra.Command {
 		},
 	}
 	dataFlags(cmd.Flags(), &data)
-	addressFlags(cmd.Flags(), &site)
 	return cmd
 }

@@ -28,12 +28,6 @@ func workFlags(flags *pflag.FlagSet, data *service.Data, work *service.Work) {
 	flags.StringVar(&work.LogLevel, "log-level", "info", "debug, info, warn or error")
 }
 
-func addressFlags(flags *pflag.FlagSet, site *service.Site) {
-	flags.StringVar(&site.Addr, "addr", "127.0.0.1:8080", "the `host:port` that the dashboard listens on")
-	flags.StringVar(&site.PublicURL, "public-url", "", "the `URL` that people open, behind a proxy; its path is the base path")
-	flags.StringVar(&site.BasePath, "base-path", "", "serve the dashboard under this `prefix`, such as /reprobe")
-}
-
 // readSettings fills the flags that were not given from the environment, and lists the files that it read.
 func readSettings(cmd *cobra.Command) (files []string, err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {

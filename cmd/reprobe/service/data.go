@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 const (
 	keyFile        = "secret.key"
+	addressFile    = "address"
 	postgresFolder = "postgres"
 	shortestKey    = 16
 )
@@ -41,6 +43,16 @@ func (d *Data) mustExist() error {
 		return inputErrorf("%s holds no database; give the --data-dir or the --database-url of `reprobe serve`", d.Dir)
 	}
 	return nil
+}
+
+// rememberAddress lets a later command print links to the server.
+func (d *Data) rememberAddress(address string) error {
+	return os.WriteFile(filepath.Join(d.Dir, addressFile), []byte(address), 0o600)
+}
+
+func (d *Data) lastAddress() string {
+	address, _ := os.ReadFile(filepath.Join(d.Dir, addressFile)) // Absent until a server has run here.
+	return cmp.Or(string(address), "http://"+DefaultAddr)
 }
 
 // secretKey gives the key of the settings, or that of the data folder, which the first start makes.

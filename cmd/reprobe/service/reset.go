@@ -2,16 +2,14 @@ package service
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 
 	"reprobe/web"
 )
 
 // ResetLink gives the address at which a user sets a new password.
-func ResetLink(ctx context.Context, data Data, site Site, email string) (string, error) {
-	address, err := site.address(site.Addr)
-	if err := errors.Join(err, data.mustExist()); err != nil {
+func ResetLink(ctx context.Context, data Data, email string) (string, error) {
+	if err := data.mustExist(); err != nil {
 		return "", err
 	}
 	s, closeStore, err := data.openStore(ctx, joinOrStart, slog.New(slog.DiscardHandler))
@@ -20,5 +18,5 @@ func ResetLink(ctx context.Context, data Data, site Site, email string) (string,
 	}
 	defer closeStore()
 	token, err := s.ResetToken(ctx, email)
-	return address + web.WelcomePath(token), asInputError(err)
+	return data.lastAddress() + web.WelcomePath(token), asInputError(err)
 }

@@ -37,7 +37,7 @@ func Serve(ctx context.Context, data Data, work Work, site Site, stdout, stderr 
 	}
 	defer listener.Close()
 	address, err := site.address(listener.Addr().String())
-	if err != nil {
+	if err := errors.Join(err, data.rememberAddress(address)); err != nil {
 		return err
 	}
 	dashboard, err := site.dashboard(web.Options{Store: s, Logger: log, DataDir: data.Dir, Warning: work.warning()})

@@ -48,6 +48,9 @@ type Site struct {
 	Demo                      bool
 }
 
+// DefaultAddr lets in this machine alone.
+const DefaultAddr = "127.0.0.1:8080"
+
 var basePathSyntax = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
 
 // DefaultDataDir follows the XDG convention, and is empty for a user without a home.
