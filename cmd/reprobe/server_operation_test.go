@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/report"
+	"reprobe/examples"
+	"reprobe/store"
+)
+
+func TestUploadBackUpAndRestore(t *testing.T) {
+	t.Parallel()
+	data, restored, backup := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "reprobe.dump")
+	server := startProcess(t, "serve", "--data-dir", data, "--demo", "--workers", "0")
+	db, _ := privateStore(t, data)
+	user := db.AddUser(store.Admin)
+	expect := func(code int, said string, args ...string) string {
+		t.Helper()
+		output, exit := runProcess(t, args...)
+		require.Equal(t, code, exit, output)
+		require.Contains(t, output, said)
+		return output
+	}
+
+	app := newGatedApp(t, "none")
+	project := server.addProject("shop", app.dir)
+	expect(report.ExitUsage, `give --project one of`, "run", t.TempDir(), "--server", server.url)
+	expect(report.ExitUnresolved, "Uploaded to shop", "run", app.dir, "--no-fix", "--server", server.url, "--out", t.TempDir())
+
+	expect(report.ExitGood, "secret.key", "backup", backup, "--data-dir", data)
+	expect(report.ExitUsage, "never replaces", "backup", backup, "--data-dir", data)
+	expect(report.ExitUsage, "never overwrites", "restore", backup, "--data-dir", data)
+	server.stop()
+	expect(report.ExitGood, "Restored", "restore", backup, "--data-dir", restored)
+
+	server = startProcess(t, "serve", "--data-dir", restored, "--workers", "0")
+	assert.NotContains(t, server.printed(), "/welcome/", "the admin is back")
+	assert.Len(t, server.api("GET", "/projects", nil).Items, len(examples.List())+1)
+	assert.Equal(t, "queued", server.api("GET", "/runs/1", nil).State, "the demo makes up no history")
+	runs := server.api("GET", fmt.Sprintf("/projects/%d/runs", project), nil).Items
+	require.Len(t, runs, 1)
+	assert.Equal(t, "crashed", runs[0].Verdict)
+	assert.True(t, runs[0].Uploaded)
+	assert.Len(t, server.api("GET", fmt.Sprintf("/projects/%d/incidents", project), nil).Items, 1)
+	printed := expect(report.ExitGood, server.url+"/welcome/", "reset-password", user.Email, "--data-dir", restored)
+	answer, err := http.Get(regexp.MustCompile(`http\S+`).FindString(printed))
+	require.NoError(t, err)
+	defer answer.Body.Close()
+	assert.Equal(t, http.StatusOK, answer.StatusCode)
+}
+
+func TestBadServerSettings(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "data")
+	notABackup := filepath.Join(t.TempDir(), "notes.txt")
+	require.NoError(t, os.WriteFile(notABackup, []byte("some notes"), 0o644))
+	refused := func(command, said string) {
+		t.Helper()
+		var output bytes.Buffer
+		assert.Equal(t, report.ExitUsage, execute(append(strings.Fields(command), "--data-dir", data), &output, &output), command)
+		assert.Contains(t, output.String(), said)
+	}
+	for command, said := range map[string]string{
+		"serve --addr 8080":                   "--addr must be like",
+		"serve --public-url qa.example.com":   "--public-url must be like",
+		"serve --base-path /a/../b":           "the base path must be like",
+		"serve --trusted-proxies proxy":       "--trusted-proxies takes",
+		"serve --retention-days -1":           "--retention-days",
+		"serve --log-format xml":              "text or json",
+		"serve --database-url mysql://db/app": "the database URL cannot be understood",
+		"worker":                              "no `reprobe serve` is running",
+		"reset-password admin@example.com":    "holds no database",
+		"restore " + notABackup:               "is not a file that `reprobe backup` made",
+	} {
+		refused(command, said)
+	}
+	t.Setenv("REPROBE_WORKERS", "many")
+	refused("serve", `REPROBE_WORKERS is "many"`)
+}

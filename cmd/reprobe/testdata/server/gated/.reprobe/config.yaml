@@ -1,0 +1,2 @@
+setup: [node gate.js]
+timeouts: { boot: 5m, request: 5m }

@@ -1,0 +1,1 @@
+install: node attempts.js install
