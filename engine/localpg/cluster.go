@@ -33,8 +33,9 @@ func (s *Server) prepareCluster(ctx context.Context, fresh, throwaway bool) (str
 	} else {
 		err = s.resetPassword(ctx, password)
 	}
-	if err != nil {
-		return "", err
+	// An app under test runs as the same user, and could read a throwaway's password from disk.
+	if err != nil || throwaway {
+		return password, err
 	}
 	return password, os.WriteFile(s.folder.path(passwordName), []byte(password), 0o600)
 }

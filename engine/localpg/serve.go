@@ -49,10 +49,11 @@ func (s *Server) serve(ctx context.Context, superPassword string, throwaway bool
 	if err := provideOwner(ctx, conn, password); err != nil {
 		return fmt.Errorf("set up the database: %w", err)
 	}
-	s.url = s.socketURL(owner, password, port)
 	if throwaway {
 		s.url = fmt.Sprintf("postgresql://%s:%s@127.0.0.1:%d/%[1]s", owner, password, port)
+		return nil
 	}
+	s.url = s.socketURL(owner, password, port)
 	return os.WriteFile(s.folder.path(urlName), []byte(s.url), 0o600)
 }
 

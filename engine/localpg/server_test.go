@@ -121,6 +121,9 @@ func TestThrowawayIsConfinedAndLeavesNothing(t *testing.T) {
 	requireAnswer(t, "off", server.URL(), "CREATE TABLE t (); SHOW fsync")
 	requireAnswer(t, "off", server.URL(), "SHOW is_superuser")
 
+	assert.NoFileExists(t, server.folder.path(passwordName))
+	assert.NoFileExists(t, server.folder.path(urlName))
+
 	address.User = url.UserPassword(owner, "wrong")
 	_, err = ask(address.String(), "SELECT 1")
 	assert.ErrorContains(t, err, "password authentication failed")
