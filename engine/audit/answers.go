@@ -1,9 +1,11 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -41,10 +43,21 @@ func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) 
 			if one.Observed, err = engine.Observe(ctx, dir, one.options(o.Engine)); err != nil {
 				return nil, err
 			}
+			freeErrorPages(one.Observed)
 		}
 		all = append(all, one)
 	}
 	return all, nil
+}
+
+// freeErrorPages holds Express's built-in error page to its status alone, since
+// an error handler of the app's own is meant to replace it.
+func freeErrorPages(observed *verify.Observation) {
+	for _, request := range observed.Requests {
+		for i, sample := range request.Samples {
+			request.Samples[i].StatusOnly = sample.Status >= http.StatusBadRequest && bytes.Contains(sample.Body, []byte("<title>Error</title>\n</head>\n<body>\n<pre>"))
+		}
+	}
 }
 
 func (a appAnswers) options(o engine.Options) engine.Options {

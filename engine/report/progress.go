@@ -14,6 +14,8 @@ const (
 	PhasePropose   Phase = "propose"
 	PhaseReview    Phase = "review"
 	PhaseVerify    Phase = "verify"
+	// PhaseAudit follows a run on a server, and has no part in its verdict.
+	PhaseAudit Phase = "audit"
 )
 
 // EventKind says which fields of an Event are set.

@@ -138,6 +138,13 @@ func (d *draft) importInto(file *syntax.File, module, export, wanted string) str
 	} else if export != "default" {
 		binding = "{ " + export + rename + name + " }"
 	}
+	for i, earlier := range d.splices[file.Path] {
+		// A second name from one module joins the first.
+		if before, after, found := strings.Cut(earlier.text, " }"); found && export != "default" && strings.Contains(after, written(file, "'%s'", module)) {
+			d.splices[file.Path][i].text = before + "," + binding[1:] + after
+			return name
+		}
+	}
 	if last := header(file); last.Exists() {
 		d.insertAfter(last, written(file, template, binding, module))
 	} else {

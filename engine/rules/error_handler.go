@@ -65,7 +65,7 @@ func (a *app) stackLeaks(handler syntax.Node) (leaks []syntax.Node) {
 // shapeOf spells the keys of an answer's body, less those that only some errors have. It is empty when unknown.
 func (a *app) shapeOf(answer syntax.Node) string {
 	body := a.code.Value(answer.Argument(0))
-	if body.IsString() && flow.Name(answer.Callee()) == "send" {
+	if (body.IsString() || flow.Name(body) == "message") && flow.Name(answer.Callee()) != "render" {
 		return "text"
 	}
 	var keys []string

@@ -44,7 +44,7 @@ func isHealthPath(path string) bool {
 		}
 	}
 	return !strings.Contains(path, ":") && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(healthWords, word) }) ||
-		len(words) == 1 && slices.Contains([]string{"ping", "status", "ready", "live", "alive", "up", "heartbeat"}, words[0])
+		len(words) == 1 && slices.Contains([]string{"ping", "status", "ready", "live", "alive", "up", "heartbeat", "check"}, words[0])
 }
 
 func isMetricsPath(path string) bool {

@@ -19,6 +19,8 @@ type Sample struct {
 	Body   []byte `json:"body"`
 	// Truncated says that Body is too little of the answer to compare.
 	Truncated bool `json:"truncated,omitempty"`
+	// StatusOnly lets the body change, as long as the status does not.
+	StatusOnly bool `json:"statusOnly,omitempty"`
 }
 
 var (
@@ -41,7 +43,7 @@ func Change(request string, before []Sample, answer *probe.Answer, root string) 
 	if answer.Failed() || len(alike) == 0 {
 		return fmt.Sprintf("GET %s answered %d, and now %s", request, before[0].Status, answer.Outcome())
 	}
-	if slices.ContainsFunc(alike, func(s Sample) bool { return s.Truncated && after.Truncated || bytes.Equal(s.Body, after.Body) }) {
+	if slices.ContainsFunc(alike, func(s Sample) bool { return s.StatusOnly || s.Truncated && after.Truncated || bytes.Equal(s.Body, after.Body) }) {
 		return ""
 	}
 	if sameBody(alike, after.Body) {

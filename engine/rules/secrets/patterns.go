@@ -15,6 +15,8 @@ func lazily(pattern string) func() *regexp.Regexp {
 var (
 	passwordInURL = lazily("://([^\\s:/@'\"`]*):([^\\s/@'\"`]{3,})@[\\w.-]")
 	namedSecret   = lazily("(?i)(?:secret|password|passwd|pwd|passphrase|(?:api|secret|private)_?key)['\"]?\\s*(?:[:=]|\\|\\||\\?\\?)\\s*['\"`]([^\\s'\"`]{8,})['\"`]")
+	// A signing secret needs no randomness to be one: any word that tokens or cookies are signed with is.
+	signingSecret = lazily("(?:\\bsecret\\s*:|process\\.env\\.\\w*SECRET\\w*\\s*(?:\\|\\||\\?\\?))\\s*['\"`]([a-z][^'\"`]{5,})['\"`]")
 	longLiteral   = lazily("['\"`]([A-Za-z0-9+/_=-]{32,128})['\"`]")
 	placeholder   = lazily(`(?i)^[$<%{\[(#]|\$\{|\{\{|example|placeholder|change.?(me|this)|your.?(own|api|secret|pass|key|token|db)|dummy|xxxx|\*\*\*|\.\.\.|^(my|db|the|test)?[_-]?(pass(word|wd)?|pwd|secret|postgres|root|admin|guest|test)$`)
 	notRandom     = lazily(`(?i)abcdef|012345|123456|^sha\d+-|^iVBOR|^R0lGOD|/.*/.*/|[_-].*[_-].*[_-].*[_-]`)
@@ -43,6 +45,13 @@ func byPatterns(name, text string) []match {
 			}
 		}
 	}
+	if mentionsSigning(text) {
+		for _, m := range signingSecret().FindAllStringSubmatch(text, -1) {
+			if !isPlaceholder(m[1]) {
+				found = append(found, match{"signing-secret", m[1]})
+			}
+		}
+	}
 	if longestToken(text) >= 32 {
 		for _, m := range longLiteral().FindAllStringSubmatch(text, -1) {
 			if looksRandom(m[1]) {
@@ -56,6 +65,10 @@ func byPatterns(name, text string) []match {
 func mentionsSecret(text string) bool {
 	lower := strings.ToLower(text)
 	return strings.Contains(lower, "secret") || strings.Contains(lower, "pass") || strings.Contains(lower, "pwd") || strings.Contains(lower, "key")
+}
+
+func mentionsSigning(text string) bool {
+	return strings.Contains(text, "secret") || strings.Contains(text, "SECRET")
 }
 
 func looksRandom(value string) bool {

@@ -93,7 +93,7 @@ func scanPassage(name, text string) []match {
 func mayHoldSecret(line string) bool {
 	return longestToken(line) >= 16 || hasMixedToken(line, 10) || strings.Contains(line, "-----BEGIN") ||
 		strings.Contains(line, "://") && strings.Contains(line, "@") ||
-		strings.ContainsAny(line, "\"'`") && hasRange(line, '0', '9') && mentionsSecret(line)
+		strings.ContainsAny(line, "\"'`") && (mentionsSigning(line) || hasRange(line, '0', '9') && mentionsSecret(line))
 }
 
 func isTokenByte(c byte) bool {

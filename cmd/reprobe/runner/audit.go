@@ -1,0 +1,30 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"reprobe/engine"
+	"reprobe/engine/audit"
+	"reprobe/engine/report"
+	"reprobe/store"
+)
+
+// fixBudget keeps the boots that guard the audit's patch from holding a finished run back for long.
+const fixBudget = 4 * time.Minute
+
+// auditOf never fails a run: what goes wrong is the audit's own outcome.
+func auditOf(ctx context.Context, dir string, options engine.Options, progress report.Progress) store.AuditOutcome {
+	options.Edges, options.Draft, options.Recheck = false, false, nil
+	step := func(text string) { progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseAudit, Text: text}) }
+	bounded, cancel := context.WithTimeout(ctx, fixBudget)
+	defer cancel()
+	result, err := audit.Run(bounded, dir, audit.Options{Fix: true, Engine: options, Step: step})
+	if fixErr := err; fixErr != nil {
+		if result, err = audit.Run(ctx, dir, audit.Options{Engine: options}); err != nil {
+			return store.AuditOutcome{Error: err.Error()}
+		}
+		result.Notes = append(result.Notes, "There is no patch, because the fixes could not be tried: "+fixErr.Error())
+	}
+	return store.AuditOutcome{Audit: result, Patch: []byte(result.Patch)}
+}
