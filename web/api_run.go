@@ -117,12 +117,13 @@ func (s *Server) apiUpload(c echo.Context) error {
 	var body struct {
 		Report *report.Report
 		Log    string
+		Audit  *report.Audit
 	}
 	// Not strict, so that a later Reprobe, whose reports say more, can still upload.
 	if err := readJSON(c, &body, false); err != nil {
 		return err
 	}
-	run, err := s.store.UploadRun(contextOf(c), projectOf(c).ID, userOf(c), store.Outcome{Report: body.Report, Log: body.Log})
+	run, err := s.store.UploadRun(contextOf(c), projectOf(c).ID, userOf(c), store.Outcome{Report: body.Report, Log: body.Log, Audit: store.AuditOutcome{Audit: body.Audit}})
 	if err != nil {
 		return err
 	}

@@ -137,6 +137,7 @@ paths:
               properties:
                 report: { $ref: "#/components/schemas/Report" }
                 log: { type: string }
+                audit: { type: object, nullable: true, description: "What `reprobe audit --json` prints, less any patch" }
       responses:
         "201": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Error" }

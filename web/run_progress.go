@@ -41,6 +41,7 @@ func waitingPhases() []phaseView {
 		waiting(report.PhaseCopy, "Copy"), waiting(report.PhaseInstall, "Install"), waiting(report.PhaseBoot, "Boot"),
 		waiting(report.PhaseRoutes, "Find routes"), waiting(report.PhaseProbe, "Probe"), waiting(report.PhaseReproduce, "Reproduce"),
 		waiting(report.PhasePropose, "Propose a fix"), waiting(report.PhaseReview, "Review"), waiting(report.PhaseVerify, "Verify"),
+		waiting(report.PhaseAudit, "Try the audit's fixes"),
 	}
 }
 

@@ -95,3 +95,14 @@ func (f *resultFlags) deliverAudit(cmd *cobra.Command, result *report.Audit, dir
 	}
 	return errors.Join(printResult(cmd, f.json, result, summary), err)
 }
+
+// includeAudit adds the audit to an uploaded run. It has no patch, which would take more boots.
+func (d *destination) includeAudit(cmd *cobra.Command, dir string) {
+	if d == nil {
+		return
+	}
+	var err error
+	if d.audit, err = audit.Run(cmd.Context(), dir, audit.Options{}); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The run is uploaded without an audit:", err)
+	}
+}

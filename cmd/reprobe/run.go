@@ -58,6 +58,7 @@ Exit 0: healthy, or fixed without --strict. Exit 1: anything else, "could not te
 			return err
 		}
 		leastCode := pull.propose(cmd.Context(), result, dir)
+		dashboard.includeAudit(cmd, dir)
 		err = errors.Join(output.deliver(cmd, result, dir), ci.write(result.Report, dir), dashboard.upload(cmd, result.Report, result.Log))
 		if err != nil {
 			return err

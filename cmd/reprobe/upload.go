@@ -26,6 +26,7 @@ type destination struct {
 	client  *client.Client
 	project client.Project
 	job     client.Job
+	audit   *report.Audit
 }
 
 // connect finds the project before any work is done. fallback is a folder's full path, or a name.
@@ -58,7 +59,7 @@ func (d *destination) upload(cmd *cobra.Command, r *report.Report, log string) e
 	if d == nil {
 		return nil
 	}
-	page, err := d.client.Upload(cmd.Context(), d.project.ID, *r, log)
+	page, err := d.client.Upload(cmd.Context(), d.project.ID, *r, log, d.audit)
 	if err != nil {
 		return fmt.Errorf("the run was not uploaded: %w", err)
 	}

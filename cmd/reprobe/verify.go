@@ -11,9 +11,9 @@ import (
 
 func verifyCommand() *cobra.Command {
 	var (
-		options                   engine.Options
+		options                engine.Options
 		source, request, claim string
-		asJSON                    bool
+		asJSON                 bool
 	)
 	cmd := &cobra.Command{
 		Use:   "verify --patch FILE [DIR]",

@@ -22,13 +22,13 @@ func (c *Client) Job(ctx context.Context, projectID int64) (job Job, err error) 
 	return job, err
 }
 
-// Upload records a run in the project's history, and gives the address of its page.
-func (c *Client) Upload(ctx context.Context, projectID int64, r report.Report, log string) (string, error) {
+// Upload records a run, with its audit if there is one, and gives the address of its page.
+func (c *Client) Upload(ctx context.Context, projectID int64, r report.Report, log string, audit *report.Audit) (string, error) {
 	if r.App.Branch == "" && r.App.Commit != "" {
 		r.App.Branch = branchInCI(r.App.Commit)
 	}
 	var run struct{ URL string }
-	err := c.do(ctx, http.MethodPost, fmt.Sprintf("/projects/%d/uploads", projectID), map[string]any{"report": r, "log": log}, &run)
+	err := c.do(ctx, http.MethodPost, fmt.Sprintf("/projects/%d/uploads", projectID), map[string]any{"report": r, "log": log, "audit": audit}, &run)
 	return run.URL, err
 }
 

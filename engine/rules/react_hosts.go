@@ -86,9 +86,9 @@ func checkAPIBase(_ context.Context, a *app) outcome {
 		if a.code.FromEnvironment(url) {
 			result.skipped = ""
 			// A key in the query does not make up for a fixed host ahead of it.
-			addresses = slices.DeleteFunc(addresses, func(n syntax.Node) bool { 
-return n.Parent().Is("ternary_expression") || n.FieldName() == "right" || n.Parent().Is("arguments") && n != url.Unwrap()
-})
+			addresses = slices.DeleteFunc(addresses, func(n syntax.Node) bool {
+				return n.Parent().Is("ternary_expression") || n.FieldName() == "right" || n.Parent().Is("arguments") && n != url.Unwrap()
+			})
 		}
 		for _, address := range addresses {
 			result.skipped = ""

@@ -57,7 +57,8 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 		return store.Outcome{}, err
 	}
 	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Declared: &result.Expectations}
-	return outcome, nil
+	outcome.Audit = auditOf(ctx, dir, options, progress)
+	return outcome, ctx.Err()
 }
 
 // fetch gives the folder that holds the job's code, and what to call when done with it.

@@ -13,8 +13,8 @@ type Directive struct {
 	Parent *Directive
 	File   string
 	Line   int
-	// Start and End span the directive with its ";" or "}". Open is just past its "{".
-	Start, Open, End int
+	// Start and End span the directive with its ";" or "}".
+	Start, End int
 }
 
 const maxDepth = 100
@@ -71,7 +71,6 @@ func (p *parser) directive(d *Directive, depth int) error {
 			if mark == ';' {
 				return nil
 			}
-			d.Open = p.at
 			return p.block(d, depth+1)
 		}
 		word, err := p.word()
