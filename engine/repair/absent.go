@@ -12,7 +12,7 @@ var (
 	readOfNothing = regexp.MustCompile(`of (?:undefined|null) \((?:reading|setting) '(.*)'\)|property '(.*)' of (?:undefined|null)|'NoneType' object has no attribute '(\w+)'`)
 	destructured  = regexp.MustCompile(`Cannot destructure property '(\w+)'`)
 	missingKey    = regexp.MustCompile(`KeyError: "?'(.*?)'`)
-	nothingPassed = regexp.MustCompile(`NoneType|\bNone\b|\b(undefined|null)\b`)
+	nothingPassed = regexp.MustCompile(`NoneType|\bNone\b|\b(undefined|null)\b|argument must be str`)
 )
 
 // absent lists the expressions that the error says may have been undefined, null or None.
@@ -92,7 +92,9 @@ func (s *scene) takenApart(key string) []node {
 				continue
 			}
 			value := code.Assigned(pattern.Parent())
-			if trail := s.Trace(pattern).Trail; !value.Exists() && len(trail) > 1 {
+			if pattern.Parent().Is("pair_pattern") {
+				value = pattern
+			} else if trail := s.Trace(pattern).Trail; !value.Exists() && len(trail) > 1 {
 				value = trail[1]
 			}
 			values = append(values, value)

@@ -136,6 +136,12 @@ func (s *scene) unparsedDate(call node) []fix {
 			p.Replace(call, parse)
 			return s.nulling(p).settles(call)
 		}
+		if statement := code.Statement(call); code.VisibleAt(call, statement) && !code.IsConditional(call, statement) {
+			name := code.FreeName(statement, "parsed")
+			p.Before(statement, name+" = "+parse)
+			p.Replace(call, name)
+			return s.nulling(p).when(name, call)
+		}
 		return code.IsPlain(text) && s.nulling(p).when(parse, call)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -16,6 +15,7 @@ import (
 var (
 	saysNotFound = regexp.MustCompile(`(?i)not ?_?found|no such|does ?n[o']t exist|\bunknown\b|\bno \w+ (with|for|named)`)
 	saysInvalid  = regexp.MustCompile(`(?i)invalid|validation|malformed|required|must be|bad ?request|not a valid|unsupported|\bmissing\b`)
+	errorAnswer  = regexp.MustCompile(`\b(res|reply|ctx)\b`)
 	clientStatus = regexp.MustCompile(`\b4\d\d\b`)
 )
 
@@ -29,7 +29,7 @@ func clientError(s *scene) []fix {
 	if s.file != nil && len(raised) == 0 {
 		// The error may be made by a helper such as httpError(), or a line above its throw.
 		for _, statement := range s.Stack[:min(len(s.Stack), 2)] {
-			raised = append(raised, keep(code.Statements(statement.Parent()), func(n node) bool { return n.Is("throw_statement") && n.Start() >= statement.Start() })...)
+			raised = append(raised, keep(statement.Parent().Children(), func(n node) bool { return n.Is("throw_statement") && n.Start() >= statement.Start() })...)
 		}
 	}
 	return each(raised, s.thrownRefusal)
@@ -77,52 +77,70 @@ func refusalSummary(status int) string {
 
 const refusalAssumption = "The error is the caller's mistake, as its message says, and the message is fit for callers to read."
 
+// statusCarried is the 4xx that a thrown error already has: from its arguments, its class, or a line above the throw.
+func (s *scene) statusCarried(throw node) int {
+	text := throw.Text() + " " + s.Project.Resolve(throw.Child(0).Callee()).ChildOf("class_body").Text()
+	if code.IsVariable(throw.Child(0)) {
+		text += " " + code.Previous(throw).Text()
+	}
+	status, _ := strconv.Atoi(clientStatus.FindString(text))
+	return status
+}
+
 func (s *scene) thrownRefusal(throw node) []fix {
-	thrown := throw.Child(0)
-	class := s.Project.Resolve(thrown.Callee())
-	status, _ := strconv.Atoi(clientStatus.FindString(code.First(throw.Parent(), throw).Text()))
-	if own := clientStatus.FindString(throw.Text() + " " + class.Text()); own != "" || !throw.Parent().Is("statement_block") || throw.Parent().Parent().IsFunction() {
-		status, _ = strconv.Atoi(own)
+	if status := s.statusCarried(throw); status != 0 {
+		return attempt(refusalSummary(status), refusalAssumption, func(p *edit.Patch) bool {
+			s.honourStatus(p)
+			return s.crash.Kind == report.CrashStatus
+		})
 	}
-	marked := status != 0
-	if !marked {
-		status = s.statusMeant(throw)
-	}
-	if status == 0 || marked && s.crash.Kind != report.CrashStatus {
+	status, thrown := s.statusMeant(throw), throw.Child(0)
+	if status == 0 {
 		return nil
 	}
-	return attempt(refusalSummary(status), refusalAssumption, func(p *edit.Patch) bool {
-		w, field := s.writer(p), s.statusFieldOf(throw, class)
-		if message := thrown.Argument(0); !marked && thrown.Is("new_expression") && message.Exists() {
-			if lines := w.Lines(throw, reply.Refusal{Status: status, Message: "\x00"}); len(lines) == 1 && !s.Uses("@nestjs/common") {
-				p.Replace(throw, regexp.MustCompile("['\"]\x00['\"]").ReplaceAllLiteralString(lines[0], message.Text()))
-				return true
+	// The app's error handler may know the error already, and only never get it.
+	return append(unhandledRejection(s), always(refusalSummary(status), refusalAssumption, func(p *edit.Patch) {
+		w := s.writer(p)
+		if message := thrown.Argument(0); thrown.Is("new_expression") && message.Exists() {
+			if !s.Uses("@nestjs/common") && reply.CanAnswer(s.Tracer, throw) {
+				p.ReplaceStatement(throw, w.Computed(throw, strconv.Itoa(status), message.Text())...)
+				return
 			}
 			if exception := w.Exception(throw, status, message.Text()); exception != "" {
 				p.Replace(thrown, exception)
-				return true
+				return
 			}
 		}
-		if !marked {
-			p.Wrap(thrown, "Object.assign(", fmt.Sprintf(", { %s: %d })", field, status))
+		p.Wrap(thrown, "Object.assign(", fmt.Sprintf(", { %s: %d })", s.statusField(), status))
+		s.honourStatus(p)
+		if s.crash.Kind != report.CrashStatus && s.dropsRejections(s.Handler) {
+			s.forward(p, s.Handler)
 		}
-		s.honourStatus(p, field)
-		return true
-	})
+	})...)
 }
 
-func (s *scene) statusFieldOf(throw, class node) string {
+// statusField is the property in which the app's errors carry a status.
+func (s *scene) statusField() string {
 	for _, field := range []string{"statusCode", "status"} {
-		if regexp.MustCompile(`\b` + field + `\b`).MatchString(throw.Parent().Text() + class.Text()) {
-			return field
+		for _, sample := range s.Samples(field) {
+			if statement := code.Statement(sample); statement.Is("throw_statement") || code.HasWord(statement.Text()+" "+sample.Ancestor(code.Classes...).Field("name").Text(), "err error") && !errorAnswer.MatchString(statement.Text()) {
+				return field
+			}
 		}
 	}
 	return s.writer(nil).StatusField()
 }
 
+func statusOfError(at node, err, field string) string {
+	if code.IsTypeScript(at) {
+		return "(" + err + " as { " + field + "?: number })." + field
+	}
+	return err + "." + field
+}
+
 // honourStatus has each catch and error handler that always answers 500 use the error's own status.
-func (s *scene) honourStatus(p *edit.Patch, field string) {
-	catchers := s.InReach("catch_clause")
+func (s *scene) honourStatus(p *edit.Patch) {
+	field, catchers := s.statusField(), s.InReach("catch_clause")
 	for fn := range s.All("arrow_function", "function_expression", "function_declaration", "function") {
 		if isErrorHandler(fn) || code.IsCall(code.CallTaking(fn), "catch") && s.Handler.Contains(fn) {
 			catchers = append(catchers, fn)
@@ -133,89 +151,10 @@ func (s *scene) honourStatus(p *edit.Patch, field string) {
 		if !code.IsVariable(err) || regexp.MustCompile(regexp.QuoteMeta(err.Text())+`\??\.`+field+`\b`).MatchString(catcher.Text()) {
 			continue
 		}
-		status := err.Text() + "." + field
-		if code.IsTypeScript(err) {
-			status = "(" + err.Text() + " as { " + field + "?: number })." + field
-		}
 		for number := range catcher.Find("number") {
 			if number.Text() == "500" {
-				p.Loosen(number, status+" ?? ", "")
+				p.Loosen(number, statusOfError(err, err.Text(), field)+" ?? ", "")
 			}
 		}
 	}
-}
-
-// refusalCaught lets an HTTP error past an `except Exception` that would turn it into a 500.
-func (s *scene) refusalCaught() []fix {
-	if !s.is("HTTPException", "NotFound", "BadRequest", "Unauthorized", "Forbidden", "Gone", "Http404", "BadRequestKeyError") {
-		return nil
-	}
-	const summary, assumes = "Let the app's own HTTP errors past the catch-all.", "A status that the app raises on purpose is the answer that it means."
-	fixes := each(keep(s.InReach("except_clause"), code.CatchesAll), func(clause node) []fix {
-		return attempt(summary, assumes, func(p *edit.Patch) bool {
-			s.writer(p).LetThrough(clause.Parent().Field("body").Child(0), s.httpErrorClass(p, clause))
-			return !code.Mentions(clause.Parent(), "HTTPException") || !slices.ContainsFunc(clause.Parent().Children(), func(other node) bool {
-				return other.Is("except_clause") && code.Mentions(other.Child(0), "HTTPException")
-			})
-		})
-	})
-	for fn := range s.All("function_definition") {
-		takesAll := slices.ContainsFunc(fn.Decorators(), func(d node) bool {
-			return code.Named(d, "errorhandler", "app_errorhandler") && code.Named(d.Argument(0), "Exception")
-		})
-		if takesAll && !code.Mentions(fn, "HTTPException") {
-			fixes = append(fixes, always(summary, assumes, func(p *edit.Patch) {
-				err, first := code.Param(fn, 0).Text(), fn.Field("body").Child(0)
-				if first.Child(0).IsString() && first.Is("expression_statement") {
-					first = code.Next(first)
-				}
-				p.Before(first, edit.StyleOf(fn).If("isinstance("+err+", "+s.httpErrorClass(p, fn)+")", "return "+err)...)
-			})...)
-		}
-	}
-	return fixes
-}
-
-func (s *scene) httpErrorClass(p *edit.Patch, at node) string {
-	switch {
-	case at.Lookup("HTTPException").Exists():
-		return "HTTPException"
-	case s.is("Http404"):
-		return p.Import(at, "django.http", "Http404")
-	case s.Uses("fastapi"):
-		return p.Import(at, "fastapi", "HTTPException")
-	}
-	return p.Import(at, "werkzeug.exceptions", "HTTPException")
-}
-
-// raisedRefusal catches, in the view, the error with which a Python helper refuses.
-func (s *scene) raisedRefusal(raise node) []fix {
-	status, class := s.statusMeant(raise), code.First(raise.Child(0).Callee(), raise.Child(0))
-	if status == 0 || code.Name(class) != s.class || s.is("HTTPException") {
-		return nil
-	}
-	message, constant := raise.Child(0).Argument(0).Literal()
-	if !constant {
-		message = map[int]string{400: "the request is not valid", 401: notSignedIn.Message, 404: "not found"}[status]
-	}
-	refusal := reply.Refusal{Status: status, Message: message}
-	return attempt(refusalSummary(status), refusalAssumption, func(p *edit.Patch) bool {
-		if s.IsRoute(raise.Function()) {
-			lines := s.writer(p).Lines(raise, refusal)
-			p.Replace(raise, strings.Join(lines, ""))
-			return len(lines) == 1
-		}
-		call := s.Caller(raise.Function())
-		for depth := 0; call.Exists() && !s.IsRoute(call.Function()) && depth < maxCallDepth; depth++ {
-			call = s.Caller(call.Function())
-		}
-		if !call.Exists() {
-			return false
-		}
-		name := class.Text()
-		if home := s.Project.Resolve(class); home.IsClass() && !call.Lookup(name).Exists() {
-			name = p.Import(call, s.moduleName(call.File(), home.File()), code.Name(class))
-		}
-		return s.catchAround(p, call, name, refusal, "result")
-	})
 }

@@ -72,9 +72,9 @@ func (s *scene) emptyReduce(call node) []fix {
 func (s *scene) sizeOf(collection node) string {
 	for collection = collection.Unwrap(); ; {
 		switch source := collection.ChildOf("for_in_clause").Field("right"); {
-		case code.IsCall(collection, "map", "sort", "toSorted", "reverse") && code.Receiver(collection).Exists(), code.IsCall(collection, "values", "items") && code.IsPython(collection):
+		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(), code.IsCall(collection, "values", "items") && code.IsPython(collection):
 			collection = code.Receiver(collection)
-		case code.IsCall(collection, "sorted", "list"):
+		case code.IsCall(collection, "sorted", "list", "Counter"):
 			collection = collection.Argument(0)
 		case source.Exists() && !collection.ChildOf("if_clause").Exists():
 			collection = source
@@ -120,15 +120,14 @@ func (s *scene) missingMember(subscript node) []fix {
 // withoutMembers mends an expression that picks from a collection: null where it is a part of the answer, and 404 where it is all of it.
 func (s *scene) withoutMembers(pick, collection node) []fix {
 	size := s.sizeOf(collection)
-	asNull := attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
-		return size != "" && s.nulling(p).when(size, pick)
-	})
 	if !s.answersOnlyWith(pick) {
-		return asNull
+		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
+			return size != "" && s.nulling(p).when(size, pick)
+		})
 	}
-	return append(attempt(nothingYetSummary(collection), nothingYetAssumption, func(p *edit.Patch) bool {
+	return attempt(nothingYetSummary(collection), nothingYetAssumption, func(p *edit.Patch) bool {
 		return size != "" && s.refuseWhen(p, pick, edit.StyleOf(pick).Not(size), nothingYet(collection))
-	}), asNull...)
+	})
 }
 
 const nothingYetAssumption = "The collection may be empty, and then there is nothing for this route to show."
@@ -156,17 +155,16 @@ func (s *scene) answersOnlyWith(pick node) bool {
 // absentMember mends JavaScript's list[0].name.
 func (s *scene) absentMember(value node) []fix {
 	origin := s.Trace(value)
-	if origin.Kind != flow.Position {
+	if origin.Kind != flow.Position || code.IsPython(value) {
 		return nil
 	}
-	asNull := attempt(emptySummary(origin.Owner), emptyAssumption, func(p *edit.Patch) bool { return s.nullFrom(p, value) })
-	pick := origin.Node
+	pick, collection := origin.Node, origin.Owner
 	if code.IsVariable(pick) {
-		pick = value
+		pick, collection = value, code.First(code.Assigned(collection.Parent()), collection)
 	}
 	if !s.answersOnlyWith(pick) {
-		return asNull
+		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool { return s.nullFrom(p, value) })
 	}
-	return append(s.guards(nothingYetSummary(origin.Owner), nothingYetAssumption,
-		guard{value, edit.StyleOf(value).Missing, nothingYet(origin.Owner), nounOf(origin)}), asNull...)
+	return s.guards(nothingYetSummary(collection), nothingYetAssumption,
+		guard{value, edit.StyleOf(value).Missing, nothingYet(collection), nounOf(origin)})
 }

@@ -83,7 +83,7 @@ func readProblem(project *syntax.Project, section txtar.File) (problem Problem, 
 		routesOf[project], _ = routes.FromSource(project)
 	}
 	for _, route := range routesOf[project] {
-		if strings.HasSuffix(crash.Route, " "+route.Path) {
+		if strings.HasSuffix(crash.Route, " "+route.Path) && route.Method != "POST" {
 			problem.Handler = route.Handler
 		}
 	}

@@ -62,7 +62,9 @@ func (s *scene) inputDefault(use node, input flow.Input) string {
 	name := strings.Join(code.Words(input.Name), " ")
 	is := func(names ...string) bool { return slices.Contains(names, name) }
 	switch {
-	case input.In == "header" && code.HasWord(name, "accept agent referer referrer forwarded origin match modified") && hasFallback(code.Scope(use)):
+	case input.In == "header" && code.HasWord(name, "agent referer referrer forwarded origin match modified correlation trace request"),
+		input.In == "header" && code.HasWord(name, "accept") && hasFallback(code.Scope(use)),
+		(input.In == "cookie" || is("cookie")) && hasFallback(code.Scope(use)) && !guardsAccess(code.Scope(use)) && !code.HasWord(code.Scope(use).Text(), "sid"):
 		return blank
 	case input.In != "query":
 		return ""

@@ -56,7 +56,7 @@ func (s *scene) rejectedInput(call node) []fix {
 		complaint, isParser = expectations[code.First(call.Argument(0).Argument(0), call.Argument(0)).Text()]
 	}
 	// Any call may be the one that checks a value, but only a made-up value is surely the one at fault.
-	checks := s.is("ValueError", "OverflowError", "RangeError", "URIError") && (s.crash.Edge || s.says("not a valid"))
+	checks := s.is("ValueError", "OverflowError", "RangeError", "URIError") && (s.crash.Edge || s.says("not a valid") || !slices.ContainsFunc(inputs, s.sent))
 	if len(inputs) == 0 || !isParser && !checks || s.is("ReferenceError", "NameError", "AttributeError", "KeyError") || s.is("TypeError") && code.IsPython(call) {
 		return nil
 	}

@@ -7,14 +7,10 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
-	"reprobe/engine/report"
 )
 
 // missingAwait mends the use of a promise or coroutine in the place of its result.
 func missingAwait(s *scene) []fix {
-	if s.crash.Kind == report.CrashHang {
-		return nil
-	}
 	var pending []node
 	note := func(origin flow.Origin) {
 		if call := s.unawaited(origin); call.Exists() && !slices.Contains(pending, call) {

@@ -22,6 +22,10 @@ func (s *scene) absentInput(value node) []fix {
 		return s.guards("Answer 401 when nobody is signed in.", brief(value)+" is set only for a signed-in caller.",
 			guard{value, edit.StyleOf(value).Missing, notSignedIn, "user"})
 	}
+	if source, cut := s.Derived(value); cut && origin.Kind == flow.Computed && !s.sent(source.Input) {
+		// As in req.query.tags?.split(","), which only puts the crash off.
+		return s.guards(requiredSummary(source.Input), requiredAssumption(source.Input), guard{value, edit.StyleOf(value).Missing, requiredRefusal(source.Input), source.Input.Name})
+	}
 	if origin.Kind != flow.Request || s.sent(origin.Input) {
 		return nil
 	}
@@ -71,7 +75,7 @@ func (s *scene) isSignedInUser(origin flow.Origin) bool {
 }
 
 func isCredential(input flow.Input) bool {
-	return input.In != "query" && input.In != "path" && code.HasWord(input.Name, "authorization auth token key apikey session sid jwt signature secret user") &&
+	return input.In != "query" && input.In != "path" && code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
 		!code.HasWord(input.Name, "agent idempotency")
 }
 

@@ -69,7 +69,8 @@ func (s *scene) isKeyOf(record node, key string) bool {
 // misspeltField takes a field that nothing in the app ever sets for a slip.
 func (s *scene) misspeltField(value node) []fix {
 	origin := s.Trace(value)
-	if origin.Kind != flow.Field || len(s.Samples(origin.Key)) > 0 || s.isDeclaredField(origin.Key) {
+	unset := s.says("undefined") || s.is("KeyError")
+	if !unset || origin.Kind != flow.Field || len(s.Samples(origin.Key)) > 0 || s.isDeclaredField(origin.Key) {
 		return nil
 	}
 	var names []string
@@ -78,11 +79,8 @@ func (s *scene) misspeltField(value node) []fix {
 			names = append(names, code.Key(entry))
 		}
 	}
-	switch {
-	case code.Named(origin.Owner, "req", "request"):
+	if code.Named(origin.Owner, "req", "request") {
 		names = []string{"query", "params", "headers"}
-	case len(names) == 0:
-		names = s.memberNames()
 	}
 	if origin.Node.Is("shorthand_property_identifier_pattern") {
 		return respellImport(origin.Node, names)

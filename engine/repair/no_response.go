@@ -57,7 +57,7 @@ func concludedBefore(statement node) bool {
 func (s *scene) leftHanging(fn node) []fix {
 	body := fn.Field("body")
 	if !reply.Response(body).Exists() || !code.ParamNamed(fn, "next", "done").Exists() && fn != s.Handler && !reply.CanAnswer(s.Tracer, body) {
-		return nil
+		return s.uncalledFactory(fn)
 	}
 	var fixes []fix
 	exits := keep(slices.Collect(fn.FindOwn("return_statement")), func(exit node) bool { return !concludes(exit) && !concludedBefore(exit) })
@@ -107,14 +107,11 @@ func (s *scene) silentReturn(fn, exit node) []fix {
 		return always("Send the value that the handler returns.", "It is meant to be the JSON answer.", func(p *edit.Patch) { p.Wrap(value, res+".json(", ")") })
 	case !exit.Is("return_statement"):
 		return nil
+	case exit.Parent().Is("statement_block") && lastWrite(exit.Parent()).Exists():
+		return s.unfinished(lastWrite(exit.Parent()))
 	case fn.Contains(test) && len(s.refusalsOn(fn, code.Condition(test), true)) > 0:
 		refusal := s.refusalsOn(fn, code.Condition(test), true)[0]
-		return s.answerInstead(exit, refusal, func(p *edit.Patch, lines []string) {
-			p.Replace(exit, lines[len(lines)-1])
-			if len(lines) > 1 {
-				p.Before(exit, lines[:len(lines)-1]...)
-			}
-		})
+		return s.answerInstead(exit, refusal, func(p *edit.Patch, lines []string) { p.ReplaceStatement(exit, lines...) })
 	case s.isMiddleware(fn) && !value.Exists() && (!guardsAccess(fn) || refusesElsewhere(fn, exit)):
 		return always("Call `"+next+"` before returning.", passAssumption, func(p *edit.Patch) { p.Replace(exit, style.Return(next+"()")) })
 	}
@@ -179,6 +176,9 @@ func (s *scene) unfinished(call node) []fix {
 	return attempt("End the answer.", "The status and what was written are the whole answer.", func(p *edit.Patch) bool {
 		res := reply.Response(call).Text()
 		switch {
+		case !call.IsCall():
+			p.After(code.Statement(call), res+".end()"+edit.StyleOf(call).Semicolon)
+			return call.Field("right").Text() != "200"
 		case code.Named(call, "code") || s.Uses("fastify"):
 			p.Wrap(call, "", ".send()")
 		case code.Named(call, "status"):
@@ -192,93 +192,5 @@ func (s *scene) unfinished(call node) []fix {
 		// A 200 with nothing written would hide what the handler forgot to send.
 		wrote := slices.ContainsFunc(slices.Collect(call.Function().Find(code.Calls...)), func(other node) bool { return code.Named(other, "write") })
 		return wrote || code.Named(call, "status", "code", "writeHead") && call.Argument(0).Is("number") && call.Argument(0).Text() != "200"
-	})
-}
-
-// silentEnd mends the paths that run off the end of a block without concluding.
-func (s *scene) silentEnd(fn, block node) []fix {
-	last, style := code.Last(block), edit.StyleOf(block)
-	if !last.Exists() || code.Always(block, func(n node) bool { return concludes(n) || n.Is("return_statement") }) {
-		return nil
-	}
-	next := code.ParamNamed(fn, "next", "done").Text()
-	var fixes []fix
-	switch bodies, exhaustive := code.Branches(last); {
-	case next != "" && last.Child(0).Text() == next:
-		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(last.Child(0), "", "()") })
-	case last.Is("try_statement"):
-		return append(s.silentEnd(fn, last.Field("body")), s.silentCatch(fn, last.ChildOf("catch_clause"))...)
-	case last.Is("if_statement") && concludes(last):
-		for _, body := range bodies {
-			fixes = append(fixes, s.silentEnd(fn, body)...)
-		}
-		if exhaustive {
-			return fixes
-		}
-	}
-	if begun := lastWrite(block); begun.Exists() && !s.isMiddleware(fn) {
-		if code.Statement(begun) != last && code.Named(begun, "write") {
-			return always("End the answer.", "What was written is the whole answer.", func(p *edit.Patch) { p.After(last, reply.Response(last).Text()+".end()"+style.Semicolon) })
-		}
-		return append(fixes, s.unfinished(begun)...)
-	}
-	return append(fixes, s.afterLast(fn, last, next)...)
-}
-
-// lastWrite is the last call on the response in a block, outside its branches.
-func lastWrite(block node) node {
-	var found node
-	for _, statement := range code.Statements(block) {
-		for call := range statement.Find("call_expression") {
-			if !statement.Is("if_statement") && code.Root(call).Text() == reply.Response(call).Text() && code.Named(call, "status", "code", "writeHead", "write") {
-				found = call
-			}
-		}
-	}
-	return found
-}
-
-// afterLast concludes behind the last statement of a block, when that is a test or a search with no else.
-func (s *scene) afterLast(fn, last node, next string) []fix {
-	style, test := edit.StyleOf(last), last
-	if last.Is(code.Loops...) {
-		test = code.Last(last.Field("body"))
-	}
-	// Behind a branch that concludes and does not return, only an else is safe.
-	conclude := func(p *edit.Patch, lines []string) {
-		final := last
-		for final.Field("alternative").Child(0).Is("if_statement") {
-			final = final.Field("alternative").Child(0)
-		}
-		if bodies, _ := code.Branches(last); last.Is("if_statement") && concludes(last) && !all(bodies, code.Leaves) && !style.Python {
-			p.Otherwise(final, lines...)
-		} else {
-			p.After(last, lines...)
-		}
-	}
-	if refusals := s.refusalsOn(fn, code.Condition(test), false); test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
-		return s.answerInstead(last, refusals[0], conclude)
-	}
-	if s.isMiddleware(fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
-		return always("Call `"+next+"` when the middleware is done.", passAssumption, func(p *edit.Patch) {
-			call := next + "()" + style.Semicolon
-			if s.Uses("hono", "koa") {
-				call = "await " + call
-			}
-			conclude(p, []string{call})
-		})
-	}
-	return nil
-}
-
-// silentCatch hands on an error that a catch only logs.
-func (s *scene) silentCatch(fn, clause node) []fix {
-	if !code.Caught(clause).Exists() || code.Always(code.CatchBody(clause), concludes) || !s.Uses("express") {
-		return nil
-	}
-	return attempt("Pass the caught error on to the app's error handler.", "The error handler knows how to answer it.", func(p *edit.Patch) bool {
-		last := code.Last(code.CatchBody(clause))
-		p.After(last, s.nextOf(p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
-		return last.Exists()
 	})
 }

@@ -18,7 +18,7 @@ func (s *scene) missedEntry(subscript node) []fix {
 		return fixes
 	}
 	q, table, key := s.searchOf(origin), code.Owner(subscript), code.Index(subscript)
-	if q.isSubject(s) {
+	if q.isSubject(s) || !q.repeated && q.input.In != "" && s.answersOnlyWith(subscript) {
 		return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
 			return s.refuseWhen(p, subscript, key.Text()+" not in "+table.Text(), q.refusal(s), key, table)
 		})
@@ -53,7 +53,7 @@ func (s *scene) exhausted(call node) []fix {
 	if code.IsVariable(target) {
 		q.noun = nounOf(s.Trace(target))
 	}
-	if !q.isSubject(s) && (q.repeated || q.indirect) {
+	if !q.isSubject(s) && (q.repeated || !s.answersOnlyWith(call)) {
 		return q.asNull(func(p *edit.Patch) bool {
 			p.AddArgument(call, "None")
 			return s.nulling(p).computation(call) == call && s.nulling(p).settles(call)
@@ -83,6 +83,8 @@ func (s *scene) pastTheEnd(subscript node) []fix {
 		q.noun = nounOf(s.Trace(target))
 	}
 	switch {
+	case !q.isSubject(s) && !slices.Contains(origin.Selectors, index):
+		return s.withoutMembers(subscript, list)
 	case !q.isSubject(s):
 		return nil
 	case slices.Contains(origin.Selectors, index):

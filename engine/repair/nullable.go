@@ -87,15 +87,7 @@ func (u nulling) chainOptionally(access, top node) bool {
 	if top.FieldName() == "left" && !top.Parent().Is(code.Binaries...) || top.Parent().Is("update_expression") {
 		return false
 	}
-	owner := code.Owner(access)
-	if owner.Is("non_null_expression") {
-		u.patch.Splice(owner.File(), owner.End()-1, owner.End(), "")
-	}
-	if property := code.Property(access); property.Exists() {
-		u.patch.Splice(access.File(), property.Start()-1, property.Start()-1, "?")
-	} else {
-		u.patch.Wrap(owner, "", "?.")
-	}
+	readOptionally(u.patch, access)
 	switch parent := code.Outer(top).Parent(); {
 	case code.IsTested(top) || isEquality(parent) || code.IsFallback(parent):
 		return true
@@ -105,6 +97,19 @@ func (u nulling) chainOptionally(access, top node) bool {
 	}
 	u.patch.Loosen(top, "", " ?? null")
 	return u.settles(top)
+}
+
+// readOptionally turns a.b and a!.b into a?.b.
+func readOptionally(p *edit.Patch, access node) {
+	owner := code.Owner(access)
+	if owner.Is("non_null_expression") {
+		p.Splice(owner.File(), owner.End()-1, owner.End(), "")
+	}
+	if property := code.Property(access); property.Exists() {
+		p.Splice(access.File(), property.Start()-1, property.Start()-1, "?")
+	} else {
+		p.Wrap(owner, "", "?.")
+	}
 }
 
 // when computes from n only if a condition holds, and gives null otherwise.

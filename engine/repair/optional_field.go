@@ -10,7 +10,7 @@ import (
 
 const (
 	// adjustments are amounts of which "not recorded" means none. A price or a weight is no such thing.
-	adjustments = "discount rebate surcharge fee tip bonus extra adjustment markup penalty refund refunded deduction reserved overtime " +
+	adjustments = "discount coupon promo promotion voucher rebate surcharge fee tip bonus extra adjustment markup penalty refund refunded deduction reserved overtime " +
 		"view like vote upvote downvote click download visit hit play retry attempt"
 	secretWords = "password passwd secret token hash salt signature"
 )
@@ -20,8 +20,14 @@ func optionalField(s *scene) []fix {
 	return each(slices.Concat(s.absent(), s.missedKeys()), func(value node) []fix {
 		origin := s.Trace(value)
 		f := field{s, origin.Key, slices.Contains(s.missedKeys(), value)}
-		if origin.Kind != flow.Field || !s.mayBeLeftOut(origin, f.shape(value)) {
+		// A column of a Python row has no name but its variable's.
+		if column := origin.Kind == flow.Position || origin.Kind == flow.Element; column && code.IsPython(value) && !f.raises {
+			f.key = value.Text()
+		} else if origin.Kind != flow.Field || !s.mayBeLeftOut(origin, f.shape(value)) {
 			return nil
+		}
+		if fixes := f.adjustment(value); len(fixes) > 0 {
+			return fixes
 		}
 		empty := f.emptyValue(value)
 		asNull := attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
@@ -30,7 +36,11 @@ func optionalField(s *scene) []fix {
 		if empty == "" || len(asNull) > 0 && f.readsBetterAsNull(value) {
 			return asNull
 		}
-		return attempt("Use "+empty+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+empty+".", func(p *edit.Patch) bool {
+		meaning := empty
+		if isSplit(value) {
+			meaning = "[]"
+		}
+		return attempt("Use "+meaning+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+meaning+".", func(p *edit.Patch) bool {
 			return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
 		})
 	})
@@ -133,11 +143,37 @@ func (f field) emptyValue(value node) string {
 	return ""
 }
 
+// adjustment mends price - order.coupon.amount, where no coupon means nothing off.
+func (f field) adjustment(value node) []fix {
+	amount := code.AccessOn(value)
+	reckoned := code.Outer(amount).Parent().Is("binary_expression", "binary_operator", "augmented_assignment", "augmented_assignment_expression")
+	if !reckoned || isInText(amount) || !code.HasWord(f.key+" "+code.Key(amount), adjustments) || code.HasWord(code.Key(amount), "factor multiplier") {
+		return nil
+	}
+	return always("Count "+brief(amount)+" as 0 when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means 0.", func(p *edit.Patch) {
+		switch {
+		case f.raises:
+			orElse(p, amount, code.Index(value).Text()+" in "+code.Owner(value).Text(), "0")
+		case code.IsPython(value):
+			orElse(p, amount, value.Text(), "0")
+		default:
+			readOptionally(p, amount)
+			p.Loosen(amount, "", " ?? 0")
+		}
+	})
+}
+
 // readsBetterAsNull prefers null to an empty text in the answer, where it would be made-up data.
 func (f field) readsBetterAsNull(value node) bool {
 	top := f.nulling(nil).computation(value)
-	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !code.Named(top, "split") &&
+	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !isSplit(value) &&
 		!(code.IsPython(value) && (code.IsTested(top) || isEquality(top.Parent()) || isInText(top)))
+}
+
+// isSplit says whether a text is made into a list, rather than one part of it taken.
+func isSplit(value node) bool {
+	call := code.CallOf(code.AccessOn(value))
+	return code.IsCall(call, "split") && !code.Index(code.AccessOn(call)).Exists()
 }
 
 var mutators = []string{"push", "unshift", "append", "extend", "add", "set", "insert", "update"}
@@ -154,13 +190,19 @@ func (f field) orEmpty(p *edit.Patch, value node, empty string) bool {
 		return false
 	case changed:
 		assignEmpty(p, value, empty)
+	case value.Is("object_pattern"):
+		p.Wrap(value, "", " = "+empty)
+	case isSplit(value) && f.raises:
+		// Splitting an empty text gives one empty item, not none.
+		orElse(p, code.CallOf(access), code.Index(value).Text()+" in "+code.Owner(value).Text(), "[]")
+	case isSplit(value) && python:
+		orElse(p, code.CallOf(access), value.Text(), "[]")
 	case f.raises:
 		readWithDefault(p, value, empty)
 	case python:
 		p.Loosen(value, "", " or "+empty)
-	case code.Named(access, "split"):
-		// Splitting an empty text gives one empty item, not none.
-		p.Splice(value.File(), code.Property(access).Start()-1, code.Property(access).Start()-1, "?")
+	case isSplit(value):
+		readOptionally(p, access)
 		p.Loosen(code.CallOf(access), "", " ?? []")
 	default:
 		statement, before := code.Statement(value), ""
@@ -197,7 +239,10 @@ func (f field) orNull(p *edit.Patch, value node) bool {
 		}
 		p.Replace(value, "("+read+last+read+")")
 		return true
-	case code.Target(value).Is("object_pattern"):
+	case code.Target(value).Is("object_pattern") || value.Is("object_pattern"):
+		return false
+	case isSummed(u.computation(value)) && !code.HasWord(f.key, "at on date time start end finished closed due returned"):
+		// Whether an absent amount is zero or unknown is not ours to say.
 		return false
 	case !f.raises:
 		return u.optional(value)

@@ -43,6 +43,7 @@ var strategies = []strategy{
 	{"missing-import", missingImport},
 	{"unbound-method", unboundMethod},
 	{"misspelt-name", misspeltName},
+	{"unset-variable", unsetVariable},
 	{"sent-twice", sentTwice},
 	{"bad-header", badHeader},
 	{"unserialisable", unserialisable},

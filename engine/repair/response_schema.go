@@ -3,6 +3,7 @@ package repair
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -10,8 +11,8 @@ import (
 
 var (
 	// A violation is the field, what was wrong with it and the value, as FastAPI and as pydantic word them.
-	responseViolation = regexp.MustCompile(`'type': '(\w+)', 'loc': \('response',([^)]*)\), 'msg': .*?'input': (None|.)`)
-	modelViolation    = regexp.MustCompile(`(?m)(\S+)\s+(?:Input|Field)[^\n\[]*\[type=(\w+), input_value=(None|.)`)
+	responseViolation = regexp.MustCompile(`'type': '(\w+)', 'loc': \('response',([^)]*)\), 'msg': .*?'input': (None|datetime\.date(?:time)?|.)`)
+	modelViolation    = regexp.MustCompile(`(?m)(\S+)\s+(?:Input|Field)[^\n\[]*\[type=(\w+), input_value=(None|datetime\.date(?:time)?|.)`)
 	validatedModel    = regexp.MustCompile(`validation errors? for (\w+)`)
 	lastField         = regexp.MustCompile(`([A-Za-z_]\w*)'?[\d,. ]*$`)
 	requiredProperty  = regexp.MustCompile(`"(\w+)" is required!`)
@@ -107,6 +108,8 @@ func (s *scene) widen(p *edit.Patch, v violation) bool {
 		}
 	case v.kind == "int_from_float" && declared.Text() == "int":
 		p.Replace(declared, "float")
+	case v.kind == "string_type" && strings.HasPrefix(v.value, "datetime."):
+		s.union(p, declared, p.Import(field, "datetime", strings.TrimPrefix(v.value, "datetime.")))
 	case v.kind == "string_type" && v.value >= "0" && v.value <= "9":
 		s.union(p, declared, "int")
 	default:

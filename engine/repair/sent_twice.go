@@ -10,7 +10,7 @@ import (
 
 // sentTwice mends a handler or middleware that goes on after it has answered.
 func sentTwice(s *scene) []fix {
-	if !s.says("ERR_HTTP_HEADERS_SENT", "after they are sent", "ERR_STREAM_WRITE_AFTER_END", "write after end", "already sent", "next() called multiple times") {
+	if !s.answeredTwice() {
 		return nil
 	}
 	var functions []node
@@ -20,6 +20,10 @@ func sentTwice(s *scene) []fix {
 		}
 	}
 	return slices.Concat(each(functions, s.stopAfterAnswers), each(functions, s.stopAfterHelper), each(functions, lateHeader), each(functions, needlessNext))
+}
+
+func (s *scene) answeredTwice() bool {
+	return s.says("ERR_HTTP_HEADERS_SENT", "after they are sent", "ERR_STREAM_WRITE_AFTER_END", "write after end", "already sent", "next() called multiple times")
 }
 
 // isEnding says whether a statement answers the request, or hands it on.
@@ -37,9 +41,11 @@ func answersLater(statement, fn node) bool {
 	for n := statement; n.Exists() && n != fn; n = n.Parent() {
 		if n.Is(code.Loops...) {
 			return true
+		} else if n.Is("break_statement") {
+			n = n.Ancestor("switch_statement", "for_statement", "for_in_statement", "while_statement")
 		}
-		for next := code.Next(n); next.Exists() && n.Parent().Is(code.Blocks...); next = code.Next(next) {
-			if slices.ContainsFunc(slices.Collect(next.Find("expression_statement", "return_statement")), isEnding) {
+		for next := code.Next(n); next.Exists() && (n.Parent().Is(code.Blocks...) || n.Is("switch_case")); next = code.Next(next) {
+			if !next.Is(code.Throws...) && concludes(next) {
 				return true
 			}
 			if next.Is(code.Jumps...) {
@@ -63,7 +69,7 @@ func (s *scene) stopAfterAnswers(fn node) []fix {
 				branch = branch.Parent()
 			}
 			last := statement
-			if statement.Parent().Is("statement_block") {
+			if statement.Parent().Is(code.Blocks...) {
 				last = code.Last(statement.Parent())
 			}
 			branched := branch.Is("if_statement", "else_clause", "catch_clause", "switch_case")

@@ -55,7 +55,7 @@ func answersWithin(n node) bool {
 // deletedLogic objects when the patch leaves fewer checks, loops or throws than there were, or drops several calls.
 func deletedLogic(_ *scene, r revision) []string {
 	count := func(root node, kinds ...string) int { return len(slices.Collect(root.Find(kinds...))) }
-	for _, kinds := range [][]string{{"if_statement", "elif_clause", "ternary_expression", "conditional_expression"}, code.Loops, code.Throws, {"decorator"}} {
+	for _, kinds := range [][]string{{"if_statement", "elif_clause", "ternary_expression", "conditional_expression"}, code.Loops, code.Jumps, {"decorator"}} {
 		if count(r.after.Root(), kinds...) < count(r.before.Root(), kinds...) {
 			return []string{"It deletes the logic at " + code.First(r.removed(kinds...)...).Location() + "."}
 		}

@@ -11,6 +11,12 @@ import (
 
 // storedJSON mends the parsing of a stored text that is blank, or in one record broken.
 func storedJSON(s *scene) []fix {
+	// JSON.parse(null) gives null, and the crash comes at its first use.
+	for _, value := range s.absent() {
+		if source := s.Trace(value).Node; s.isJSONParser(source.Callee()) && s.says("null") {
+			return s.unparsedJSON(source)
+		}
+	}
 	if !s.is("JSONDecodeError") && !s.says("JSON") {
 		return nil
 	}
@@ -34,7 +40,7 @@ func (s *scene) unparsedJSON(call node) []fix {
 	if _, fromRequest := s.Derived(text); fromRequest || s.says("[object ") || s.readsUnknownField(text) {
 		return s.alreadyParsed(call)
 	}
-	blank := s.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType") || s.says("Expecting value") && s.says("column 1 ")
+	blank := s.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType", "of null", "is null") || s.says("Expecting value") && s.says("column 1 ")
 	if origin.Kind == flow.Element && blank && s.isLines(origin.Owner) {
 		return s.skipBlankLines(origin.Owner, text)
 	}
@@ -63,7 +69,7 @@ func (s *scene) unparsedJSON(call node) []fix {
 		}),
 		attempt("Use "+empty+" when "+brief(text)+" is not JSON, and log it.", assumes, func(p *edit.Patch) bool {
 			p.Replace(call, s.tolerantParser(p, call, origin.Key, "(TypeError, ValueError)", empty))
-			return origin.Kind == flow.Field && !code.HasWord(origin.Key, "permission role acl scope rule") && settles(p)
+			return origin.Kind != flow.Computed && !code.HasWord(origin.Key, "permission role acl scope rule") && settles(p)
 		}),
 	)
 }

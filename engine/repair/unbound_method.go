@@ -1,18 +1,10 @@
 package repair
 
 import (
-	"regexp"
 	"slices"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
-)
-
-var (
-	lacksSelf       = regexp.MustCompile(`(\w+)\(\) missing 1 required positional argument: 'self'`)
-	takesNoSelf     = regexp.MustCompile(`(\w+)\(\) takes \d+ positional arguments? but \d+ (?:was|were) given`)
-	unwantedKeyword = regexp.MustCompile(`got an unexpected keyword argument '(\w+)'`)
-	uncalled        = regexp.MustCompile(`'?\b(builtin_function_or_method|method|function)'? (?:object |is not JSON|has no|and ')`)
 )
 
 // unboundMethod mends a method that was handed on without its object, or not called at all.
@@ -27,7 +19,7 @@ func unboundMethod(s *scene) []fix {
 	case s.quoted(uncalled) != "" && !s.says("is not a function"):
 		return s.neverCalled()
 	case s.is("TypeError"):
-		return each(keep(slices.Concat(s.lostReceivers(), s.Stack), func(n node) bool { return n.Is("this") }), s.lostThis)
+		return append(each(keep(s.lostReceivers(), func(n node) bool { return n.Is("this") }), s.lostThis), s.swappedParams()...)
 	}
 	return nil
 }
@@ -63,94 +55,63 @@ func (s *scene) lostThis(this node) []fix {
 	loose := keep(s.References(fn), func(reference node) bool {
 		return !code.AccessOn(reference).Exists() && !isWritten(reference) && (!code.CallOf(reference).Exists() || code.IsVariable(reference))
 	})
-	return attempt("Bind `"+name+"` to its object.", "`"+name+"` is meant to run on the object that it is taken from.", func(p *edit.Patch) bool {
-		for _, reference := range loose {
+	summary, assumes := "Bind `"+name+"` to its object.", "`"+name+"` is meant to run on the object that it is taken from."
+	atUse := attempt(summary, assumes, func(p *edit.Patch) bool {
+		return all(loose, func(reference node) bool {
 			object := code.Owner(reference)
 			if binding := reference.Declaration(); len(binding.Path) == 1 {
 				object = binding.Value
 			}
-			if object.Exists() && code.IsPlain(object) && code.VisibleAt(object, code.Statement(reference)) && !reference.Parent().Is("export_specifier") {
+			if code.CallOf(reference).Exists() {
+				p.Replace(reference, object.Text()+"."+name)
+			} else {
 				p.Wrap(reference, "", ".bind("+object.Text()+")")
 			}
-		}
-		return name != ""
-	})
-}
-
-func (s *scene) calledOnClass(name string) []fix {
-	var references []node
-	for _, method := range s.Methods(name) {
-		references = append(references, keep(s.References(method), func(reference node) bool {
-			return s.Project.Resolve(code.Owner(reference)).IsClass() && !code.Named(code.Owner(reference), "self")
-		})...)
-	}
-	return each(references, func(reference node) []fix {
-		class := s.Project.Resolve(code.Owner(reference))
-		return attempt("Call `"+name+"` on an instance.", "The class was named where its instance was meant.", func(p *edit.Patch) bool {
-			for call := range reference.File().Root().Find("call") {
-				if instance := code.Target(call); s.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) && code.VisibleAt(instance, code.Statement(reference)) {
-					p.Replace(code.Owner(reference), instance.Text())
-					return true
-				}
-			}
-			// A name that was given the class itself lacks the call that makes the instance.
-			made := code.First(code.Owner(reference).Declaration().Value, code.Owner(reference))
-			if made.IsClass() {
-				made = code.Owner(reference)
-			}
-			p.Wrap(made, "", "()")
-			return all(s.Methods("__init__"), func(init node) bool { return !class.Contains(init) || len(init.Parameters()) == 1 })
+			return object.Exists() && code.IsPlain(object) && code.VisibleAt(object, code.Statement(reference)) && !reference.Parent().Is("export_specifier", "object")
 		})
 	})
+	// Where the uses are out of sight, as behind a wrapper or an import, the method is bound where it is defined.
+	if s.isSet(this) || len(loose) == 0 && (fn != s.Handler || !s.says("(reading '"+code.Key(code.AccessOn(this))+"')")) && s.Caller(fn).Exists() {
+		return atUse
+	}
+	return append(atUse, attempt(summary, assumes, func(p *edit.Patch) bool { return bindAtDefinition(p, fn) })...)
 }
 
-func (s *scene) definedWithoutSelf(name string) []fix {
-	return each(s.Methods(name), func(method node) []fix {
-		return attempt("Give `"+name+"` its `self` parameter.", "It is meant to be called on an instance.", func(p *edit.Patch) bool {
-			if first := method.Field("parameters").Child(0); first.Exists() {
-				p.Wrap(first, "self, ", "")
-			} else {
-				p.AddParam(method, "self")
-			}
-			return !code.Named(code.Param(method, 0), "self", "cls") && len(method.Decorators()) == 0
+// isSet says whether the error shows that `this` was there, and something on it was not.
+func (s *scene) isSet(this node) bool {
+	property := s.quoted(readOfNothing)
+	return property != "" && property != code.Key(code.AccessOn(this)) && this.Ancestor(code.Classes...).Exists()
+}
+
+func bindAtDefinition(p *edit.Patch, method node) bool {
+	if object := code.Target(method.Ancestor("object")); code.IsVariable(object) && !method.Parent().Is("class_body") {
+		for this := range method.Find("this") {
+			p.Replace(this, object.Text())
+		}
+		return true
+	}
+	name, head := method.Field("name"), " = "
+	if method.HasToken("async") {
+		head += "async "
+		p.Splice(method.File(), name.Start()-len("async "), name.Start(), "")
+	}
+	p.Wrap(name, "", head)
+	p.Wrap(code.First(method.Field("return_type"), method.Field("parameters")), "", " =>")
+	p.Wrap(method, "", edit.StyleOf(method).Semicolon)
+	return method.Parent().Is("class_body") && len(method.Decorators()) == 0 && name.Text() != "constructor" && !method.HasToken("get")
+}
+
+// swappedParams mends a handler written (res, req).
+func (s *scene) swappedParams() []fix {
+	return each(s.Reach(), func(fn node) []fix {
+		first, second := code.Param(fn, 0), code.Param(fn, 1)
+		if !code.Named(first, "res", "response", "reply") || !code.Named(second, "req", "request", "_req") || len(s.Callers(fn)) > 0 {
+			return nil
+		}
+		return always("Take the request first, and the response second.", "The framework calls this function.", func(p *edit.Patch) {
+			params := fn.Parameters()
+			p.Replace(params[0].Node, params[1].Node.Text())
+			p.Replace(params[1].Node, params[0].Node.Text())
 		})
-	})
-}
-
-// misnamedViewParam renames the one parameter of a view that its route does not name.
-func (s *scene) misnamedViewParam(name string) []fix {
-	var strangers []node
-	for _, param := range s.Handler.Parameters() {
-		if !slices.Contains(s.PathParams, param.Name) && param.Name != "self" && param.Name != "request" && !param.Default.Exists() {
-			strangers = append(strangers, param.Pattern)
-		}
-	}
-	if len(strangers) != 1 || !slices.Contains(s.PathParams, name) || code.Mentions(s.Handler, name) {
-		return nil
-	}
-	return always("Name the view's parameter `"+name+"`, as its route does.", brief(strangers[0])+" is meant to be the value in the path.", func(p *edit.Patch) {
-		writes, reads := code.Occurrences(strangers[0])
-		for _, n := range append(writes, reads...) {
-			p.Replace(n, name)
-		}
-	})
-}
-
-// neverCalled mends Python's `order.total` for `order.total()`.
-func (s *scene) neverCalled() []fix {
-	var references []node
-	for _, n := range s.InReach("attribute", "identifier") {
-		fn := s.Function(n)
-		if methods := s.Methods(code.Key(n)); len(methods) == 1 {
-			fn = methods[0]
-		}
-		bare := fn.Exists() && len(fn.Decorators()) == 0 && (len(fn.Parameters()) == 0 || len(fn.Parameters()) == 1 && code.Named(code.Param(fn, 0), "self"))
-		builtin := n.Is("attribute") && code.Named(n, "items", "keys", "values", "upper", "lower", "strip", "isoformat", "all", "fetchall") && s.says("builtin_function_or_method", "'method'")
-		if (bare || builtin) && n.FieldName() != "attribute" && !code.CallOf(n).Exists() && !code.Binder(n).Exists() && code.Key(n.Parent()) != "key" && !code.IsCall(code.CallTaking(n), "Depends") {
-			references = append(references, n)
-		}
-	}
-	return each(references, func(reference node) []fix {
-		return always("Call "+brief(reference)+".", "Its result was meant, not the function itself.", func(p *edit.Patch) { p.Wrap(reference, "", "()") })
 	})
 }

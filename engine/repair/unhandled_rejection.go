@@ -2,6 +2,7 @@ package repair
 
 import (
 	"slices"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -17,10 +18,14 @@ const (
 // unhandledRejection mends an error that ends the process because nothing takes
 // it. It is passed on, never dropped: if the app then answers 500, the patch does not verify.
 func unhandledRejection(s *scene) []fix {
-	if s.crash.Kind == report.CrashStatus || s.class == "" || code.IsPython(code.First(s.Reach()...)) {
+	if s.crash.Kind == report.CrashStatus || s.crash.Kind == report.CrashHang && s.file == nil || s.answeredTwice() || code.IsPython(code.First(s.Reach()...)) {
 		return nil
 	}
 	handlers := keep(s.Reach(), func(fn node) bool { return code.ParamNamed(fn, reply.ResponseNames...).Exists() })
+	// Passing on a mistake in the code would at best give a 500, and at worst dress it as the caller's.
+	if (s.is("TypeError", "ReferenceError", "RangeError", "SyntaxError") || s.says("ENOENT")) && len(s.near("throw_statement")) == 0 {
+		return nil
+	}
 	return slices.Concat(each(handlers, s.floatingPromises), each(handlers, s.thrownInCallback), each(handlers, s.forwardRejection))
 }
 
@@ -54,7 +59,7 @@ func nextFunctionType(p *edit.Patch, responseType node) string {
 // forwardRejection mends an async handler in Express 4, which does not look at the promise that a handler returns.
 func (s *scene) forwardRejection(fn node) []fix {
 	body := fn.Field("body")
-	if !fn.HasToken("async") || !s.Uses("express") || len(fn.Parameters()) < 2 || len(s.Callers(fn)) > 0 {
+	if !s.dropsRejections(fn) {
 		return nil
 	}
 	if try := code.Last(body); try.Is("try_statement") {
@@ -63,10 +68,34 @@ func (s *scene) forwardRejection(fn node) []fix {
 			return always("Await the promise, so that the catch sees its error.", forwardAssumption, func(p *edit.Patch) { p.Wrap(result, "await ", "") })
 		})
 	}
-	return always(forwardSummary, forwardAssumption, func(p *edit.Patch) {
-		err := code.FreeName(body, "err")
-		p.NestBody(fn, []string{"try {"}, []string{"} catch (" + err + ") {", "\t" + s.nextOf(p, fn) + "(" + err + ")" + edit.StyleOf(fn).Semicolon, "}"})
-	})
+	if !s.Uses("express") && !slices.ContainsFunc(s.InReach("throw_statement"), func(throw node) bool { return s.statusCarried(throw) != 0 }) {
+		return nil
+	}
+	return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { s.forward(p, fn) })
+}
+
+// dropsRejections says whether a function is an async handler whose promise nothing may be looking at.
+func (s *scene) dropsRejections(fn node) bool {
+	return fn.HasToken("async") && len(fn.Parameters()) >= 2 && code.Named(code.Param(fn, 1), reply.ResponseNames...) &&
+		!s.Uses("fastify", "koa", "hono", "@nestjs/common") && !slices.ContainsFunc(s.Callers(fn), code.IsAwaited)
+}
+
+// forward hands a handler's errors to Express. Plain node:http has no error handler, so the error's own status is the answer.
+func (s *scene) forward(p *edit.Patch, fn node) {
+	body := fn.Field("body")
+	err := code.FreeName(body, "err")
+	var lines []string
+	if s.Uses("express") {
+		lines = []string{s.nextOf(p, fn) + "(" + err + ")" + edit.StyleOf(fn).Semicolon}
+	} else {
+		status := statusOfError(body, err, s.statusField())
+		message := status + " ? " + err + ".message : " + edit.StyleOf(fn).Quote("internal error")
+		if code.IsTypeScript(fn) {
+			message = strings.Replace(message, " ? "+err, " ? ("+err+" as Error)", 1)
+		}
+		lines = append([]string{"console.error(" + err + ")" + edit.StyleOf(fn).Semicolon}, s.writer(p).Computed(code.Last(body), status+" ?? 500", message)...)
+	}
+	p.NestBody(fn, []string{"try {"}, slices.Concat([]string{"} catch (" + err + ") {"}, edit.Nested(lines), []string{"}"}))
 }
 
 // floatingPromises mends the promises that a handler starts and does not wait for.

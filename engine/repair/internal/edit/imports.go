@@ -72,6 +72,8 @@ func sameModule(a, b string) bool {
 }
 
 func (p *Patch) addImports(imports []wanted) {
+	imports = slices.Clone(imports)
+	slices.SortStableFunc(imports, func(a, b wanted) int { return strings.Compare(a.name, b.name) })
 	for _, w := range imports {
 		if !p.joinImport(w) {
 			p.newImport(w)

@@ -14,6 +14,15 @@ func (p *Patch) Before(statement node, lines ...string) { p.around(statement, li
 // After puts lines behind a statement.
 func (p *Patch) After(statement node, lines ...string) { p.around(statement, nil, lines, false) }
 
+// ReplaceStatement puts one or more lines in the place of a statement.
+func (p *Patch) ReplaceStatement(statement node, lines ...string) {
+	last := len(lines) - 1
+	p.Replace(statement, lines[last])
+	if last > 0 {
+		p.Before(statement, lines[:last]...)
+	}
+}
+
 // Nest puts lines on both sides of a statement, and indents it between them.
 func (p *Patch) Nest(statement node, before, after []string) {
 	p.around(statement, before, after, true)

@@ -125,7 +125,7 @@ func (t *Tracer) handedToCallback(callback node, position int) (Origin, bool) {
 	case collection.Exists():
 		element := position == 0 && !code.Named(call, "reduce") || position == 1 && code.Named(call, "reduce", "sort", "toSorted")
 		if element {
-			return Origin{Kind: Element, Owner: collection}, true
+			return t.element(collection), true
 		}
 	case code.Named(call, "then") && position == 0:
 		return t.Trace(code.Receiver(call)), true

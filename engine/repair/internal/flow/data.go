@@ -81,7 +81,7 @@ const (
 	Text
 )
 
-// Empty spells the empty value of a shape in the language of at.
+// Empty spells the empty value of a shape, given the spelling of an empty string.
 func (s Shape) Empty(quotes string) string {
 	return map[Shape]string{List: "[]", Object: "{}", Text: quotes}[s]
 }
@@ -110,7 +110,7 @@ func ShapeOfUse(n node) Shape {
 		code.Named(call, "join") && code.Receiver(call).IsString():
 		return List
 	case code.Named(call, "keys", "entries", "values") && code.Receiver(call).Text() == "Object",
-		parent.Is("dictionary_splat"), code.Target(n).Is("object_pattern"):
+		parent.Is("dictionary_splat"), n.Is("object_pattern"), code.Target(n).Is("object_pattern"):
 		return Object
 	}
 	return 0
@@ -138,6 +138,8 @@ func (t *Tracer) Holders(n node) []node {
 			next = code.Reads(target)
 		} else if code.IsResult(holders[i]) {
 			next = t.Callers(holders[i].Function())
+		} else {
+			next = t.receivedByCallback(holders[i])
 		}
 		for _, holder := range next {
 			if !slices.Contains(holders, holder) {
@@ -146,4 +148,17 @@ func (t *Tracer) Holders(n node) []node {
 		}
 	}
 	return holders
+}
+
+// receivedByCallback follows the value in callback(null, value) to where the caller's callback reads it.
+func (t *Tracer) receivedByCallback(value node) []node {
+	call := code.CallTaking(value)
+	parameter := call.Callee().Declaration().Name
+	helper := code.Binder(parameter)
+	for i, p := range helper.Parameters() {
+		if p.Pattern == parameter {
+			return code.Reads(code.Param(t.Caller(helper).Argument(i), slices.Index(call.Arguments(), value)))
+		}
+	}
+	return nil
 }

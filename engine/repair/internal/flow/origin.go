@@ -123,8 +123,9 @@ func (t *Tracer) variable(use node) Origin {
 		return Origin{}
 	}
 	last := writes[len(writes)-1]
-	initial := code.Assigned(code.Binder(writes[0])).Unwrap()
-	if test := last.Ancestor("if_statement"); len(writes) > 1 && (!initial.Exists() || code.IsNothing(initial)) && inSearch(test) && !test.Contains(use) {
+	initial, test := code.Assigned(code.Binder(writes[0])).Unwrap(), last.Ancestor("if_statement")
+	startsEmpty := len(writes) > 1 && (!initial.Exists() || code.IsNothing(initial)) || len(writes) == 1 && initial.Exists()
+	if startsEmpty && inSearch(test) && !test.Contains(use) {
 		return Origin{Kind: Lookup, Selectors: []node{code.Condition(test)}}
 	}
 	return t.Trace(last)
@@ -150,7 +151,7 @@ func (t *Tracer) bound(target node) Origin {
 	case parent.Is(code.Patterns...):
 		return t.unpacked(parent, holder)
 	case binder.Is("for_statement", "for_in_statement", "for_in_clause"):
-		return Origin{Kind: Element, Owner: binder.Field("right")}
+		return t.element(binder.Field("right"))
 	case binder.Is("as_pattern"):
 		return t.Trace(binder.Child(0))
 	case binder.IsFunction() && binder.Field("name") != target:
@@ -160,6 +161,21 @@ func (t *Tracer) bound(target node) Origin {
 	default:
 		return t.Trace(code.Assigned(binder))
 	}
+}
+
+// element is a look-up where the collection was made of one look-up for each of another's members.
+func (t *Tracer) element(collection node) Origin {
+	source := t.Trace(collection).Node
+	made := code.First(t.Function(source.Argument(0)).Returns()...)
+	if source.Is("list_comprehension") {
+		made = source.Field("body")
+	} else if !code.IsCall(source, "map") {
+		made = node{}
+	}
+	if origin := t.Trace(made); origin.Kind == Lookup && !made.Function().HasToken("async") && !t.Callee(made).HasToken("async") {
+		return origin
+	}
+	return Origin{Kind: Element, Owner: collection}
 }
 
 func (t *Tracer) unpacked(pattern, part node) Origin {
@@ -213,7 +229,11 @@ func (t *Tracer) position(collection node) Origin {
 	case found.Is(code.Comprehensions...):
 		selectors = slices.Collect(found.Find("if_clause"))
 	}
-	if len(t.Inputs(selectors...)) > 0 {
+	// A list that is also counted is one that is expected to have any number of members.
+	counted := slices.ContainsFunc(code.Reads(collection), func(read node) bool {
+		return code.Sized(code.First(code.AccessOn(read), code.CallTaking(read))).Exists()
+	})
+	if len(t.Inputs(selectors...)) > 0 && !counted {
 		return Origin{Kind: Lookup, Owner: collection, Selectors: selectors}
 	}
 	return Origin{Kind: Position, Owner: collection}

@@ -4,6 +4,8 @@ package reply
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -32,6 +34,17 @@ func (w Writer) Lines(at node, refusal Refusal) []string {
 		return w.python(at, refusal)
 	}
 	return w.javascript(at, refusal)
+}
+
+// Computed is Lines for a status and a message that are expressions.
+func (w Writer) Computed(at node, status, message string) []string {
+	const someStatus, someMessage = 499, "\x00"
+	fill := strings.NewReplacer(strconv.Itoa(someStatus), status, edit.StyleOf(at).Quote(someMessage), message)
+	lines := w.Lines(at, Refusal{someStatus, someMessage})
+	for i, line := range lines {
+		lines[i] = fill.Replace(line)
+	}
+	return lines
 }
 
 // CanAnswer says whether Lines has anything to give at a place.
