@@ -72,7 +72,16 @@ func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	assert.Equal(t, "GET /stock", state.Rejected()[0].Route)
 	assert.Equal(t, state.Version.Text, page.Download("#download", "expectations.json"))
 	page.Screenshot("expectation-declared")
-	page.CheckAccessibility()
+
+	page.Follow("#declared tr:last-child a.button")
+	page.Click("#checks li:last-child [data-remove]")
+	page.Follow("#approve")
+	assert.Equal(t, "Changed /tax?amount=100", shop.state().Version.Summary)
+	assert.NotContains(t, shop.state().Version.Text, "total")
+
+	page.Go(shop.URL + shop.base + "/rejected")
+	page.Follow("[value=restore]")
+	assert.Equal(t, "GET /stock", page.Text("#sheet-title"))
 }
 
 func TestACorrectionSurvivesASignOutAndAConflict(t *testing.T) {

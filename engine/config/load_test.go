@@ -70,7 +70,7 @@ timeouts: { boot: 2m, request: 1.5 s }
 
 func TestFaultsNameLineAndCause(t *testing.T) {
 	for file, want := range map[string]string{
-		"dir: a\nstrat: x":                         `:2: unknown key "strat"; the nearest known key is "start"`,
+		"dir: a\nstard: x":                         `:2: unknown key "stard"; the nearest known key is "start"`,
 		"timeout:":                                 `:1: unknown key "timeout"; the nearest known key is "timeouts"`,
 		"start: a\n\nstart: b":                     `:3: duplicate key "start"; it is also on line 1`,
 		"headers:\n  X-A: b\n  x-a: c":             `:3: duplicate key "x-a"`,

@@ -123,9 +123,9 @@ func (f *finder) candidates() []string {
 	const maxDepth = 4
 	var names []string
 	appDir := path.Clean(filepath.ToSlash(f.AppDir))
-	_ = fs.WalkDir(os.DirFS(f.Root), ".", func(name string, entry fs.DirEntry, err error) error { // What cannot be listed holds no document.
+	_ = fs.WalkDir(os.DirFS(f.Root), ".", func(name string, entry fs.DirEntry, _ error) error { // What cannot be listed holds no document.
 		switch {
-		case err != nil, name == ".", strings.HasPrefix(appDir+"/", name+"/"):
+		case entry == nil, name == ".", strings.HasPrefix(appDir+"/", name+"/"):
 		case !entry.IsDir():
 			if likelyFile.MatchString(name) {
 				names = append(names, name)

@@ -15,6 +15,7 @@ let base = Number(kept?.base ?? host.dataset.base);
 let conflict = { version: 0, merged: "", mine: "" };
 const save = saver(unsaved, (refusal) => (conflict = { ...refusal, mine: text() }));
 
+/** @type {import("../vendor/codemirror.js").EditorView} */
 const view = new cm.EditorView({
   parent: host,
   doc: kept?.text ?? saved,
