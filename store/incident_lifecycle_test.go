@@ -33,11 +33,11 @@ func (s story) begin() *store.Job {
 	return s.BeginRun(s.project, "")
 }
 
-func (s story) crash(crashes ...report.Crash) *store.Run {
+func (s story) crash(crashes ...report.Crash) {
 	if crashes == nil {
 		crashes = []report.Crash{storetest.CrashOn("/orders")}
 	}
-	return s.FinishReplaying(s.begin(), storetest.ReportOf(crashes...), report.RecheckNotChecked)
+	s.FinishReplaying(s.begin(), storetest.ReportOf(crashes...), report.RecheckNotChecked)
 }
 
 func (s story) clear() *store.Run {

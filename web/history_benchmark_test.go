@@ -78,8 +78,8 @@ func (s filledSite) time(b *testing.B, pattern string, turn int) time.Duration {
 	return took
 }
 
-func p95(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)*95/100]
+func percentile(times []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)*p/100]
 }
 
 // BenchmarkHistoryPages asks a small and a large database in turn, so that both meet the same load on the machine.
@@ -111,10 +111,12 @@ func BenchmarkHistoryPages(b *testing.B) {
 				few, many = append(few, small.time(b, page.path, len(few))), append(many, large.time(b, page.path, len(many)))
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(p95(few).Seconds()*1000, "p95-ms-small")
-			b.ReportMetric(p95(many).Seconds()*1000, "p95-ms-large")
-			if p95(many) > pageBudget || p95(many) > allowedSlowdown*p95(few) {
-				b.Errorf("p95 is %v with %d runs and %v with %d", p95(many), *manyRuns, p95(few), fewRuns)
+			for _, p := range []int{50, 95} {
+				b.ReportMetric(percentile(few, p).Seconds()*1000, fmt.Sprintf("p%d-ms-small", p))
+				b.ReportMetric(percentile(many, p).Seconds()*1000, fmt.Sprintf("p%d-ms-large", p))
+			}
+			if base, grown := percentile(few, 95), percentile(many, 95); grown > pageBudget || grown > allowedSlowdown*base {
+				b.Errorf("p95 is %v with %d runs and %v with %d (medians %v and %v)", grown, *manyRuns, base, fewRuns, percentile(many, 50), percentile(few, 50))
 			}
 		})
 	}
