@@ -148,7 +148,7 @@ func (m *Machine) callOutside(callee *Outside, c *Call) Value {
 // visitCallbacks runs the functions that a handler gives to code which cannot be read.
 func (m *Machine) visitCallbacks(c *Call) {
 	for _, argument := range c.Args {
-		if function, ok := argument.(*Function); ok && m.exploring && c.Node.Contains(function.Node) {
+		if function, ok := argument.(*Function); ok && m.exploring {
 			m.maybe(func() flow {
 				m.callFunction(function, &Call{Args: make([]Value, len(function.Node.Parameters()))})
 				return onward

@@ -110,7 +110,7 @@ func isHost(v Value) bool {
 }
 
 func (m *Machine) mayCall(function *Function, c *Call) bool {
-	const maxRecursion, helperDepth = 4, 4
+	const maxRecursion, helperDepth = 4, 6
 	active := 0
 	for at := m.frame; at != nil; at = at.caller {
 		if at.function == function.Node {

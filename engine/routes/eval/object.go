@@ -174,9 +174,10 @@ func (m *Machine) objectMethod(o *Object, method string, c *Call) Value {
 		})
 	case "get", "pop", "setdefault":
 		v := m.index(o, c.Arg(0))
-		if v == (Nothing{}) {
+		switch v.(type) {
+		case Nothing:
 			v = c.Arg(1)
-		} else if v == nil {
+		case nil:
 			v = guess(c.Arg(1))
 		}
 		if known && method == "setdefault" {
