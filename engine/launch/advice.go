@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ var symptoms = []symptom{
 	{regexp.MustCompile(`No module named '(\w+)`), advisePythonModule},
 	{regexp.MustCompile(`(?m)(?:^|: )([\w.-]+): (?:command )?not found`), adviseProgram},
 	{regexp.MustCompile(`the package (\S+) waits for a connection`), adviseDriver},
+	{regexp.MustCompile(`Unsupported URL Type "(?:workspace|catalog):`), adviseWorkspace},
 	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION|Could not locate the bindings file`), adviseAddon},
 	{regexp.MustCompile(`cannot import name '\w+' from '(?:collections|werkzeug|jinja2|markupsafe|itsdangerous|flask)\b`), advisePins},
 	{regexp.MustCompile(`ensurepip is not available`), func(*Plan, string) []string { return []string{"Run `apt install python3-venv`."} }},
@@ -77,9 +79,17 @@ func adviseService(_ *Plan, ports string) (advice []string) {
 	return advice
 }
 
-func adviseVariable(_ *Plan, names string) []string {
+func adviseVariable(p *Plan, names string) []string {
 	line := "env: { " + strings.Join(strings.Fields(strings.ToUpper(names)), ": VALUE, ") + ": VALUE }"
-	return []string{setting(line, "with what the app needs there")}
+	advice := []string{setting(line, "with what the app needs there")}
+	if !p.options.Isolated && isFile(filepath.Join(p.copy.Source(), "..", ".env")) {
+		advice = append(advice, "The folder above has a .env, which is not part of the copy. If the app reads it, run Reprobe on that folder.")
+	}
+	return advice
+}
+
+func adviseWorkspace(*Plan, string) []string {
+	return []string{"The app is part of a workspace. Run Reprobe on the workspace's top folder. " + setting("dir: FOLDER", "there, if it holds several apps")}
 }
 
 func adviseNodeModule(p *Plan, names string) []string {

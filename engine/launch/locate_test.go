@@ -73,6 +73,7 @@ func TestAdvice(t *testing.T) {
 		`connection to server at "127.0.0.1", port 5432 failed: refused`:     "services: [postgres]",
 		"MongooseServerSelectionError: connect ECONNREFUSED 127.0.0.1:27017": "Start MongoDB on port 27017",
 		"Error 111 connecting to localhost:6379. Connection refused.":        "Start Redis",
+		`npm error Unsupported URL Type "workspace:": workspace:*`:           "the workspace's top folder",
 		"KeyError: 'SECRET_KEY'":                                             "env: { SECRET_KEY: VALUE }",
 		`Error: "JWT_SECRET" is required`:                                    "env: { JWT_SECRET: VALUE }",
 		"api_key\n  Field required\nREGION\n  Field required":                "env: { API_KEY: VALUE, REGION: VALUE }",
