@@ -29,8 +29,10 @@ generate: node_modules
 	go tool templ generate
 	npm run --silent build
 
-bench:
-	.ci/bench
+# Pick some with, for example, `make bench BENCH=HealthyRun`.
+BENCH ?= .
+bench: setup build
+	go test $(GO_FLAGS) -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./cmd/reprobe/bench ./web
 
 dist:
 	.ci/dist
