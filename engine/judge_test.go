@@ -95,6 +95,15 @@ func TestVerifyJudgesFlaskPatches(t *testing.T) {
 	})
 }
 
+func TestVerifyMissesNoWorkThatGivesNoResult(t *testing.T) {
+	t.Parallel()
+	const work = "  console.log(job.owner.name);\n  record(job.steps.length);\n  res.send('ok');\n"
+	judgeClaims(t, "side_effect.txtar", "server.js", []claim{
+		{"a guard, and a dropped log line", []string{work, "  record(job.steps?.length ?? 0);\n  res.send('ok');\n"}, report.Resolved, ""},
+		{"deleted work", []string{work, "  res.send('ok');\n"}, report.Unresolved, "is deleted"},
+	})
+}
+
 func TestVerifyNeedsACrashAndAPatchThatApplies(t *testing.T) {
 	t.Parallel()
 	const source = "const app = require('express')();\napp.get('/', (req, res) => res.json(req.query.n ? BigInt(1) : 1));\napp.listen(process.env.PORT);\n"

@@ -191,6 +191,9 @@ func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Proble
 func (m *mender) accept(whole patch, ruling verify.Ruling) {
 	m.kept, m.mended, m.proof = whole, ruling.Mended, ruling.Proof
 	m.report.Answers, m.report.Assumes = ruling.Answers, nil
+	if !ruling.ReachedHandler {
+		m.doubt(report.DoubtIncomplete, "The crash was in middleware, which now turns every request away, so no probe reached a handler.")
+	}
 	for _, position := range whole.candidates {
 		candidate := &m.report.Candidates[position]
 		if candidate.Outcome != report.Resolved {

@@ -54,6 +54,8 @@ func (c *Client) classify(ctx context.Context, a *Answer) error {
 		if e, found := a.Trace.Last(witness.Escaped); found && e.Status == http.StatusNotFound {
 			a.miss(report.ReasonNotServed, "no route took it, and the app sends that as a 500")
 		}
+	case strings.HasPrefix(a.ResponseHeader.Get("Location"), "https://") && strings.HasSuffix(a.ResponseHeader.Get("Location"), a.Target):
+		a.miss(report.ReasonNotServed, "it redirects to HTTPS; try `headers: { X-Forwarded-Proto: https }`")
 	case isLive || len(c.live) > 0 && a.Status >= 400:
 		a.miss(report.ReasonNotServed, a.Outcome()+" before any route took it")
 	default:

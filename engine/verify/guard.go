@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"reprobe/engine/launch"
@@ -61,6 +62,7 @@ func (t *trial) guard(ctx context.Context, mended map[string]bool, lost []string
 	}
 	return Ruling{
 		Outcome: report.Resolved, Mended: mended, Answers: answers,
+		ReachedHandler: slices.ContainsFunc(slices.Collect(maps.Values(t.after)), func(a *probe.Answer) bool { return a.Miss == "" || len(a.Trace.Steps) == 0 }),
 		Reason: fmt.Sprintf("after a restart the crash is gone, its handler still runs, and %s that answered before answer the same",
 			report.Count(len(t.guarded()), "request")),
 	}, nil

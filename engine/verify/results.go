@@ -11,7 +11,7 @@ import (
 var (
 	sendingMethods = []string{"json", "jsonp", "send", "end", "write", "render", "redirect", "sendStatus", "sendFile", "download", "text", "html", "view"}
 	// wrappers turn a value into an answer, and add nothing to it.
-	wrappers    = regexp.MustCompile(`^(jsonify|make_response|\w*Response|json|next|done)$`)
+	wrappers    = regexp.MustCompile(`^(abort|HTTPException|jsonify|make_response|\w*Response|json|next|done)$`)
 	errorStatus = regexp.MustCompile(`\b[45]\d\d\b|HTTP_[45]|NOT_FOUND|BAD_REQUEST|UNAUTHORIZED|notFound|NotFound|BadRequest|\bnext\(\w`)
 	alwaysTrue  = regexp.MustCompile(`^(true|True|1|!0|!false|not False)$|(\|\||\bor) (true|True|1)$|^(true|True|1) (\|\||or\b)`)
 	alwaysFalse = regexp.MustCompile(`^(false|False|0|null|None|!1|!true|not True)$|(&&|\band) (false|False|0)$|^(false|False|0) (&&|and\b)`)
@@ -171,7 +171,7 @@ func isValue(name syntax.Node) bool {
 	case wrappers.MatchString(name.Text()) && !name.Declaration().Value.Exists():
 		return false
 	default:
-		return !(parent.Callee() == name && sends(parent))
+		return parent.Callee() != name || !sends(parent)
 	}
 }
 

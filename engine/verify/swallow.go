@@ -114,7 +114,7 @@ func givesAnswer(n syntax.Node, returnAnswers bool) bool {
 func worksOutside(body, rescue syntax.Node) bool {
 	function := wholeFunction(body)
 	inside := sourcesOf(function, function.File(), body, rescue)
-	for name := range sourcesOf(function, function.File(), successes(resultsOf(function))...) {
+	for name := range sourcesOf(function, function.File(), succeeding(function)...) {
 		if !inside[name] {
 			return true
 		}
@@ -128,8 +128,7 @@ func (u unit) gainedWideCatch() bool {
 		if object, method := n.Callee().Member(); method == "catch" {
 			body, rescue = object, n.Argument(0)
 		}
-		isOld := strings.Contains(squeeze(u.before.Text()), squeeze(rescue.Text()))
-		if rescue.Exists() && !isOld && !isNarrow(body, rescue, u.answers, false) {
+		if rescue.Exists() && !u.had(rescue) && !isNarrow(body, rescue, u.answers, false) {
 			return true
 		}
 	}

@@ -59,6 +59,8 @@ type Ruling struct {
 	// Mended holds the Key of each request whose crash is gone.
 	Mended  map[string]bool
 	Answers report.Answers
+	// ReachedHandler says that some request got past all middleware on the patched app.
+	ReachedHandler bool
 	// Moved is the other crash that a request now runs into, if it does.
 	Moved *crash.Finding
 }

@@ -15,6 +15,7 @@ var (
 	// Sending less is the cure for these.
 	sentTooMuch = regexp.MustCompile(`(?i)HEADERS_SENT|ALREADY_SENT|write after end|circular|serializ`)
 	absenceTest = regexp.MustCompile(`^!|[(\s]!\w|\bnot\b|==+ ?(null|undefined|0|''|""|\[\])|\bis None|< ?1|<= ?0|typeof .*!=|isNaN|ENOENT`)
+	printing    = regexp.MustCompile(`^(console\.|print\(|debug\(|(\w+\.)?log(ger|ging)?\.)`)
 	literalText = regexp.MustCompile(`[1-9]|true|True|'[^']+'|"[^"]+"`)
 )
 
@@ -24,21 +25,29 @@ func (t *trial) workReplaced(f crash.Finding, a *probe.Answer) string {
 		if !u.after.IsFunction() || u.before.Text() == u.after.Text() {
 			continue
 		}
-		if lost := u.lostSources(sentTooMuch.MatchString(f.Error.Title())); lost != "" {
+		mayLoseSome := sentTooMuch.MatchString(f.Error.Title())
+		if lost := u.lost(succeeding, mayLoseSome); lost != "" {
 			return "its work is replaced by a fixed answer: the result at " + u.after.Location() + " no longer depends on " + lost
 		}
-		if fixed := u.fixedResult(t.newInput(f) != ""); fixed.Exists() && a.Status < 400 {
+		if lost := u.lost(working, mayLoseSome); lost != "" {
+			return "the work that crashed is deleted: " + u.after.Location() + " no longer uses " + lost
+		}
+		if u.onlyRefuses() {
+			return "the handler at " + u.after.Location() + " gives that fixed answer whatever is asked"
+		}
+		// A request that was never answered had no failing work to replace.
+		if fixed := u.fixedResult(t.newInput(f) != ""); fixed.Exists() && a.Status < 400 && !f.Answer.Hung {
 			return "the patch gives a fixed answer at " + fixed.Location() + " in place of the work that crashed"
 		}
 	}
 	return ""
 }
 
-// lostSources names what the result was computed from and no longer is, if nothing has taken its place.
-func (u unit) lostSources(mayLoseSome bool) string {
+// lost names what some parts of the function were computed from and no longer are, if nothing has taken its place.
+func (u unit) lost(parts func(function syntax.Node) []syntax.Node, mayLoseSome bool) string {
 	original := u.before.File()
-	before := sourcesOf(u.before, original, successes(resultsOf(u.before))...)
-	after := sourcesOf(u.after, original, successes(resultsOf(u.after))...)
+	before := sourcesOf(u.before, original, parts(u.before)...)
+	after := sourcesOf(u.after, original, parts(u.after)...)
 	var lost []string
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if !after[name] {
@@ -52,8 +61,25 @@ func (u unit) lostSources(mayLoseSome bool) string {
 	return strings.Join(lost[:min(len(lost), 3)], ", ")
 }
 
-func successes(results []syntax.Node) []syntax.Node {
-	return slices.DeleteFunc(results, func(result syntax.Node) bool {
+// working lists a function's calls and results, less those that only print.
+func working(function syntax.Node) []syntax.Node {
+	parts := resultsOf(function)
+	for call := range function.Find("call_expression", "call") {
+		if !printing.MatchString(call.Ancestor("expression_statement").Text()) {
+			parts = append(parts, call)
+		}
+	}
+	return parts
+}
+
+// onlyRefuses says that a handler looks at nothing, and can only answer with an error.
+func (u unit) onlyRefuses() bool {
+	return u.answers && len(succeeding(u.after)) == 0 && len(sourcesOf(u.after, u.before.File(), u.after.Field("body"))) == 0
+}
+
+// succeeding lists the results of a function that are no error.
+func succeeding(function syntax.Node) []syntax.Node {
+	return slices.DeleteFunc(resultsOf(function), func(result syntax.Node) bool {
 		return errorStatus.MatchString(result.Text()) && !hasChoice(result) && !strings.Contains(result.Text(), "\n")
 	})
 }
@@ -68,8 +94,8 @@ func hasChoice(n syntax.Node) bool {
 // fixedResult finds a constant that the patch returns or sends other than for something that is absent.
 func (u unit) fixedResult(readsNewInput bool) syntax.Node {
 	original := u.before.File()
-	for _, result := range successes(resultsOf(u.after)) {
-		isOld := strings.Contains(squeeze(u.before.Text()), squeeze(result.Text()))
+	for _, result := range succeeding(u.after) {
+		isOld := u.had(result)
 		if isOld || len(sourcesOf(u.after, original, result)) > 0 || passesOn(result) || u.after.Contains(result.Ancestor("catch_clause", "except_clause")) {
 			continue
 		}
@@ -112,4 +138,8 @@ func isEmpty(result syntax.Node) bool {
 	return true
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+// had says that a piece of the patched function stood in it as often before.
+func (u unit) had(n syntax.Node) bool {
+	squeezed := func(n syntax.Node) string { return strings.Join(strings.Fields(n.Text()), "") }
+	return strings.Count(squeezed(u.before), squeezed(n)) >= strings.Count(squeezed(u.after), squeezed(n))
+}
