@@ -33,9 +33,11 @@ func (l Locator) Frames(e witness.Error) []report.Frame {
 	if len(raw) == 0 {
 		raw = nodeFrames(e.Stack)
 	}
-	frames := make([]report.Frame, len(raw))
-	for i, frame := range raw {
-		frames[i] = l.locate(frame)
+	var frames []report.Frame
+	for _, frame := range raw {
+		if located := l.locate(frame); located.App || !witness.Owns(frame.File) {
+			frames = append(frames, located)
+		}
 	}
 	return frames
 }

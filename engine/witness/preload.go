@@ -18,6 +18,11 @@ import (
 //go:embed node/*.cjs node/*.mjs python/*.py python/reprobe_witness/*.py
 var preloads embed.FS
 
+// Owns says that a file of a stack is the witness's own.
+func Owns(file string) bool {
+	return strings.Contains(file, "/witness/node/") || strings.Contains(file, "/reprobe_witness/")
+}
+
 // Preload is the witness's code, written where an app can load it.
 type Preload struct {
 	dir   string
