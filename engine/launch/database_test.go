@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine/config"
+	"reprobe/engine/proc"
 	"reprobe/engine/workspace"
 )
 
@@ -140,5 +141,25 @@ func TestUnaskedMigrationsReachOnlyAThrowawayDatabase(t *testing.T) {
 		p := c.app.plan(t, cfg)
 		assert.Contains(t, strings.Join(p.Notes, " "), c.note)
 		assert.Equal(t, c.note != "was not run", p.app.has("made.db"))
+	}
+}
+
+func TestPrismaMigratesUnaskedOnlyAFileInTheCopy(t *testing.T) {
+	for source, want := range map[string]string{
+		`url = "file:./dev.db"`:                         "prisma db push",
+		`url = env("FILE")`:                             "prisma db push",
+		`url = "file:/srv/own.db"`:                      "",
+		`url = env("UNSET")`:                            "",
+		"url = env(\"FILE\")\ndirectUrl = env(\"OWN\")": "",
+	} {
+		f := files{
+			"package.json": `{"devDependencies": {"prisma": "6"}}`, "prisma/schema.prisma": "datasource db {\n" + source + "\n}",
+			".env": "FILE=file:dev.db\nOWN=postgres://localhost/shop",
+		}.write(t)
+		own, err := readManifest(f)
+		require.NoError(t, err)
+		migration, err := (&nodeStack{Plan: &Plan{app: f, Runner: &proc.Runner{}}, own: own}).migration()
+		require.NoError(t, err)
+		assert.Equal(t, want, migration.shell, source)
 	}
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,13 +13,13 @@ var (
 	setupScript      = regexp.MustCompile(`(?i)migrat|seed|set-?up|(init|create|sync|push).?(db|database|tables)|(db|database).?(init|create|sync|push)`)
 	undoingScript    = regexp.MustCompile(`(?i)undo|rollback|revert|down|generate|make|new|reset|drop|test|:create$`)
 	sqliteDrivers    = []string{"sqlite3", "better-sqlite3", "@libsql/client", "libsql"}
-	prismaURL        = regexp.MustCompile(`\burl\s*=\s*(?:env\("(\w+)"\)|"([^"]*)")`)
+	prismaURL        = regexp.MustCompile(`\b(?:url|directUrl)\s*[=:]\s*(?:env\(["'](\w+)["']\)|process\.env\W+(\w+)|["']([^"']*)["'])`)
 )
 
 func (n *nodeStack) migration() (step, error) {
 	if schema := n.own.prismaSchema(); schema != "" {
 		// Prisma connects from a program of its own, which no fence reaches.
-		if !n.isThrowaway(n.prismaAddress(schema)) {
+		if !n.prismaIsThrowaway(schema) {
 			return step{}, nil
 		}
 		command := n.own.migrationTool()
@@ -69,24 +70,20 @@ func (m manifest) migrationTool() string {
 	return ""
 }
 
-func (n *nodeStack) prismaAddress(schema string) string {
-	name := "DATABASE_URL"
-	if match := prismaURL.FindStringSubmatch(schema); match != nil {
-		if name = match[1]; name == "" {
-			return match[2]
-		}
-	}
-	// A second address, for migrations alone, could lead anywhere.
-	if strings.Contains(schema, "directUrl") && n.postgres == nil {
-		return ""
-	}
-	address := n.Runner.Getenv(name)
+// prismaIsThrowaway reports whether every address that Prisma would use is a throwaway one.
+func (n *nodeStack) prismaIsThrowaway(schema string) bool {
+	variables := map[string]string{}
 	for _, v := range parseDotenv(n.app.read(".env"), n.Runner.Getenv) {
-		if v.name == name && n.Runner.Getenv(name) == "" {
-			address = v.value
+		variables[v.name] = v.value
+	}
+	addresses := prismaURL.FindAllStringSubmatch(schema+n.app.read("prisma.config.ts"), -1)
+	for _, match := range addresses {
+		name := match[1] + match[2]
+		if !n.isThrowaway(cmp.Or(match[3], n.Runner.Getenv(name), variables[name])) {
+			return false
 		}
 	}
-	return address
+	return len(addresses) > 0
 }
 
 // isThrowaway reports whether address is a file in the copy, or the run's own Postgres.

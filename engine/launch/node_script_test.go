@@ -57,6 +57,7 @@ func TestTheBestStartComesFirst(t *testing.T) {
 		"once each":           {scripts{"start": "node a.js", "dev": "nodemon a.js"}, files{"a.js": ""}, []string{"node a.js"}},
 		"the Procfile":        {scripts{"start": "node a"}, files{"a.js": "", "b.js": "", "Procfile": "worker: x\r\nweb: node b\r\n"}, []string{"node b", "node a"}},
 		"source before build": {scripts{"start": "node dist/a.js", "dev": "tsx watch a.ts", "build": "tsc"}, files{"dist/a.js": ""}, []string{"tsx a.ts", "node dist/a.js"}},
+		"another name":        {scripts{"start": "node dist/a.js", "build": "tsc", "watch": "tsc -w", "watch-server": "nodemon a.ts"}, files{}, []string{"ts-node a.ts", "node dist/a.js"}},
 		"Next.js":             {scripts{"start": "next start", "dev": "next dev", "build": "next build"}, files{}, []string{"next dev", "next start"}},
 		"NestJS builds once":  {scripts{"start": "nest start", "start:prod": "node dist/main", "build": "nest build"}, files{}, []string{"node dist/main", "nest start"}},
 		"no script":           {scripts{}, files{"app.js": "module.exports = app", "bin/www": server}, []string{"node bin/www"}},

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const mostStarts = 3
 
-var startScripts = []string{"start", "dev", "start:dev", "serve", "server", "develop"}
+var (
+	startScripts = []string{"start", "dev", "start:dev", "serve", "server", "develop"}
+	// devScript is a name such as watch-server or api:dev, which may be the server's.
+	devScript = regexp.MustCompile(`^(dev|watch|local|start|serve|server|api|backend)([:_-](dev|watch|local|server|api|backend))?$`)
+)
 
 func (n *nodeStack) commands(ctx context.Context) (starts []string, build string, err error) {
 	candidates := []string{n.config.Start}
@@ -47,6 +52,11 @@ func (m manifest) starts(built bool) []string {
 	scripts := []string{m.simplify(m.procfile(), 0)}
 	for _, name := range startScripts {
 		scripts = append(scripts, m.expand(name, 0))
+	}
+	for _, other := range itemsOf(m.json.Get("scripts")) {
+		if devScript.MatchString(other.Key) && runs(other.Text, "nodemon", "ts-node-dev", "ts-node", "tsx") && runs(m.expand(other.Key, 0), nodeRunners...) {
+			scripts = append(scripts, m.expand(other.Key, 0))
+		}
 	}
 	// These compile the whole app at every start.
 	if slices.ContainsFunc(scripts, func(script string) bool { return runs(script, "nest") }) && m.script("start:prod") != "" {

@@ -57,11 +57,12 @@ func (p *Plan) run(ctx context.Context, s step) error {
 // attempt runs a step that the app may well do without, and only notes a failure.
 func (p *Plan) attempt(ctx context.Context, s step) error {
 	err := p.run(ctx, s)
-	if obstacle := asObstacle(err); obstacle != nil {
-		p.notef("%s", obstacle.Cause)
-		return nil
+	var obstacle *Obstacle
+	if !errors.As(err, &obstacle) {
+		return err
 	}
-	return err
+	p.notef("%s", obstacle.Cause)
+	return nil
 }
 
 func (p *Plan) announce(text string) {
