@@ -60,7 +60,12 @@ func runProcess(t testing.TB, args ...string) (output string, code int) {
 
 func startProcess(t testing.TB, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: reprobeProcess(t, args...)}
+	return launchProcess(t, reprobeProcess(t, args...))
+}
+
+func launchProcess(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{t: t, cmd: cmd}
 	p.cmd.Stdout, p.cmd.Stderr = p, p
 	require.NoError(t, p.cmd.Start())
 	t.Cleanup(func() {
@@ -68,7 +73,7 @@ func startProcess(t testing.TB, args ...string) *process {
 			p.stop()
 		}
 		if t.Failed() {
-			t.Logf("reprobe %s:\n%s", strings.Join(args, " "), p.printed())
+			t.Logf("reprobe %s:\n%s", strings.Join(cmd.Args[1:], " "), p.printed())
 		}
 	})
 	p.url = p.awaitOutput(`running at (\S+)/\n|worker is ready`)[1]

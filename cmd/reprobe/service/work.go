@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"reprobe/cmd/reprobe/runner"
 	"reprobe/engine/proc"
@@ -47,9 +46,9 @@ func (w Work) start(ctx context.Context, data Data, o queue.Options) (stop func(
 	}
 	apps := &runner.Runner{Store: o.Store, DataDir: data.Dir, PrivateDatabase: data.DatabaseURL == "", CacheDir: w.CacheDir, Hidden: w.Hidden}
 	o.Workers, o.RunTimeout, o.WorkerTimeout = w.Workers, w.RunTimeout, w.WorkerTimeout
+	idle := newRest()
 	o.Run = func(ctx context.Context, job *store.Job, progress report.Progress) (store.Outcome, error) {
-		// A server is at rest far longer than it runs, and Go would hold on to a run's memory for minutes.
-		defer debug.FreeOSMemory()
+		defer idle.interrupt()()
 		return apps.Run(ctx, job, progress)
 	}
 	return queue.Start(ctx, o)
