@@ -47,33 +47,28 @@ func assertFixedOnce(t *testing.T, db *storetest.DB, server *process, id int64, 
 	assert.Equal(t, 1, incidents[0].Occurrences)
 }
 
-// watchLive opens a run's websocket. What it returns reads it to the end, and counts the restarts.
-func watchLive(t *testing.T, server *process, session string, run int64) func() (restarts int) {
+// watchLive follows a run's websocket to its end, and then gives the events that came.
+func watchLive(t *testing.T, server *process, session string, run int64) <-chan []store.RunEvent {
 	address := fmt.Sprintf("ws%s/runs/%d/live", strings.TrimPrefix(server.url, "http"), run)
 	conn, answer, err := websocket.DefaultDialer.Dial(address, http.Header{"Cookie": {"reprobe_session=" + session}})
 	require.NoError(t, err)
 	answer.Body.Close()
-	return func() (restarts int) {
+	heard := make(chan []store.RunEvent, 1)
+	go func() {
 		defer conn.Close()
-		require.NoError(t, conn.SetReadDeadline(time.Now().Add(serverPatience)))
-		for seq := 0; ; {
-			var message struct {
-				store.RunEvent
-				State store.RunState
+		var events []store.RunEvent
+		for {
+			var event store.RunEvent
+			if conn.ReadJSON(&event) != nil {
+				heard <- events
+				return
 			}
-			require.NoError(t, conn.ReadJSON(&message))
-			switch {
-			case message.State == store.Done:
-				return restarts
-			case message.State == "":
-				seq++
-				require.Equal(t, seq, message.Seq)
-			}
-			if message.Kind == store.EventRestart {
-				restarts++
+			if event.Kind != "state" {
+				events = append(events, event)
 			}
 		}
-	}
+	}()
+	return heard
 }
 
 func TestAWorkerIsKilledInEachPhase(t *testing.T) {
@@ -89,11 +84,11 @@ func TestAWorkerIsKilledInEachPhase(t *testing.T) {
 	require.NoError(t, err)
 
 	apps := map[int64]*gatedApp{}
-	var viewers []func() int
+	viewers := map[int64]<-chan []store.RunEvent{}
 	for i, phase := range phases {
 		app, server, other := newGatedApp(t, phase), servers[i%2], servers[1-i%2]
 		run := server.startRun(server.addProject(string(phase), app.dir))
-		apps[run], viewers = app, append(viewers, watchLive(t, other, session, run))
+		apps[run], viewers[run] = app, watchLive(t, other, session, run)
 	}
 	for _, app := range apps {
 		app.awaitHeld()
@@ -106,9 +101,9 @@ func TestAWorkerIsKilledInEachPhase(t *testing.T) {
 	}
 	for run := range apps {
 		assertFixedOnce(t, db, servers[0], run, 2)
-	}
-	for _, restarts := range viewers {
-		assert.Equal(t, 1, restarts())
+		stored, err := db.RunEvents(t.Context(), run, 0)
+		require.NoError(t, err)
+		assert.Equal(t, stored, <-viewers[run], "a viewer on either server gets each event of both attempts once")
 	}
 }
 
@@ -136,7 +131,7 @@ func TestAServerOutlivesItsFaults(t *testing.T) {
 
 	t.Log("The server is killed in mid-run")
 	app = newGatedApp(t, report.PhaseBoot)
-	run = server.startRun(server.addProject("second", app.dir))
+	run = server.startRun(server.addProject("second", app.commit()))
 	app.awaitHeld()
 	server.kill()
 	app.awaitDeath()
@@ -144,4 +139,8 @@ func TestAServerOutlivesItsFaults(t *testing.T) {
 	db, _ = privateStore(t, data)
 	skipSilence(t, db, run)
 	assertFixedOnce(t, db, server, run, 2)
+	assert.Equal(t, "trunk", db.WaitForRun(run).Branch)
+	checkouts, err := os.ReadDir(filepath.Join(data, "checkouts"))
+	require.NoError(t, err)
+	assert.Empty(t, checkouts, "neither attempt leaves its clone behind")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reprobe/cmd/reprobe/service"
+	"reprobe/engine/textfile"
 	"reprobe/store/queue"
 )
 
@@ -41,7 +42,7 @@ func readSettings(cmd *cobra.Command) (files []string, err error) {
 			if failure != nil {
 				err = usageErrorf("%s_FILE: %w", name, failure)
 			}
-			value, files = strings.TrimSpace(string(text)), append(files, file)
+			value, files = strings.TrimSpace(textfile.Decode(text)), append(files, file)
 		}
 		if value != "" && flag.Value.Set(value) != nil {
 			err = usageErrorf("%s is %q, which is no %s", name, value, flag.Value.Type())

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -57,6 +58,15 @@ func newGatedApp(t *testing.T, holdIn report.Phase) *gatedApp {
 	t.Cleanup(gate.Close)
 	require.NoError(t, os.WriteFile(filepath.Join(app.dir, "gate.txt"), []byte(gate.URL), 0o644))
 	return app
+}
+
+// commit makes the app a repository, and gives its URL.
+func (app *gatedApp) commit() string {
+	git := exec.Command("sh", "-ec", "git init -qb trunk; git add .; git -c user.name=Test -c user.email=test@example.com commit -qm First")
+	git.Dir = app.dir
+	complaint, err := git.CombinedOutput()
+	require.NoError(app.t, err, "%s", complaint)
+	return "file://" + app.dir
 }
 
 func (app *gatedApp) await(event <-chan struct{}, what string) {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,9 +14,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"reprobe/engine/expect"
 	"reprobe/engine/report"
 	"reprobe/examples"
 	"reprobe/store"
+	"reprobe/store/storetest"
 )
 
 func TestUploadBackUpAndRestore(t *testing.T) {
@@ -24,7 +27,7 @@ func TestUploadBackUpAndRestore(t *testing.T) {
 	server := startProcess(t, "serve", "--data-dir", data, "--demo", "--workers", "0")
 	db, _ := privateStore(t, data)
 	user := db.AddUser(store.Admin)
-	expect := func(code int, said string, args ...string) string {
+	command := func(code int, said string, args ...string) string {
 		t.Helper()
 		output, exit := runProcess(t, args...)
 		require.Equal(t, code, exit, output)
@@ -34,14 +37,18 @@ func TestUploadBackUpAndRestore(t *testing.T) {
 
 	app := newGatedApp(t, "none")
 	project := server.addProject("shop", app.dir)
-	expect(report.ExitUsage, `give --project one of`, "run", t.TempDir(), "--server", server.url)
-	expect(report.ExitUnresolved, "Uploaded to shop", "run", app.dir, "--no-fix", "--server", server.url, "--out", t.TempDir())
+	command(report.ExitUsage, `give --project one of`, "run", t.TempDir(), "--server", server.url)
+	approved, err := expect.Parse("expectations.json", []byte(`{"route": "/orders", "status": 201}`))
+	require.NoError(t, err)
+	require.NoError(t, db.SaveExpectations(t.Context(), project, user, 0, approved, ""))
+	summary := command(report.ExitUnresolved, "Uploaded to shop", "run", app.dir, "--no-fix", "--server", server.url, "--out", t.TempDir())
+	assert.Contains(t, summary, "expected 201, got 200")
 
-	expect(report.ExitGood, "secret.key", "backup", backup, "--data-dir", data)
-	expect(report.ExitUsage, "never replaces", "backup", backup, "--data-dir", data)
-	expect(report.ExitUsage, "never overwrites", "restore", backup, "--data-dir", data)
+	command(report.ExitGood, "secret.key", "backup", backup, "--data-dir", data)
+	command(report.ExitUsage, "never replaces", "backup", backup, "--data-dir", data)
+	command(report.ExitUsage, "never overwrites", "restore", backup, "--data-dir", data)
 	server.stop()
-	expect(report.ExitGood, "Restored", "restore", backup, "--data-dir", restored)
+	command(report.ExitGood, "Restored", "restore", backup, "--data-dir", restored)
 
 	server = startProcess(t, "serve", "--data-dir", restored, "--workers", "0")
 	assert.NotContains(t, server.printed(), "/welcome/", "the admin is back")
@@ -51,12 +58,30 @@ func TestUploadBackUpAndRestore(t *testing.T) {
 	require.Len(t, runs, 1)
 	assert.Equal(t, "crashed", runs[0].Verdict)
 	assert.True(t, runs[0].Uploaded)
-	assert.Len(t, server.api("GET", fmt.Sprintf("/projects/%d/incidents", project), nil).Items, 1)
-	printed := expect(report.ExitGood, server.url+"/welcome/", "reset-password", user.Email, "--data-dir", restored)
+	assert.Len(t, server.api("GET", fmt.Sprintf("/projects/%d/incidents", project), nil).Items, 2, "the crash and the broken expectation")
+	printed := command(report.ExitGood, server.url+"/welcome/", "reset-password", user.Email, "--data-dir", restored)
 	answer, err := http.Get(regexp.MustCompile(`http\S+`).FindString(printed))
 	require.NoError(t, err)
 	defer answer.Body.Close()
 	assert.Equal(t, http.StatusOK, answer.StatusCode)
+}
+
+func TestAServerWithoutASandboxSaysSo(t *testing.T) {
+	t.Parallel()
+	url := storetest.MigratedURL(t)
+	db, cmd := storetest.Open(t, url), reprobeProcess(t, "serve", "--data-dir", t.TempDir(), "--database-url", url)
+	cmd.Env = append(cmd.Env, "REPROBE_SANDBOX=off")
+	request, err := http.NewRequest(http.MethodGet, launchProcess(t, cmd).url, nil)
+	require.NoError(t, err)
+	session, err := db.StartSession(t.Context(), db.AddUser(store.Viewer).ID)
+	require.NoError(t, err)
+	request.Header.Set("Cookie", "reprobe_session="+session)
+	answer, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer answer.Body.Close()
+	page, err := io.ReadAll(answer.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "This machine has no sandbox")
 }
 
 func TestBadServerSettings(t *testing.T) {
@@ -83,6 +108,8 @@ func TestBadServerSettings(t *testing.T) {
 	} {
 		refused(command, said)
 	}
+	t.Setenv("REPROBE_LOG_LEVEL_FILE", notABackup)
+	refused("serve", "--log-level must be")
 	t.Setenv("REPROBE_WORKERS", "many")
 	refused("serve", `REPROBE_WORKERS is "many"`)
 }

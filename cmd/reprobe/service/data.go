@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
+	"reprobe/engine/textfile"
 	"reprobe/store"
 )
 
@@ -68,7 +69,7 @@ func (d *Data) secretKey() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the key for secrets: %w", err)
 		}
-		key = string(text)
+		key = textfile.Decode(text)
 	}
 	if key = strings.TrimSpace(key); len(key) < shortestKey {
 		return "", inputErrorf("the key for secrets, in REPROBE_SECRET_KEY or else in %s, needs at least %d characters", path, shortestKey)
