@@ -45,8 +45,8 @@ type App struct {
 }
 
 // New takes the copy as it stands to be what every boot begins from.
-func New(copy *workspace.Copy, plan *launch.Plan, options Options) (*App, error) {
-	preload, err := witness.Install(filepath.Join(copy.Scratch(), "witness"), witness.Runtime{
+func New(c *workspace.Copy, plan *launch.Plan, options Options) (*App, error) {
+	preload, err := witness.Install(filepath.Join(c.Scratch(), "witness"), witness.Runtime{
 		Getenv: plan.Runner.Getenv,
 		Hono:   usesAny(options.Frameworks, "hono"),
 	})
@@ -54,7 +54,7 @@ func New(copy *workspace.Copy, plan *launch.Plan, options Options) (*App, error)
 		return nil, err
 	}
 	options.Timeout = cmp.Or(options.Timeout, defaultBootTimeout)
-	return &App{copy: copy, plan: plan, preload: preload, options: options}, copy.Checkpoint()
+	return &App{copy: c, plan: plan, preload: preload, options: options}, c.Checkpoint()
 }
 
 // Start is the command that served, or else the first that was tried.

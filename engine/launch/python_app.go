@@ -71,6 +71,9 @@ func pythonApps(f folder) []pythonApp {
 			found = append(found, app)
 		}
 	}
+	if len(found) == 0 {
+		return conventionalApp(f)
+	}
 	asgi := slices.ContainsFunc(found, func(app pythonApp) bool { return app.asgi })
 	for i := range found {
 		// A file that only calls a factory does not name the framework.
@@ -78,6 +81,21 @@ func pythonApps(f folder) []pythonApp {
 	}
 	slices.SortStableFunc(found, func(a, b pythonApp) int { return a.rank() - b.rank() })
 	return found
+}
+
+var conventionalObject = regexp.MustCompile(`(?m)^(?:from\s+\S+\s+import\b.*\b(app|application)\b|(app|application)\s*(?::[^=\n]+)?=)`)
+
+// conventionalApp is the last guess: an app that comes from a package, or is of a
+// class that we do not know, under the names that servers look for.
+func conventionalApp(f folder) []pythonApp {
+	requirements := f.read("requirements.txt") + f.read("pyproject.toml")
+	for _, file := range []string{"app.py", "wsgi.py", "asgi.py"} {
+		source := f.read(file)
+		if match := conventionalObject.FindStringSubmatch(source); match != nil && requirements != "" {
+			return []pythonApp{{file: file, object: match[1] + match[2], asgi: file == "asgi.py" || asgiFramework.MatchString(source+requirements)}}
+		}
+	}
+	return nil
 }
 
 func readPythonApp(file, source string) pythonApp {

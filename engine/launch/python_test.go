@@ -45,6 +45,7 @@ func TestPythonAppsBoot(t *testing.T) {
 func TestTheEntryOfAPythonApp(t *testing.T) {
 	const run = "if __name__ == '__main__':\n    app.run(debug=True)\n"
 	for want, app := range map[string]files{
+		"FLASK_APP=wsgi:app ":            {"wsgi.py": "from httpbin import app", "requirements.txt": "httpbin"},
 		"python run.py":                  {"run.py": "from shop import app\n" + run, "shop/__init__.py": flaskSource},
 		"python -m shop.server":          {"shop/server.py": flaskSource + run, "shop/__init__.py": ""},
 		"FLASK_APP=blog:app python -m":   {"blog.py": "from app import create_app\napp = create_app()", "app/__init__.py": flaskFactory},
