@@ -117,7 +117,7 @@ func (s *scene) operands() []node {
 	}
 	for _, call := range s.failedCalls() {
 		for _, argument := range call.Field("arguments").Children() {
-			values = append(values, code.First(argument.ChildOf("dictionary_splat"), code.Value(argument)))
+			values = append(values, code.Value(argument))
 			if argument.Is("dictionary_splat") {
 				values = append(values, argument.Child(0))
 			}

@@ -62,6 +62,8 @@ func (s *scene) headers() []header {
 	return found
 }
 
+const percentEncode = `.replace(/[^\x20-\x7e]+/g, encodeURIComponent)`
+
 func (s *scene) encodeHeader(h header) []fix {
 	style := edit.StyleOf(h.value)
 	if strings.EqualFold(h.name, "Content-Disposition") {
@@ -70,13 +72,13 @@ func (s *scene) encodeHeader(h header) []fix {
 		}
 	}
 	return always("Percent-encode what the "+h.name+" header cannot carry.", "Readers of the header can decode it; plain ASCII values stay as they are.", func(p *edit.Patch) {
-		switch text := code.Grouped(h.value); {
+		switch {
 		case style.Python:
 			p.Wrap(h.value, p.Import(h.value, "urllib.parse", "quote")+"(", ", safe="+p.ImportModule(h.value, "string")+".punctuation + "+style.Quote(" ")+")")
 		case h.value.IsString():
-			p.Wrap(h.value, "", `.replace(/[^\x20-\x7e]+/g, encodeURIComponent)`)
+			p.Wrap(h.value, "", percentEncode)
 		default:
-			p.Replace(h.value, "String("+strings.TrimSuffix(strings.TrimPrefix(text, "(("), "))")+`).replace(/[^\x20-\x7e]+/g, encodeURIComponent)`)
+			p.Wrap(h.value, "String(", ")"+percentEncode)
 		}
 	})
 }
@@ -104,7 +106,7 @@ func (s *scene) encodeFileName(h header) []fix {
 	}
 	name := match[2]
 	for _, part := range parts {
-		name = strings.Replace(name, slot, map[bool]string{true: "{", false: "${"}[style.Python]+part.Text()+"}", 1)
+		name = strings.Replace(name, slot, style.ByLanguage("${", "{")+part.Text()+"}", 1)
 	}
 	return always("Send the file's name in ASCII, and beside it in UTF-8.", "Clients that know `filename*` use the full name, and others the plain one.", func(p *edit.Patch) {
 		var lines []string
@@ -113,8 +115,10 @@ func (s *scene) encodeFileName(h header) []fix {
 			text := "`" + name + "`"
 			if match[2] == slot {
 				text = full
+			} else if style.Python && strings.Contains(name, `"`) {
+				text = "f'" + name + "'"
 			} else if style.Python {
-				text = "f" + map[bool]string{true: "'" + name + "'", false: `"` + name + `"`}[strings.Contains(name, `"`)]
+				text = `f"` + name + `"`
 			}
 			full = code.FreeName(statement, "download", "name")
 			lines = append(lines, style.Declare(full, text))
@@ -141,7 +145,7 @@ func concatenated(n node) []node {
 
 func (s *scene) omitHeader(h header) []fix {
 	style, statement := edit.StyleOf(h.value), code.Statement(h.setter)
-	present := h.value.Text() + map[bool]string{true: " is not None", false: " !== undefined"}[style.Python]
+	present := h.value.Text() + style.ByLanguage(" !== undefined", " is not None")
 	return attempt("Leave out the "+h.name+" header when it has no value.", "The header is optional.", func(p *edit.Patch) bool {
 		switch {
 		case h.setter.Is("pair") && style.Python:

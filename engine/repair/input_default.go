@@ -50,7 +50,7 @@ func spellDefault(style edit.Style, use node, value string) string {
 	case value == blank:
 		return style.QuoteAt(use, "")
 	case asText && plainKey.MatchString(value):
-		return map[bool]string{true: "str(", false: "String("}[style.Python] + value + ")"
+		return style.ByLanguage("String(", "str(") + value + ")"
 	case asText:
 		return style.QuoteAt(use, value)
 	}

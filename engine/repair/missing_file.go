@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -113,6 +114,9 @@ func exists(p *edit.Patch, read node, file string) string {
 		return p.Import(read, "node:fs", "existsSync") + "(" + file + ")"
 	case code.Named(read, pathMethods...) && code.Receiver(read).Exists() && code.Receiver(read).Text() != "os",
 		code.Imports(read.File(), "pathlib") && code.Operator(read.Argument(0).Declaration().Value) == "/":
+		if strings.Contains(file, " / ") && !strings.HasPrefix(file, "(") {
+			file = "(" + file + ")"
+		}
 		return file + ".exists()"
 	}
 	return p.ImportModule(read, "os") + ".path.exists(" + file + ")"

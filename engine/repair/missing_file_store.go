@@ -77,7 +77,7 @@ func orElse(p *edit.Patch, n node, condition, otherwise string) {
 
 // contentOf is the expression that holds a file's content once it is read and parsed.
 func (s *scene) contentOf(read node) node {
-	content := code.First(code.First(code.Reads(code.Param(callbackOf(read), 1))...), read)
+	content := code.First(append(code.Reads(code.Param(callbackOf(read), 1)), read)...)
 	if then := code.CallOf(code.AccessOn(read)); code.IsCall(then, "then") && strings.Contains(then.Argument(0).Text(), "JSON.parse") {
 		return then
 	}

@@ -108,7 +108,7 @@ func (s *scene) memberNames() []string {
 	for n := range s.All("pair", "shorthand_property_identifier", "method_definition", "function_definition", "function_declaration", "assignment", "assignment_expression", "export_statement", "property_signature") {
 		declared := code.First(n.Field("declaration").Child(0).Field("name"), n.Field("name"), n.Field("left"))
 		if !n.Is("assignment") || !n.Function().Exists() || declared.Is("attribute") {
-			names = append(names, code.Key(n), code.Name(declared), code.First(n.Field("name")).Text())
+			names = append(names, code.Key(n), code.Name(declared), n.Field("name").Text())
 		}
 	}
 	return names

@@ -112,7 +112,7 @@ func TestModelFailuresAreReported(t *testing.T) {
 		"401 Unauthorized: *** is not a key":    refusing(401, `{"error": {"message": "`+modelKey+` is not a key"}}`),
 		"not a chat completion":                 refusing(200, "<html>"),
 		"its answer was empty":                  refusing(200, "{}"),
-		"it redirects elsewhere":                http.RedirectHandler("/other", 307).ServeHTTP,
+		"it redirects elsewhere":                http.RedirectHandler("/other", http.StatusTemporaryRedirect).ServeHTTP,
 		"not the JSON that was asked for":       saying("Try turning it off and on."),
 		"it saw no evident repair: Ask a human": saying(`{"summary": "Ask a human", "edits": []}`),
 		`tried to edit ".env"`:                  editing(".env", "A=b", "A=c"),

@@ -95,7 +95,10 @@ func (s *scene) accumulator(entry node) []fix {
 	case !python && code.Named(access, "push"):
 		return always(summary, assumes, func(p *edit.Patch) { assignEmpty(p, entry, "[]") })
 	case python && code.Named(access, "append", "extend", "add"):
-		empty := map[bool]string{true: "set()", false: "[]"}[code.Named(access, "add")]
+		empty := "[]"
+		if code.Named(access, "add") {
+			empty = "set()"
+		}
 		return always(summary, assumes, func(p *edit.Patch) {
 			p.Splice(entry.File(), code.Owner(entry).End(), entry.End(), ".setdefault("+code.Index(entry).Text()+", "+empty+")")
 		})

@@ -123,7 +123,7 @@ func (u nulling) when(condition string, n node) bool {
 	if isInText(top) {
 		otherwise = style.QuoteAt(top, "")
 	}
-	and := map[bool]string{true: " and ", false: " && "}[style.Python]
+	and := style.ByLanguage(" && ", " and ")
 	switch parent := code.Outer(top).Parent(); {
 	case parent.ChildOf("format_specifier").Exists():
 		return u.when(condition, parent.Parent())

@@ -166,8 +166,8 @@ func (f field) adjustment(value node) []fix {
 // readsBetterAsNull prefers null to an empty text in the answer, where it would be made-up data.
 func (f field) readsBetterAsNull(value node) bool {
 	top := f.nulling(nil).computation(value)
-	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !isSplit(value) &&
-		!(code.IsPython(value) && (code.IsTested(top) || isEquality(top.Parent()) || isInText(top)))
+	unseen := code.IsPython(value) && (code.IsTested(top) || isEquality(top.Parent()) || isInText(top))
+	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !isSplit(value) && !unseen
 }
 
 // isSplit says whether a text is made into a list, rather than one part of it taken.

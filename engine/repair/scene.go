@@ -35,7 +35,7 @@ var (
 )
 
 func newScene(p Problem) *scene {
-	s := &scene{Tracer: &flow.Tracer{Project: p.Project}, crash: p.Crash}
+	s := &scene{Tracer: flow.NewTracer(p.Project), crash: p.Crash}
 	s.Handler = s.unwrapHandler(p.Handler)
 	if match := errorClass.FindStringSubmatch(p.Crash.Error); match != nil {
 		s.class = match[1]

@@ -33,6 +33,9 @@ func (s *scene) isJSONParser(n node) bool {
 
 func (s *scene) unparsedJSON(call node) []fix {
 	text := call.Argument(0)
+	if !text.Exists() {
+		return nil
+	}
 	if code.Named(call, "map") {
 		return s.skipBlankLines(code.Receiver(call), node{})
 	}
@@ -51,7 +54,7 @@ func (s *scene) unparsedJSON(call node) []fix {
 			if code.Named(call, "load") {
 				p.Replace(call, call.Callee().Text()+"s("+text.Text()+".read().strip() or "+style.Quote(empty)+")")
 			} else {
-				p.Wrap(text, "", map[bool]string{true: ".strip() or ", false: " || "}[style.Python]+style.Quote(empty))
+				p.Wrap(text, "", style.ByLanguage(" || ", ".strip() or ")+style.Quote(empty))
 			}
 			return blank && empty != style.Null
 		})
@@ -153,7 +156,7 @@ func (s *scene) shapeByUse(value node) flow.Shape {
 func (s *scene) tolerantParser(p *edit.Patch, call node, noun, class, fallback string) string {
 	style, text := edit.StyleOf(call), call.Argument(0)
 	name := code.FreeName(call, append([]string{"parse"}, code.Words(noun)...)...)
-	arguments := append([]string{"text"}, texts(call.Arguments()[1:])...)
+	arguments := append([]string{"text"}, texts(call.Field("arguments").Children()[1:])...)
 	parse := call.Callee().Text() + "(" + strings.Join(arguments, ", ") + ")"
 	switch {
 	case style.Python:

@@ -17,7 +17,7 @@ type wanted struct {
 
 // Import makes an export of a module available at a place, and gives the name
 // by which to call it there.
-func (p *Patch) Import(at node, module, name string) string {
+func (p *Patch) Import(at syntax.Node, module, name string) string {
 	for _, taken := range visibleImports(at) {
 		if sameModule(taken.Module, module) && taken.Name == name {
 			return taken.Local.Text()
@@ -38,7 +38,7 @@ func (p *Patch) Import(at node, module, name string) string {
 }
 
 // ImportModule makes a whole module available at a place, and gives its name there.
-func (p *Patch) ImportModule(at node, module string) string {
+func (p *Patch) ImportModule(at syntax.Node, module string) string {
 	for _, taken := range visibleImports(at) {
 		if sameModule(taken.Module, module) && isWhole(taken) {
 			return taken.Local.Text()
@@ -53,8 +53,8 @@ func (p *Patch) ImportModule(at node, module string) string {
 }
 
 // ImportAs adds an import under a given local name. An empty name takes the whole module.
-func (p *Patch) ImportAs(at node, module, name, local string) {
-	if w := (wanted{at.File(), module, name, local}); !slices.Contains(p.imports, w) {
+func (p *Patch) ImportAs(at syntax.Node, module, name, local string) {
+	if w := (wanted{at.File(), module, name, local}); at.Exists() && !slices.Contains(p.imports, w) {
 		p.imports = append(p.imports, w)
 	}
 }
@@ -148,7 +148,8 @@ func (p *Patch) newImport(w wanted) {
 // atTop puts a line and a gap ahead of the first statement that is not a docstring or a directive.
 func (p *Patch) atTop(file *syntax.File, line string) {
 	for _, statement := range file.Root().Children() {
-		if !statement.Is("hash_bang_line", "future_import_statement") && !(statement.Is("expression_statement") && statement.Child(0).IsString()) {
+		directive := statement.Is("expression_statement") && statement.Child(0).IsString()
+		if !directive && !statement.Is("hash_bang_line", "future_import_statement") {
 			p.Wrap(statement, line+"\n\n", "")
 			return
 		}

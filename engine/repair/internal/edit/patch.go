@@ -46,10 +46,10 @@ func (p *Patch) Splice(file *syntax.File, start, end int, text string) {
 }
 
 // Replace puts text in the place of a node.
-func (p *Patch) Replace(n node, text string) { p.Splice(n.File(), n.Start(), n.End(), text) }
+func (p *Patch) Replace(n syntax.Node, text string) { p.Splice(n.File(), n.Start(), n.End(), text) }
 
 // Wrap puts text on both sides of a node, leaving what is inside open to other edits.
-func (p *Patch) Wrap(n node, before, after string) {
+func (p *Patch) Wrap(n syntax.Node, before, after string) {
 	if w := (wrapping{n, before, after}); !slices.Contains(p.wrappings, w) {
 		p.wrappings = append(p.wrappings, w)
 		// What closes an inner node goes before what closes an outer one, and the reverse for what opens.
@@ -62,7 +62,7 @@ func (p *Patch) Wrap(n node, before, after string) {
 
 // Loosen wraps an expression in an operator that binds weakly, such as ?? or a
 // conditional, with parentheses where its place calls for them.
-func (p *Patch) Loosen(n node, before, after string) {
+func (p *Patch) Loosen(n syntax.Node, before, after string) {
 	parent := n.Parent()
 	free := parent.Is("pair", "keyword_argument", "arguments", "argument_list", "array", "list", "tuple", "variable_declarator",
 		"assignment", "assignment_expression", "return_statement", "parenthesized_expression", "template_substitution", "for_in_statement", "for_statement") ||
@@ -74,7 +74,7 @@ func (p *Patch) Loosen(n node, before, after string) {
 }
 
 // Remove deletes a statement with its line, or an entry of a list with its comma.
-func (p *Patch) Remove(n node) {
+func (p *Patch) Remove(n syntax.Node) {
 	file := n.File()
 	switch next, previous := code.Next(n), code.Previous(n); {
 	case n.Parent().Is(code.Blocks...) && startsLine(n):
@@ -121,7 +121,7 @@ func apply(file *syntax.File, splices []splice) ([]byte, bool) {
 	for _, s := range splices {
 		if s.start < at && s.cosmetic {
 			continue
-		} else if s.start < at {
+		} else if s.start < at || s.end < s.start {
 			return nil, false
 		}
 		text := strings.ReplaceAll(strings.ReplaceAll(s.text, "\r\n", "\n"), "\n", newline)

@@ -5,17 +5,20 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/syntax"
 )
 
 // Before puts lines ahead of a statement. A body that is one expression, or
 // one statement without braces, becomes a block.
-func (p *Patch) Before(statement node, lines ...string) { p.around(statement, lines, nil, false) }
+func (p *Patch) Before(statement syntax.Node, lines ...string) {
+	p.around(statement, lines, nil, false)
+}
 
 // After puts lines behind a statement.
-func (p *Patch) After(statement node, lines ...string) { p.around(statement, nil, lines, false) }
+func (p *Patch) After(statement syntax.Node, lines ...string) { p.around(statement, nil, lines, false) }
 
 // ReplaceStatement puts one or more lines in the place of a statement.
-func (p *Patch) ReplaceStatement(statement node, lines ...string) {
+func (p *Patch) ReplaceStatement(statement syntax.Node, lines ...string) {
 	last := len(lines) - 1
 	p.Replace(statement, lines[last])
 	if last > 0 {
@@ -24,12 +27,12 @@ func (p *Patch) ReplaceStatement(statement node, lines ...string) {
 }
 
 // Nest puts lines on both sides of a statement, and indents it between them.
-func (p *Patch) Nest(statement node, before, after []string) {
+func (p *Patch) Nest(statement syntax.Node, before, after []string) {
 	p.around(statement, before, after, true)
 }
 
 // NestBody is Nest for all that a function does.
-func (p *Patch) NestBody(fn node, before, after []string) {
+func (p *Patch) NestBody(fn syntax.Node, before, after []string) {
 	body := fn.Field("body")
 	first, last := code.First(code.Statements(body)...), code.Last(body)
 	if first == last {
@@ -121,7 +124,7 @@ func (p *Patch) indent(first, last node, withFirstLine bool) {
 	for ; line <= file.LineOf(last.End()-1); line++ {
 		start := file.LineStart(line)
 		at := file.NodeAt(start)
-		inString := (at.IsString() || at.Parent().IsString()) && start > first.Start() && !(at.IsString() && at.Start() == start)
+		inString := start > first.Start() && (at.IsString() && at.Start() < start || at.Parent().IsString())
 		if !inString && len(bytes.TrimSpace(file.Source[start:file.LineStart(line+1)])) > 0 {
 			p.splices = append(p.splices, splice{file: file, start: start, end: start, text: unit, cosmetic: true})
 		}
@@ -151,7 +154,7 @@ func lineEnd(statement node) int {
 }
 
 // Define puts a new function above the top-level statement that holds a node.
-func (p *Patch) Define(above node, lines ...string) {
+func (p *Patch) Define(above syntax.Node, lines ...string) {
 	for above.Parent().Parent().Exists() {
 		above = above.Parent()
 	}
@@ -163,7 +166,7 @@ func (p *Patch) Define(above node, lines ...string) {
 }
 
 // AddParam appends a parameter to a function.
-func (p *Patch) AddParam(fn node, text string) {
+func (p *Patch) AddParam(fn syntax.Node, text string) {
 	switch params, list := fn.Parameters(), fn.Field("parameters"); {
 	case !list.Exists():
 		p.Wrap(fn.Field("parameter"), "(", ", "+text+")")
@@ -175,7 +178,7 @@ func (p *Patch) AddParam(fn node, text string) {
 }
 
 // AddArgument appends an argument to a call that has at least one.
-func (p *Patch) AddArgument(call node, text string) {
+func (p *Patch) AddArgument(call syntax.Node, text string) {
 	list := call.Field("arguments")
 	if list.Is("generator_expression") {
 		p.Wrap(list, "(", ", "+text+")")
@@ -185,7 +188,7 @@ func (p *Patch) AddArgument(call node, text string) {
 }
 
 // Append adds an entry to a list or object that has at least one, on a line of its own if the others are.
-func (p *Patch) Append(list node, text string) {
+func (p *Patch) Append(list syntax.Node, text string) {
 	last, separator := list.Child(len(list.Children())-1), ", "
 	if startsLine(last) {
 		separator = ",\n" + Indentation(last)
@@ -194,7 +197,7 @@ func (p *Patch) Append(list node, text string) {
 }
 
 // Chain adds a call such as .catch(next) to a chain, on a line of its own if the last one is.
-func (p *Patch) Chain(call node, text string) {
+func (p *Patch) Chain(call syntax.Node, text string) {
 	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(code.Receiver(call).End()) {
 		text = "\n" + Indentation(method) + text
 	}
@@ -202,7 +205,7 @@ func (p *Patch) Chain(call node, text string) {
 }
 
 // Otherwise gives a JavaScript if statement an else.
-func (p *Patch) Otherwise(statement node, lines ...string) {
+func (p *Patch) Otherwise(statement syntax.Node, lines ...string) {
 	indentation := Indentation(statement)
 	if !statement.Field("consequence").Is(code.Blocks...) && len(lines) == 1 {
 		p.After(statement, "else "+lines[0])

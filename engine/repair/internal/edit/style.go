@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/syntax"
 )
 
 // Style is how a file is written.
@@ -19,7 +20,7 @@ type Style struct {
 }
 
 // StyleOf reads the style of the file that holds a node.
-func StyleOf(n node) Style {
+func StyleOf(n syntax.Node) Style {
 	file := n.File()
 	style := Style{Python: code.IsPython(n), Null: "null", quote: "'", indent: "  ", newline: "\n"}
 	if style.Python {
@@ -44,8 +45,10 @@ func StyleOf(n node) Style {
 			}
 		}
 	}
-	if doubles != 0 {
-		style.quote = map[bool]string{true: `"`, false: "'"}[doubles > 0]
+	if doubles > 0 {
+		style.quote = `"`
+	} else if doubles < 0 {
+		style.quote = "'"
 	}
 	if !style.Python && terminated >= 0 {
 		style.Semicolon = ";"
@@ -67,20 +70,23 @@ func (s Style) Quote(text string) string {
 
 // QuoteAt spells a string that is to stand at a place. Before 3.12, Python
 // takes no quote of an f-string's own kind inside it.
-func (s Style) QuoteAt(at node, text string) string {
+func (s Style) QuoteAt(at syntax.Node, text string) string {
 	if outer := at.Ancestor("interpolation").Parent(); strings.HasSuffix(outer.Text(), s.quote) {
 		s.quote = map[string]string{`"`: "'", "'": `"`}[s.quote]
 	}
 	return s.Quote(text)
 }
 
-// Not negates the truth of an expression.
-func (s Style) Not(expression string) string {
+// ByLanguage picks the spelling for the file's language.
+func (s Style) ByLanguage(javascript, python string) string {
 	if s.Python {
-		return "not " + expression
+		return python
 	}
-	return "!" + expression
+	return javascript
 }
+
+// Not negates the truth of an expression.
+func (s Style) Not(expression string) string { return s.ByLanguage("!", "not ") + expression }
 
 // Missing tests that a record is not there.
 func (s Style) Missing(expression string) string {
@@ -136,7 +142,7 @@ func (s Style) render(indentation string, lines []string) string {
 }
 
 // Indentation is the white space that begins the line on which a node begins.
-func Indentation(n node) string {
+func Indentation(n syntax.Node) string {
 	if !n.Exists() {
 		return ""
 	}

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/syntax"
 )
 
 // Samples lists the values that the app's source gives to a field of that name.
-func (t *Tracer) Samples(key string) []node {
+func (t *Tracer) Samples(key string) []syntax.Node {
 	var values []node
 	for n := range t.All("pair", "keyword_argument", "assignment_expression", "assignment") {
 		if value := code.Assigned(n); value.Exists() && code.Key(n.Field("left")) == key {
@@ -22,7 +23,7 @@ func (t *Tracer) Samples(key string) []node {
 
 // Records lists the literals in the source of which a value is one. It is
 // empty when the data comes from elsewhere.
-func (t *Tracer) Records(n node) []node { return t.records(n, maxDerivation) }
+func (t *Tracer) Records(n syntax.Node) []syntax.Node { return t.records(n, maxDerivation) }
 
 func (t *Tracer) records(n node, budget int) []node {
 	origin := t.Trace(n)
@@ -95,7 +96,7 @@ var methodShapes = map[Shape]string{
 }
 
 // ShapeOfUse tells a value's shape from what is done with it at this place.
-func ShapeOfUse(n node) Shape {
+func ShapeOfUse(n syntax.Node) Shape {
 	access, parent, call := code.AccessOn(n), code.Outer(n).Parent(), code.CallTaking(n)
 	for shape, methods := range methodShapes {
 		if code.CallOf(access).Exists() && slices.Contains(strings.Fields(methods), code.Key(access)) {
@@ -117,7 +118,7 @@ func ShapeOfUse(n node) Shape {
 }
 
 // ShapeOfLiteral is the shape of a list, object or string that is written out.
-func ShapeOfLiteral(n node) Shape {
+func ShapeOfLiteral(n syntax.Node) Shape {
 	switch {
 	case n.Is(code.Lists...):
 		return List
@@ -130,7 +131,7 @@ func ShapeOfLiteral(n node) Shape {
 }
 
 // Holders lists the places to which a value flows unchanged: through variables and out of helpers.
-func (t *Tracer) Holders(n node) []node {
+func (t *Tracer) Holders(n syntax.Node) []syntax.Node {
 	holders := []node{n}
 	for i := 0; i < len(holders) && len(holders) < maxReach; i++ {
 		var next []node

@@ -10,23 +10,23 @@ import (
 )
 
 // All yields the nodes of these kinds in every file of the project.
-func (t *Tracer) All(kinds ...string) iter.Seq[node] {
-	return func(yield func(node) bool) {
+func (t *Tracer) All(kinds ...string) iter.Seq[syntax.Node] {
+	key := strings.Join(kinds, " ")
+	if _, listed := t.byKind[key]; !listed {
+		var found []node
 		for _, file := range t.Project.Files() {
-			for n := range file.Root().Find(kinds...) {
-				if !yield(n) {
-					return
-				}
-			}
+			found = slices.AppendSeq(found, file.Root().Find(kinds...))
 		}
+		t.byKind[key] = found
 	}
+	return slices.Values(t.byKind[key])
 }
 
 // Callee is the app's own function that a call enters, if it is one.
-func (t *Tracer) Callee(call node) node { return t.Function(call.Callee()) }
+func (t *Tracer) Callee(call syntax.Node) syntax.Node { return t.Function(call.Callee()) }
 
 // Function is the app's own function that an expression stands for.
-func (t *Tracer) Function(reference node) node {
+func (t *Tracer) Function(reference syntax.Node) syntax.Node {
 	if resolved := t.Project.Resolve(reference); resolved.IsFunction() {
 		return resolved
 	}
@@ -45,21 +45,19 @@ func (t *Tracer) Function(reference node) node {
 }
 
 // Methods lists the methods of that name in the app's classes.
-func (t *Tracer) Methods(name string) []node {
-	if t.named == nil {
-		t.named = map[string][]node{}
-		for method := range t.All("method_definition", "function_definition") {
-			if method.Ancestor(code.Classes...).Exists() {
-				t.named[code.FunctionName(method)] = append(t.named[code.FunctionName(method)], method)
-			}
+func (t *Tracer) Methods(name string) []syntax.Node {
+	var methods []node
+	for method := range t.All("method_definition", "function_definition") {
+		if code.FunctionName(method) == name && method.Ancestor(code.Classes...).Exists() {
+			methods = append(methods, method)
 		}
 	}
-	return t.named[name]
+	return methods
 }
 
 // References lists the expressions that stand for a named function, called or not.
-func (t *Tracer) References(fn node) []node {
-	references, known := t.callers[fn]
+func (t *Tracer) References(fn syntax.Node) []syntax.Node {
+	references, known := t.references[fn]
 	name := code.FunctionName(fn)
 	if known || name == "" {
 		return references
@@ -69,15 +67,12 @@ func (t *Tracer) References(fn node) []node {
 			references = append(references, n)
 		}
 	}
-	if t.callers == nil {
-		t.callers = map[node][]node{}
-	}
-	t.callers[fn] = references
+	t.references[fn] = references
 	return references
 }
 
 // Callers lists the calls of a function.
-func (t *Tracer) Callers(fn node) []node {
+func (t *Tracer) Callers(fn syntax.Node) []syntax.Node {
 	var calls []node
 	for _, reference := range t.References(fn) {
 		if call := code.CallOf(reference); call.Exists() && !fn.Contains(call) {
@@ -88,7 +83,7 @@ func (t *Tracer) Callers(fn node) []node {
 }
 
 // Caller is the call by which this request came into a function.
-func (t *Tracer) Caller(fn node) node {
+func (t *Tracer) Caller(fn syntax.Node) syntax.Node {
 	calls := t.Callers(fn)
 	within := func(places []node) node {
 		for _, place := range places {
@@ -109,7 +104,7 @@ const maxReach = 40
 
 // Reach lists the functions that this request may have run: those on the
 // stack, the handler, its middleware and what they call.
-func (t *Tracer) Reach() []node {
+func (t *Tracer) Reach() []syntax.Node {
 	if t.reach != nil {
 		return t.reach
 	}
@@ -139,7 +134,7 @@ func (t *Tracer) Reach() []node {
 }
 
 // InReach yields the nodes of these kinds in the functions of Reach, each once.
-func (t *Tracer) InReach(kinds ...string) []node {
+func (t *Tracer) InReach(kinds ...string) []syntax.Node {
 	var found []node
 	seen := map[node]bool{}
 	for _, fn := range t.Reach() {
@@ -154,7 +149,7 @@ func (t *Tracer) InReach(kinds ...string) []node {
 
 // Middleware lists the app's functions that run before the handler: those named
 // with its route, then those of the whole app.
-func (t *Tracer) Middleware() []node {
+func (t *Tracer) Middleware() []syntax.Node {
 	var arguments, found []node
 	for _, reference := range append([]node{t.Handler}, t.References(t.Handler)...) {
 		arguments = append(arguments, code.CallTaking(reference).Arguments()...)
@@ -198,7 +193,7 @@ func listed(n node) []node {
 }
 
 // IsRoute says whether a function is the handler, or is decorated as one.
-func (t *Tracer) IsRoute(fn node) bool {
+func (t *Tracer) IsRoute(fn syntax.Node) bool {
 	return fn.Exists() && (fn == t.Handler || slices.ContainsFunc(fn.Decorators(), func(d node) bool {
 		return d.IsCall() && code.Named(d, "route", "get", "api_route", "api_view", "Get", "All")
 	}))
@@ -206,5 +201,9 @@ func (t *Tracer) IsRoute(fn node) bool {
 
 // Uses says whether any file imports one of these packages.
 func (t *Tracer) Uses(packages ...string) bool {
-	return slices.ContainsFunc(t.Project.Files(), func(file *syntax.File) bool { return code.Imports(file, packages...) })
+	key := strings.Join(packages, " ")
+	if _, asked := t.used[key]; !asked {
+		t.used[key] = slices.ContainsFunc(t.Project.Files(), func(file *syntax.File) bool { return code.Imports(file, packages...) })
+	}
+	return t.used[key]
 }

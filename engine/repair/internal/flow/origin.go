@@ -66,20 +66,28 @@ type Tracer struct {
 
 	// entered remembers the call by which a trace went into each helper.
 	entered map[node]node
-	callers map[node][]node
-	named   map[string][]node
-	traced  map[node]Origin
-	reach   []node
+
+	// The rest are answers that were worked out once.
+	references map[node][]node
+	byKind     map[string][]node
+	used       map[string]bool
+	traced     map[node]Origin
+	reach      []node
+}
+
+// NewTracer makes a Tracer that knows nothing of the request yet. It is for one goroutine.
+func NewTracer(project *syntax.Project) *Tracer {
+	return &Tracer{
+		Project: project, entered: map[node]node{}, references: map[node][]node{},
+		byKind: map[string][]node{}, used: map[string]bool{}, traced: map[node]Origin{},
+	}
 }
 
 // Trace finds the origin of an expression's value.
-func (t *Tracer) Trace(n node) Origin {
+func (t *Tracer) Trace(n syntax.Node) Origin {
 	n = n.Unwrap()
 	if origin, seen := t.traced[n]; seen || !n.Exists() {
 		return origin
-	}
-	if t.traced == nil {
-		t.traced, t.entered = map[node]Origin{}, map[node]node{}
 	}
 	// The entry stands in while the trace runs, which ends a cycle.
 	t.traced[n] = Origin{Node: n}

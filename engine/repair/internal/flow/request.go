@@ -40,7 +40,7 @@ func (t *Tracer) isRequest(n node) bool {
 }
 
 // Bag says which part of the request an expression holds, such as "query" for req.query.
-func (t *Tracer) Bag(n node) string {
+func (t *Tracer) Bag(n syntax.Node) string {
 	origin := t.Trace(n)
 	source := origin.Node
 	switch {
@@ -129,7 +129,7 @@ func (t *Tracer) injected(fn node, p syntax.Parameter) (Origin, bool) {
 const maxDerivation = 12
 
 // Derived finds the one input of which a value is a cut, cleaned or converted form.
-func (t *Tracer) Derived(n node) (Origin, bool) {
+func (t *Tracer) Derived(n syntax.Node) (Origin, bool) {
 	var trail []node
 	for range maxDerivation {
 		origin := t.Trace(n)
@@ -176,7 +176,7 @@ func (t *Tracer) madeFrom(origin Origin) node {
 }
 
 // Inputs lists the parts of the request that have any bearing on the expressions.
-func (t *Tracer) Inputs(expressions ...node) []Origin {
+func (t *Tracer) Inputs(expressions ...syntax.Node) []Origin {
 	var inputs []Origin
 	t.Sources(expressions, func(origin Origin) {
 		if origin.Kind == Request && !slices.ContainsFunc(inputs, func(o Origin) bool { return o.Input == origin.Input }) {
@@ -189,7 +189,7 @@ func (t *Tracer) Inputs(expressions ...node) []Origin {
 const maxSources = 300
 
 // Sources visits the origin of everything that goes into the expressions.
-func (t *Tracer) Sources(expressions []node, visit func(Origin)) {
+func (t *Tracer) Sources(expressions []syntax.Node, visit func(Origin)) {
 	queue, seen := slices.Clone(expressions), map[node]bool{}
 	for ; len(queue) > 0 && len(seen) < maxSources; queue = queue[1:] {
 		n := queue[0]

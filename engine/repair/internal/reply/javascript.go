@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/syntax"
 )
 
 var nestExceptions = map[int]string{400: "BadRequestException", 401: "UnauthorizedException", 404: "NotFoundException"}
@@ -58,7 +59,7 @@ func (w Writer) javascript(at node, r Refusal) []string {
 
 // Stop spells an answer after which the function goes no further. Typed
 // handlers may have to return nothing, so they do unless the file shows otherwise.
-func Stop(at node, answer string) []string {
+func Stop(at syntax.Node, answer string) []string {
 	style := edit.StyleOf(at)
 	if ReturnsAnswers(at) {
 		return []string{style.Return(answer)}
@@ -67,7 +68,7 @@ func Stop(at node, answer string) []string {
 }
 
 // ReturnsAnswers says whether `return res.json()` is safe to write at a place.
-func ReturnsAnswers(at node) bool {
+func ReturnsAnswers(at syntax.Node) bool {
 	if !code.IsTypeScript(at) {
 		return true
 	}
@@ -129,7 +130,7 @@ func (w Writer) throughHelper(at node, res string, r Refusal) string {
 }
 
 // Throw spells an error that asks the framework for a status, for a helper that cannot answer by itself.
-func (w Writer) Throw(at node, r Refusal) []string {
+func (w Writer) Throw(at syntax.Node, r Refusal) []string {
 	style := edit.StyleOf(at)
 	message := style.Quote(r.Message)
 	if thrown := w.Exception(at, r.Status, message); thrown != "" {
@@ -142,7 +143,7 @@ func (w Writer) Throw(at node, r Refusal) []string {
 }
 
 // Exception makes the framework's own error for a status, where it has a class for that.
-func (w Writer) Exception(at node, status int, message string) string {
+func (w Writer) Exception(at syntax.Node, status int, message string) string {
 	switch {
 	case w.Uses("@nestjs/common"):
 		return "new " + w.Patch.Import(at, "@nestjs/common", nestExceptions[status]) + "(" + message + ")"

@@ -6,6 +6,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/syntax"
 )
 
 func (w Writer) python(at node, r Refusal) []string {
@@ -43,7 +44,7 @@ func (w Writer) starlette(at node, r Refusal, module string) []string {
 }
 
 // LetThrough keeps an `except Exception` around a place from catching an HTTP error.
-func (w Writer) LetThrough(at node, class string) {
+func (w Writer) LetThrough(at syntax.Node, class string) {
 	clause := code.CatchAllAround(at)
 	passes := func(other node) bool { return other.Is("except_clause") && code.Mentions(other.Child(0), class) }
 	if clause.Exists() && !slices.ContainsFunc(clause.Parent().Children(), passes) {

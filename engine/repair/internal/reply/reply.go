@@ -29,7 +29,7 @@ type Writer struct {
 
 // Lines are the statements that end the request at a place. There are none
 // where the function cannot answer, and its caller must.
-func (w Writer) Lines(at node, refusal Refusal) []string {
+func (w Writer) Lines(at syntax.Node, refusal Refusal) []string {
 	if code.IsPython(at) {
 		return w.python(at, refusal)
 	}
@@ -37,7 +37,7 @@ func (w Writer) Lines(at node, refusal Refusal) []string {
 }
 
 // Computed is Lines for a status and a message that are expressions.
-func (w Writer) Computed(at node, status, message string) []string {
+func (w Writer) Computed(at syntax.Node, status, message string) []string {
 	const someStatus, someMessage = 499, "\x00"
 	fill := strings.NewReplacer(strconv.Itoa(someStatus), status, edit.StyleOf(at).Quote(someMessage), message)
 	lines := w.Lines(at, Refusal{someStatus, someMessage})
@@ -48,7 +48,7 @@ func (w Writer) Computed(at node, status, message string) []string {
 }
 
 // CanAnswer says whether Lines has anything to give at a place.
-func CanAnswer(t *flow.Tracer, at node) bool {
+func CanAnswer(t *flow.Tracer, at syntax.Node) bool {
 	return len(Writer{t, &edit.Patch{}}.Lines(at, Refusal{400, "refused"})) > 0
 }
 
@@ -56,7 +56,7 @@ func CanAnswer(t *flow.Tracer, at node) bool {
 var ResponseNames = []string{"res", "response", "resp", "reply", "rep", "_res", "_reply", "ctx", "c", "context"}
 
 // Response is the parameter through which the code at a place can answer.
-func Response(at node) node {
+func Response(at syntax.Node) syntax.Node {
 	for fn := at.Function(); fn.Exists(); fn = fn.Function() {
 		if code.Iterated(fn).Exists() || code.IsCall(code.CallTaking(fn), "then", "Promise") {
 			continue
@@ -71,7 +71,7 @@ func Response(at node) node {
 var senders = []string{"json", "jsonp", "send", "end", "sendStatus", "sendFile", "render", "redirect", "download", "text", "html", "body", "notFound"}
 
 // Sends says whether an expression answers the request, by itself or through one of the app's helpers.
-func Sends(n node) bool {
+func Sends(n syntax.Node) bool {
 	n = n.Unwrap()
 	res := Response(n).Text()
 	if !n.IsCall() || res == "" {
@@ -84,7 +84,7 @@ func Sends(n node) bool {
 }
 
 // Payload is the value that a call sends or serialises, such as the x of res.json(x) and jsonify(x).
-func Payload(call node) []node {
+func Payload(call syntax.Node) []syntax.Node {
 	if !Sends(call) && !code.IsCall(call, "json", "jsonify", "JSONResponse", "JsonResponse", "Response", "stringify", "dumps", "make_response", "render_template", "render") {
 		return nil
 	}
