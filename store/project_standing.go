@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"gorm.io/gorm"
 )
 
 // VerifiedLately is how long a run speaks for its project.
@@ -19,7 +21,7 @@ type Standing struct {
 	Unresolved int
 	// ActiveRunID is a run that is queued or running, on any branch.
 	ActiveRunID *int64
-	// Recent holds the latest runs that were not cancelled, newest first.
+	// Recent holds the latest runs that were not cancelled, newest first, with only their result and start.
 	Recent []Run `gorm:"-"`
 }
 
@@ -38,9 +40,9 @@ var standingsQuery = fmt.Sprintf(`
 
 var recentRunsQuery = fmt.Sprintf(`
 	SELECT r.* FROM projects AS p, LATERAL (
-		SELECT id, project_id, state, trigger, verdict, cause, discovered, probed, status_only, mobile, created_at, started_at
+		SELECT id, project_id, state, verdict, cause, discovered, probed, status_only, mobile, %s AS began
 		FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT @runs
-	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY coalesce(r.started_at, r.created_at) DESC, r.id DESC`, endedOnMain, newestBegins)
+	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY r.began DESC, r.id DESC`, runBegan, endedOnMain, newestBegins)
 
 // Standings gives the standing of one project, or of all by name for 0, each with that many recent runs.
 func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
@@ -48,18 +50,30 @@ func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (stand
 	if err := db.Raw(standingsQuery, args).Scan(&standings).Error; err != nil {
 		return nil, err
 	}
-	var recent []Run
-	if err := db.Raw(recentRunsQuery, args).Scan(&recent).Error; err != nil {
-		return nil, err
-	}
-	byProject := map[int64][]Run{}
-	for _, run := range recent {
-		byProject[run.ProjectID] = append(byProject[run.ProjectID], run)
-	}
+	byProject := make(map[int64][]Run, len(standings))
+	var r Run
+	into := []any{&r.ID, &r.ProjectID, &r.State, &r.Verdict, &r.Cause, &r.Discovered, &r.Probed, &r.StatusOnly, &r.Mobile, &r.StartedAt}
+	err = eachRow(db.Raw(recentRunsQuery, args), into, func() { byProject[r.ProjectID] = append(byProject[r.ProjectID], r) })
 	for _, standing := range standings {
 		standing.Recent = byProject[standing.ID]
 	}
-	return standings, nil
+	return standings, err
+}
+
+// eachRow scans each row into the same variables. For thousands of rows it is much faster than gorm's reflection.
+func eachRow(query *gorm.DB, into []any, use func()) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		use()
+	}
+	return rows.Err()
 }
 
 // BadgeIsPublic says whether anybody may see the project's badge.

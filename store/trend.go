@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -44,17 +46,18 @@ type Trend struct{ Current, Previous Period }
 // Trend reads roll-ups alone, so its cost does not grow with the number of runs.
 func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	from, query := s.bothPeriods(ctx, f)
-	var rows []DayTotals
-	if err := query.Where("project_id = ?", f.ProjectID).Find(&rows).Error; err != nil {
-		return Trend{}, err
-	}
 	periods := [2]Period{{From: from, Days: make([]Totals, f.Days)}, {From: from.AddDate(0, 0, f.Days), Days: make([]Totals, f.Days)}}
-	for _, row := range rows {
+	var row DayTotals
+	names, into, columns := []string{"day"}, []any{&row.Day}, row.columns()
+	for _, name := range slices.Sorted(maps.Keys(columns)) {
+		names, into = append(names, name), append(into, columns[name])
+	}
+	err := eachRow(query.Table(row.TableName()).Select(names).Where("project_id = ?", f.ProjectID), into, func() {
 		index := int(row.Day.Sub(from) / oneDay)
 		period, day := &periods[index/f.Days], index%f.Days
 		period.Days[day], period.Sum = period.Days[day].Plus(row.Totals), period.Sum.Plus(row.Totals)
-	}
-	return Trend{Previous: periods[0], Current: periods[1]}, nil
+	})
+	return Trend{Previous: periods[0], Current: periods[1]}, err
 }
 
 // TrendRows lists what Trend adds up, project by project, for both periods.

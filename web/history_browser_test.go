@@ -91,6 +91,8 @@ func TestMonthsOfHistoryInABrowser(t *testing.T) {
 		page.Go(site.URL + "/")
 		page.Follow(`.main-nav a[href$="/trends"]`)
 		assert.Equal(t, "Better than the 30 days before", page.Text("#summary h2"))
+		page.Follow(`a[href$="#days"]`)
+		assert.Contains(t, page.Text("#days tbody tr"), now.Format("2 Jan"))
 		judge(page, "trends")
 
 		var today struct{ X, Y float64 }

@@ -44,7 +44,7 @@ func (m measure) series(label string, tone ui.Tone, period store.Period) ui.Seri
 
 // chart gives the current period's axis. A day with runs has a note, and leads to them.
 func (v trendView) chart(ctx context.Context, kind, subject string, note func(store.Totals) string) ui.Chart {
-	chart := ui.Chart{Kind: kind, Summary: subject + " by day. The trends page has the figures in a table."}
+	chart := ui.Chart{Kind: kind, Summary: subject + " by day. The trends page links to the figures in a table."}
 	for i, totals := range v.Current.Days {
 		day := ui.ChartDay{Label: v.Current.Date(i).Format(chartDate), Note: "No run on this day"}
 		if totals.Runs() > 0 {
