@@ -31,9 +31,8 @@ func (p *Project) findApps() {
 	var certain, possible []*app
 	for _, pkg := range p.packages() {
 		backend := p.serverFiles(pkg)
-		makesServer := slices.ContainsFunc((&flow.Code{Graph: p.graph, Own: backend}).CallsInto("express"), func(call syntax.Node) bool {
-			_, name := p.graph.Origin(call.Callee())
-			return name == ""
+		makesServer := slices.ContainsFunc(backend, func(file *syntax.File) bool {
+			return p.graph.Imports(file, "express") && flow.Any(file.Root().Find("call_expression", "new_expression"), p.isExpressCall)
 		})
 		isReact := p.isReact(pkg)
 		// A mock server among a front end's tools is not deployed.
@@ -56,6 +55,14 @@ func (p *Project) findApps() {
 			p.apps = append(p.apps, a)
 		}
 	}
+}
+
+func (p *Project) isExpressCall(call syntax.Node) bool {
+	if call.Argument(0).Exists() {
+		return false
+	}
+	pkg, name := p.graph.Origin(call.Callee())
+	return pkg == "express" && name == ""
 }
 
 func (p *Project) packages() []*nodePackage {

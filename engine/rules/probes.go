@@ -33,13 +33,15 @@ var metricsRoute = rule{
 	fix:         mendEachServer(checkMetrics, addMetrics),
 }
 
+var withoutDashes = strings.NewReplacer("-", "", "_", "")
+
 var healthWords = []string{"health", "healthz", "healthcheck", "healthy", "livez", "readyz", "liveness", "readiness"}
 
 // isHealthPath takes a vaguer word, such as "status", only where it names no resource's.
 func isHealthPath(path string) bool {
 	var words []string
 	for _, segment := range express.Segments(strings.ToLower(path)) {
-		if word := strings.NewReplacer("-", "", "_", "").Replace(segment); word != "" && word != "api" && versionOf(segment) == "" {
+		if word := withoutDashes.Replace(segment); word != "" && word != "api" && !isVersion(segment) {
 			words = append(words, word)
 		}
 	}

@@ -31,10 +31,9 @@ func (a *app) limitsRate() func(syntax.Node) bool {
 }
 
 func checkRateLimit(a *app, s *express.Server) []finding {
-	logins := slices.DeleteFunc(slices.Clone(s.Middleware), func(layer *express.Layer) bool { return !namesLogin(layer.Written) })
+	behindLogin := express.Behind(slices.DeleteFunc(slices.Clone(s.Middleware), func(layer *express.Layer) bool { return !namesLogin(layer.Written) }))
 	return guarded(s, "a rate limiter", a.limitsRate(), func(route *express.Layer) bool {
-		return isOperational(route) || isFrontPage(route) || namesLogin(route.Written[:len(route.Written)-1]) ||
-			slices.ContainsFunc(logins, func(login *express.Layer) bool { return login.Covers(route) })
+		return isOperational(route) || isFrontPage(route) || namesLogin(route.Written[:len(route.Written)-1]) || behindLogin(route)
 	})
 }
 

@@ -23,9 +23,13 @@ var pathsVersioned = rule{
 
 var versionSegment = regexp.MustCompile(`^([vV]\d+([._]\d+)*(alpha|beta)?\d*|v?:(api)?[vV]ersion.*|\d{4}-\d\d-\d\d|v` + flow.Unknown + `)$`)
 
+func isVersion(segment string) bool {
+	return strings.ContainsAny(segment[:1], "vV:2") && versionSegment.MatchString(segment)
+}
+
 func versionOf(path string) string {
 	for _, segment := range express.Segments(path) {
-		if versionSegment.MatchString(segment) {
+		if isVersion(segment) {
 			return segment
 		}
 	}

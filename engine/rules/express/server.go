@@ -38,8 +38,31 @@ type Layer struct {
 	Index int
 }
 
-// Covers says whether a request for the route passes through this layer first.
-func (l *Layer) Covers(route *Layer) bool { return l.Index < route.Index && l.Spans(route) }
+// Behind gives a test of whether every request for a route first passes through
+// one of the layers. It does not slow down when each router has a layer of its own.
+func Behind(layers []*Layer) func(route *Layer) bool {
+	byStem := map[string][]*Layer{}
+	for _, layer := range layers {
+		for _, path := range layer.Paths {
+			if wild := strings.IndexAny(path, ":*"); wild >= 0 {
+				path = path[:strings.LastIndexByte(path[:wild], '/')]
+			}
+			stem := strings.TrimSuffix(path, "/")
+			byStem[stem] = append(byStem[stem], layer)
+		}
+	}
+	return func(route *Layer) bool {
+		covers := func(layer *Layer) bool { return layer.Index < route.Index && layer.Spans(route) }
+		stem := route.Paths[0]
+		for !slices.ContainsFunc(byStem[stem], covers) {
+			if stem == "" {
+				return false
+			}
+			stem = stem[:strings.LastIndexByte(stem, '/')]
+		}
+		return true
+	}
+}
 
 // Spans says whether each of the route's paths lies under one of the layer's.
 func (l *Layer) Spans(route *Layer) bool {
@@ -82,11 +105,11 @@ func (s *Server) Having(test func(handler syntax.Node) bool) []*Layer {
 
 // Uncovered lists the routes that a request reaches without meeting a handler that passes the test.
 func (s *Server) Uncovered(test func(handler syntax.Node) bool) []*Layer {
-	guards := s.Having(test)
+	guarded := Behind(s.Having(test))
 	var open []*Layer
 	for _, route := range s.Routes {
 		before := route.Handlers[:max(len(route.Handlers)-1, 0)]
-		if !slices.ContainsFunc(guards, func(guard *Layer) bool { return guard.Covers(route) }) && !slices.ContainsFunc(before, test) {
+		if !guarded(route) && !slices.ContainsFunc(before, test) {
 			open = append(open, route)
 		}
 	}

@@ -37,9 +37,10 @@ func (w *walker) run(entries []*syntax.File) {
 		w.enterFile(file)
 	}
 	// A function that makes an app may be called by a host that we cannot see.
-	for _, call := range w.CallsInto("express") {
-		if function := call.Function(); function.Exists() && w.routers[call] == nil && w.routerMadeBy(call) != nil {
-			w.enter(function, nil)
+	for call := range w.Find("call_expression", "new_expression") {
+		mayMake := !call.Argument(0).Exists() || flow.Name(call.Callee()) == "Router"
+		if mayMake && w.routers[call] == nil && w.Imports(call.File(), "express") && call.Function().Exists() && w.routerMadeBy(call) != nil {
+			w.enter(call.Function(), nil)
 		}
 	}
 }

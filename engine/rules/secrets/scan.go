@@ -3,6 +3,7 @@
 package secrets
 
 import (
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
@@ -72,8 +73,8 @@ func passage(text string, previous, start, end int) string {
 func scanPassage(name, text string) []match {
 	guess := !illustrative().MatchString(name)
 	var all, distinct []match
-	if longestToken(text) >= 16 || hasMixedToken(text, 10) || strings.Contains(text, "-----BEGIN") {
-		all = byGitleaks(name, text, guess && hasMixedToken(text, 10))
+	if longestToken(text) >= 16 || hasMixedToken(text) || strings.Contains(text, "-----BEGIN") {
+		all = byGitleaks(name, text, guess && hasMixedToken(text))
 	}
 	if guess {
 		all = append(all, byPatterns(name, text)...)
@@ -91,7 +92,7 @@ func scanPassage(name, text string) []match {
 
 // mayHoldSecret is the cheap test that spares nearly every line the patterns.
 func mayHoldSecret(line string) bool {
-	return longestToken(line) >= 16 || hasMixedToken(line, 10) || strings.Contains(line, "-----BEGIN") ||
+	return longestToken(line) >= 16 || hasMixedToken(line) || strings.Contains(line, "-----BEGIN") ||
 		strings.Contains(line, "://") && strings.Contains(line, "@") ||
 		strings.ContainsAny(line, "\"'`") && (mentionsSigning(line) || hasRange(line, '0', '9') && mentionsSecret(line))
 }
@@ -110,15 +111,20 @@ func longestToken(text string) (longest int) {
 	return longest
 }
 
-// hasMixedToken looks for a run of that length which is more than a word.
-func hasMixedToken(text string, length int) bool {
-	for i, run, mixed := 0, 0, false; i < len(text); i++ {
+// hasMixedToken looks for a run that is more than a word, and has the twelve
+// different characters without which its entropy is too low for gitleaks.
+func hasMixedToken(text string) bool {
+	var seen [2]uint64
+	mixed := false
+	for i := range len(text) {
 		c := text[i]
-		run, mixed = run+1, mixed || '0' <= c && c <= '9' || c == '+'
 		if !isTokenByte(c) && c != '.' {
-			run, mixed = 0, false
+			seen, mixed = [2]uint64{}, false
+			continue
 		}
-		if mixed && run >= length {
+		seen[c/64] |= 1 << (c % 64)
+		mixed = mixed || '0' <= c && c <= '9' || c == '+'
+		if mixed && bits.OnesCount64(seen[0])+bits.OnesCount64(seen[1]) >= 12 {
 			return true
 		}
 	}
