@@ -99,8 +99,9 @@ func TestClaimsAreKeptBesideTheirOutcomes(t *testing.T) {
 func TestAReactProjectWithNoBackendShowsItsAudit(t *testing.T) {
 	site, dir := webtest.New(t, webtest.WithWorker()), t.TempDir()
 	for name, content := range map[string]string{
-		"package.json": `{"dependencies":{"react":"19"},"devDependencies":{"vite":"7"}}`,
-		"main.jsx":     "import { createRoot } from 'react-dom/client';\nimport App from './App';\nfetch('https://a.test/x');\nfetch('https://b.test/y');\ncreateRoot(document.body).render(<App />);\n",
+		"package.json":   "{}", // so that the run installs nothing
+		"vite.config.js": "export default {};\n",
+		"main.jsx":       "import { createRoot } from 'react-dom/client';\nimport App from './App';\nfetch('https://a.test/x');\nfetch('https://b.test/y');\ncreateRoot(document.body).render(<App />);\n",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}

@@ -36,9 +36,12 @@ func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) 
 	var all answers
 	for _, app := range apps {
 		one := appAnswers{Dir: app.Dir, Pointed: settings.Dir == "" && (settings.Start == "" || len(apps) > 1)}
-		if settings.Dir != "" && settings.Dir != app.Dir && len(apps) > 1 {
+		switch {
+		case o.NoBoot != "":
+			one.Observed = &verify.Observation{Cause: o.NoBoot}
+		case settings.Dir != "" && settings.Dir != app.Dir && len(apps) > 1:
 			one.Observed = &verify.Observation{Cause: "The config is for the app in " + settings.Dir + "."}
-		} else {
+		default:
 			o.step("Booting %s as it is", one.name())
 			if one.Observed, err = engine.Observe(ctx, dir, one.options(o.Engine)); err != nil {
 				return nil, err

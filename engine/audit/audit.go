@@ -25,6 +25,8 @@ type Options struct {
 	Fix bool
 	// Engine says how an app is booted. Its Config may hold waivers too.
 	Engine engine.Options
+	// NoBoot, if set, says why the app is known not to boot, and spares the attempt.
+	NoBoot string
 	// Step, if set, is told of each slow step as it begins.
 	Step func(text string)
 }

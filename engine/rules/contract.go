@@ -108,7 +108,7 @@ func (c *Contract) exact(p *Project, r *rule, plan *Plan) {
 	if len(c.Packages) > 0 {
 		c.Instruction += " Then install the packages, so that the lockfile holds them too."
 	}
-	hidden := p.Credentials(plan)
+	hidden := p.credentialsIn(c.Boundary)
 	for _, name := range c.Boundary {
 		before, _ := p.files.Read(name) // A new file has no content yet.
 		c.Edits = append(c.Edits, lineEdits(name, string(before), string(changes[name]))...)
@@ -132,11 +132,15 @@ func (c *Contract) guided(r *rule, manual report.ManualRule) {
 
 // Credentials lists the values that must be masked wherever the plan's diff is shown.
 func (p *Project) Credentials(plan *Plan) []string {
-	var values []string
+	values := p.credentialsIn(slices.Collect(maps.Keys(plan.Changes(len(plan.Steps)))))
 	for _, step := range plan.Steps {
 		values = append(values, step.Hidden...)
 	}
-	for name := range plan.Changes(len(plan.Steps)) {
+	return values
+}
+
+func (p *Project) credentialsIn(names []string) (values []string) {
+	for _, name := range names {
 		found, _ := p.secretsIn(name) // A new file holds none.
 		for _, secret := range found {
 			values = append(values, secret.Value)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/secrets"
 	"reprobe/engine/syntax"
 )
 
@@ -86,9 +87,10 @@ func moveDatabaseCredentials(d *draft, found []finding) error {
 		if !plain {
 			return leave("the settings at %s are not plain strings", f.Location())
 		}
-		hidden := d.hidden
-		if d.moveToEnvironment(f.node, value, f.subject); f.subject == "DB_USER" {
-			d.hidden = hidden
+		d.moveToEnvironment(f.node, value, f.subject)
+		// The scan for credentials passes over a weak password, which must be masked all the same.
+		if f.subject == "DB_PASSWORD" && !secrets.IsPlaceholder(value) || f.subject == "DATABASE_URL" && strings.Contains(value, "@") {
+			d.hidden = append(d.hidden, value)
 		}
 	}
 	return nil

@@ -18,9 +18,6 @@ func (d *draft) moveToEnvironment(literal syntax.Node, secret, wanted string) {
 		// A URL or a key is a setting as a whole; of "Bearer xyz", only a part is.
 		secret = value
 	}
-	if secret != "" {
-		d.hidden = append(d.hidden, secret)
-	}
 	if fallback := literal.Parent(); flow.IsFallback(fallback) && literal.FieldName() == "right" && d.code.FromEnvironment(fallback.Field("left")) {
 		key := flow.Name(fallback.Field("left"))
 		d.splice(literal.File().Path, fallback.Field("left").End(), fallback.End(), written(literal.File(), "«!»"))

@@ -28,7 +28,7 @@ type Step struct {
 	Changes map[string][]byte
 	// Was has the values that it moved from the source into the environment.
 	Was map[string]string
-	// Hidden lists those of them that are credentials.
+	// Hidden lists those of them that are credentials, and that a scan might not find.
 	Hidden []string
 }
 

@@ -14,14 +14,18 @@ import (
 const fixBudget = 4 * time.Minute
 
 // auditOf never fails a run: what goes wrong is the audit's own outcome.
-func auditOf(ctx context.Context, dir string, options engine.Options, progress report.Progress) store.AuditOutcome {
+func auditOf(ctx context.Context, dir string, options engine.Options, run *report.Report, progress report.Progress) store.AuditOutcome {
 	options.Edges, options.Draft, options.Recheck = false, false, nil
 	step := func(text string) {
 		progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseAudit, Text: text})
 	}
 	bounded, cancel := context.WithTimeout(ctx, fixBudget)
 	defer cancel()
-	result, err := audit.Run(bounded, dir, audit.Options{Fix: true, Engine: options, Step: step})
+	fixing := audit.Options{Fix: true, Engine: options, Step: step}
+	if !run.Served {
+		fixing.NoBoot = run.Cause
+	}
+	result, err := audit.Run(bounded, dir, fixing)
 	if fixErr := err; fixErr != nil {
 		if result, err = audit.Run(ctx, dir, audit.Options{Engine: options}); err != nil {
 			return store.AuditOutcome{Error: err.Error()}

@@ -57,7 +57,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 		return store.Outcome{}, err
 	}
 	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Declared: &result.Expectations}
-	outcome.Audit = auditOf(ctx, dir, options, progress)
+	outcome.Audit = auditOf(ctx, dir, options, result.Report, progress)
 	return outcome, ctx.Err()
 }
 

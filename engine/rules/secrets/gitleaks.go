@@ -31,10 +31,11 @@ var shapes = sync.OnceValue(func() []shape {
 	})
 	var list []shape
 	for i, rule := range all.Rules {
-		keywords := strings.Split(strings.ToLower(strings.Join(rule.Keywords, "\n")), "\n")
 		if rule.Regex == "" {
 			continue
 		}
+		// A rule without keywords gets the empty one, which stands in every text.
+		keywords := strings.Split(strings.ToLower(strings.Join(rule.Keywords, "\n")), "\n")
 		list = append(list, shape{rule.ID, keywords, sync.OnceValue(func() *detect.Detector {
 			one := translate(config.ViperConfig{Rules: all.Rules[i : i+1]})
 			one.Allowlists = allowed()
@@ -60,14 +61,15 @@ func byGitleaks(name, text string, guess bool) []match {
 	var found []match
 	lower := strings.ToLower(text)
 	for _, s := range shapes() {
-		if s.id == genericRule && !guess || !slices.ContainsFunc(s.keywords, func(k string) bool { return strings.Contains(lower, k) }) {
+		// Documents and tests are full of sample JWTs.
+		if (s.id == genericRule || s.id == "jwt") && !guess || !slices.ContainsFunc(s.keywords, func(k string) bool { return strings.Contains(lower, k) }) {
 			continue
 		}
 		//nolint:staticcheck // Detect takes no other type in this version of gitleaks.
 		for _, finding := range s.detector().Detect(detect.Fragment{Raw: text, FilePath: name}) {
 			if s.id != genericRule {
 				found = slices.Insert(found, 0, match{s.id, finding.Secret})
-			} else if !isPlaceholder(finding.Secret) && !isCode(name, text, finding.Secret) {
+			} else if !IsPlaceholder(finding.Secret) && !isCode(name, text, finding.Secret) {
 				found = append(found, match{s.id, finding.Secret})
 			}
 		}

@@ -22,7 +22,8 @@ var (
 	notRandom     = lazily(`(?i)abcdef|012345|123456|^sha\d+-|^iVBOR|^R0lGOD|/.*/.*/|[_-].*[_-].*[_-].*[_-]`)
 )
 
-func isPlaceholder(value string) bool { return placeholder().MatchString(value) }
+// IsPlaceholder recognises a value that only stands where a credential would.
+func IsPlaceholder(value string) bool { return placeholder().MatchString(value) }
 
 // byPatterns finds what gitleaks leaves out: passwords in URLs, passwords with
 // punctuation, and random strings under an innocent name.
@@ -30,7 +31,7 @@ func byPatterns(name, text string) []match {
 	var found []match
 	if strings.Contains(text, "://") {
 		for _, m := range passwordInURL().FindAllStringSubmatch(text, -1) {
-			if user, password := m[1], m[2]; password != user && !isPlaceholder(password) {
+			if user, password := m[1], m[2]; password != user && !IsPlaceholder(password) {
 				found = append(found, match{"password-in-url", password})
 			}
 		}
@@ -40,14 +41,14 @@ func byPatterns(name, text string) []match {
 	}
 	if mentionsSecret(text) {
 		for _, m := range namedSecret().FindAllStringSubmatch(text, -1) {
-			if value := m[1]; hasRange(value, '0', '9') && entropy(value) >= 3 && !isPlaceholder(value) && value[0] != '/' && !strings.Contains(value, "://") {
+			if value := m[1]; hasRange(value, '0', '9') && entropy(value) >= 3 && !IsPlaceholder(value) && value[0] != '/' && !strings.Contains(value, "://") {
 				found = append(found, match{"password", value})
 			}
 		}
 	}
 	if mentionsSigning(text) {
 		for _, m := range signingSecret().FindAllStringSubmatch(text, -1) {
-			if !isPlaceholder(m[1]) {
+			if !IsPlaceholder(m[1]) {
 				found = append(found, match{"signing-secret", m[1]})
 			}
 		}
@@ -73,7 +74,7 @@ func mentionsSigning(text string) bool {
 
 func looksRandom(value string) bool {
 	return hasRange(value, '0', '9') && hasRange(value, 'a', 'z') && hasRange(value, 'A', 'Z') &&
-		entropy(value) >= 4.5 && !notRandom().MatchString(value) && !isPlaceholder(value)
+		entropy(value) >= 4.5 && !notRandom().MatchString(value) && !IsPlaceholder(value)
 }
 
 func hasRange(text string, low, high rune) bool {
