@@ -76,8 +76,8 @@ func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	page.Follow("#declared tr:last-child a.button")
 	page.Click("#checks li:last-child [data-remove]")
 	page.Follow("#approve")
-	assert.Equal(t, "Changed /tax?amount=100", shop.state().Version.Summary)
-	assert.NotContains(t, shop.state().Version.Text, "total")
+	assert.Equal(t, "Changed /health", shop.state().Version.Summary)
+	assert.NotContains(t, shop.state().Version.Text, "uptime")
 
 	page.Go(shop.URL + shop.base + "/rejected")
 	page.Follow("[value=restore]")
