@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,7 +132,12 @@ func TestAFingerprintSurvivesMovedLinesAndOtherIDs(t *testing.T) {
 const app = require('express')();%s
 app.get('/bills', (req, res) => res.json([{ id: %d }]));
 app.get('/bills/:id', (req) => { throw new Error('bill ' + req.params.id + ' is unpaid'); });
-app.get('/other', () => { throw new Error('bill 1 is unpaid'); });
+app.get('/other', () => {
+  throw new Error('the same line');
+});
+app.get('/third', () => {
+  throw new Error('the same line');
+});
 app.listen(process.env.PORT);
 `, padding, id)), engine.Options{NoFix: true}).Report.Crashes {
 			all = append(all, c.Fingerprint)
@@ -139,8 +145,7 @@ app.listen(process.env.PORT);
 		return all
 	}
 	first := fingerprints("", 7)
-	require.Len(t, first, 2)
-	assert.NotEqual(t, first[0], first[1])
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(first))), 3)
 	assert.Equal(t, first, fingerprints("\n\n// moved", 4711))
 }
 

@@ -38,7 +38,7 @@ func (e Examiner) Diagnose(a *probe.Answer) Finding {
 		}
 		c.Headers[name] = a.Header.Get(name)
 	}
-	c.Fingerprint = fingerprint(c, thrown)
+	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames))
 	c.Cause, c.Curl = sentence(a, c, thrown), curl(c)
 	return Finding{Crash: c, Request: a.Request, Error: thrown, Answer: a, Environment: environmentFault(a, thrown, failingLine(frames))}
 }
@@ -143,11 +143,7 @@ func (e Examiner) lastEntered(a *probe.Answer) []report.Frame {
 
 // definition finds the function of that name among the arguments of the call that mounted it.
 func (e Examiner) definition(site report.Frame, name string) syntax.Node {
-	file := e.Project.File(site.File)
-	if file == nil || file.IsPython() {
-		return syntax.Node{}
-	}
-	call := file.NodeAt(file.LineStart(site.Line) + max(site.Column-1, 0)).Ancestor("call_expression")
+	call := e.Project.NodeAt(site.File, site.Line, site.Column).Ancestor("call_expression")
 	for _, argument := range call.Arguments() {
 		_, member := argument.Member()
 		if function := e.Project.Resolve(argument); function.IsFunction() &&

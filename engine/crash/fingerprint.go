@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"reprobe/engine/report"
@@ -19,9 +20,9 @@ var (
 	nonWord   = regexp.MustCompile(`\W+`)
 )
 
-// fingerprint names a crash by its error and by the text of the line that failed,
-// so that it survives moved lines, reformatting and different ids.
-func fingerprint(c report.Crash, thrown witness.Error) string {
+// fingerprint names a crash by its error, and by the function and the text of the
+// line that failed, so that it survives moved lines, reformatting and different ids.
+func fingerprint(c report.Crash, thrown witness.Error, function string) string {
 	file, _, _ := strings.Cut(c.At, ":")
 	parts := []string{string(c.Kind), c.Route}
 	if thrown.Type != "" {
@@ -30,10 +31,22 @@ func fingerprint(c report.Crash, thrown witness.Error) string {
 		if line == "" {
 			line = c.Route
 		}
-		parts = append(parts, file, line)
+		parts = append(parts, file, function, line)
 	}
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// failingFunction labels the function of the innermost frame in the app, and those around it.
+func (e Examiner) failingFunction(frames []report.Frame) string {
+	var labels []string
+	if i := slices.IndexFunc(frames, func(frame report.Frame) bool { return frame.App }); i >= 0 {
+		at := e.Project.NodeAt(frames[i].File, frames[i].Line, frames[i].Column)
+		for function := at.Function(); function.Exists(); function = function.Function() {
+			labels = append(labels, function.Label())
+		}
+	}
+	return strings.Join(labels, " ")
 }
 
 func maskValues(message, request string) string {

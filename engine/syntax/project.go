@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"reprobe/engine/report"
 )
 
 // Project is an app's own source files. It does not change once loaded, and is
@@ -65,7 +67,8 @@ func (p *Project) parseAll(ctx context.Context, paths []string) ([]string, error
 	group := errgroup.Group{}
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, path := range paths {
-		group.Go(func() error {
+		group.Go(func() (failure error) {
+			defer report.CatchPanic(&failure)
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}

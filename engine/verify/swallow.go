@@ -51,7 +51,7 @@ func (t *trial) caughtNarrowly(f crash.Finding, e witness.Error) bool {
 	var thrownIn syntax.Node
 	leftHandler := false
 	for _, frame := range t.Client.Locator().Frames(e) {
-		at := nodeAt(t.examiner.Project, frame)
+		at := t.examiner.Project.NodeAt(frame.File, frame.Line, frame.Column)
 		if !at.Exists() {
 			continue
 		}

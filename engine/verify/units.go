@@ -1,13 +1,10 @@
 package verify
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
 	"reprobe/engine/crash"
-	"reprobe/engine/report"
 	"reprobe/engine/syntax"
 )
 
@@ -25,25 +22,12 @@ func (t *trial) unitsOf(f crash.Finding) []unit {
 		units = append(units, unit{handler, routeNamed(t.declared, f.Crash.Route).Handler, true})
 	}
 	for _, frame := range f.Crash.Frames {
-		function := wholeFunction(nodeAt(t.Project, frame))
+		function := wholeFunction(t.Project.NodeAt(frame.File, frame.Line, frame.Column))
 		if function.Exists() && !slices.ContainsFunc(units, func(u unit) bool { return u.before == function }) {
 			units = append(units, unit{function, counterpart(function, t.examiner.Project), takesResponse(function)})
 		}
 	}
 	return units
-}
-
-func nodeAt(project *syntax.Project, frame report.Frame) syntax.Node {
-	file := project.File(frame.File)
-	if !frame.App || file == nil {
-		return syntax.Node{}
-	}
-	line := file.Source[file.LineStart(frame.Line):file.LineStart(frame.Line+1)]
-	column := frame.Column - 1
-	if column < 0 || column >= len(bytes.TrimRight(line, "\r\n")) {
-		column = len(line) - len(bytes.TrimLeft(line, " \t"))
-	}
-	return file.NodeAt(file.LineStart(frame.Line) + column)
 }
 
 // wholeFunction gives the function around a node, counting callbacks as part of their caller.
@@ -59,17 +43,7 @@ func wholeFunction(n syntax.Node) syntax.Node {
 }
 
 func isCallback(function syntax.Node) bool {
-	return function.Function().Exists() && nameOf(function) == "" && !takesResponse(function)
-}
-
-func nameOf(function syntax.Node) string {
-	parent := function.Parent()
-	for _, name := range []syntax.Node{function.Field("name"), parent.Field("name"), parent.Field("key"), parent.Field("left"), parent.Field("property")} {
-		if name.Exists() && !parent.Is("keyword_argument") {
-			return name.Text()
-		}
-	}
-	return ""
+	return function.Function().Exists() && function.FunctionName() == "" && !takesResponse(function)
 }
 
 // counterpart finds a function again in the patched code, by its name or by the call that mounts it.
@@ -81,7 +55,7 @@ func counterpart(function syntax.Node, patched *syntax.Project) syntax.Node {
 	alike := func(in *syntax.File) []syntax.Node {
 		var found []syntax.Node
 		for n := range in.Root().Find(functionKinds...) {
-			if labelOf(n) == labelOf(function) {
+			if n.Label() == function.Label() {
 				found = append(found, n)
 			}
 		}
@@ -97,15 +71,6 @@ func counterpart(function syntax.Node, patched *syntax.Project) syntax.Node {
 var functionKinds = []string{
 	"function_declaration", "function_expression", "function", "arrow_function", "method_definition",
 	"generator_function", "generator_function_declaration", "function_definition", "lambda",
-}
-
-func labelOf(function syntax.Node) string {
-	if name := nameOf(function); name != "" {
-		return name
-	}
-	call := function.Parent().Parent()
-	path, _ := call.Argument(0).Literal()
-	return fmt.Sprintf("%s(%s)", call.Callee().Dotted(), path)
 }
 
 var responseNames = []string{"res", "response", "resp", "reply", "ctx", "c"}
