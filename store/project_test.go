@@ -87,6 +87,10 @@ func TestSchedule(t *testing.T) {
 		requireInvalid(t, db.SetSchedule(ctx, project.ID, schedule), "schedule")
 	}
 	db.Clock.Set(time.Date(2031, 3, 3, 12, 0, 0, 0, time.UTC))
+	require.NoError(t, db.SetSchedule(ctx, project.ID, "30 6 * * 1-5"))
+	scheduled, err := db.Project(ctx, project.ID)
+	require.NoError(t, err)
+	assert.Equal(t, time.Date(2031, 3, 4, 6, 30, 0, 0, time.UTC), scheduled.NextRunAt.UTC())
 	require.NoError(t, db.SetSchedule(ctx, project.ID, "Daily"))
 	runsAfter := func(wait time.Duration) []store.Run {
 		db.Clock.Advance(wait)

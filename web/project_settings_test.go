@@ -58,7 +58,7 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 		require.Equal(t, http.StatusSeeOther, answer.Status, answer.Body)
 	}
 	version := regexp.MustCompile(`name="version" value="(\w+)"`).FindStringSubmatch(admin.Get("/projects/1/settings").Body)[1:]
-	assert.Contains(t, admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"dir: api\nstrat: x"}}).Body, "Line 2")
+	assert.Contains(t, admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"dir: api\nlaunch: x"}}).Body, "Line 2")
 	save(admin, "/settings/config", url.Values{"version": version, "config": {"# kept\r\nstart: node app.js\r\nallow: /warm"}})
 	save(admin, "/settings/owners", url.Values{"owner": {fmt.Sprint(owner.User.ID)}})
 	save(admin, "/settings/variables", url.Values{"variable": {"API_KEY"}, "value": {"s3cret-variable"}})

@@ -68,12 +68,12 @@ func (w *runWorker) perform(ctx, patient context.Context, job *store.Job) (outco
 	defer abort(nil)
 	defer time.AfterFunc(w.RunTimeout, func() { abort(errTooLong) }).Stop()
 	progress := record(patient, w.Store, job, min(time.Second, w.WorkerTimeout/4), abort)
+	defer progress.close()
 	defer func() {
 		if fault := recover(); fault != nil {
 			w.Logger.Error("panic in a run", "run", job.Run.ID, "panic", fault, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", fault)
 		}
-		progress.close()
 		switch cause := context.Cause(ctx); {
 		case errors.Is(cause, errTooLong):
 			err = fmt.Errorf("the run was stopped at the server's limit of %s (--run-timeout)", w.RunTimeout)
