@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"net/http"
 	"regexp"
 	"slices"
@@ -21,6 +22,8 @@ func (t *trial) notReached(f crash.Finding, a *probe.Answer) string {
 		return "the witness did not load in this app, so it cannot be seen whether the handler ran or what it threw"
 	case a.Limited():
 		return "that is a rate limiter's answer"
+	case answeredTwice(f) && a.Status == before.Status && bytes.Equal(a.Body, before.Body) && len(a.Trace.Steps) > 0:
+		// The middleware that answered and then went on was at fault. It still runs, and its answer stands.
 	case len(before.Handled) > 0:
 		if !slices.Contains(a.Handled, before.Handled[0]) && !t.validatedAway(f, a) {
 			return "the handler that crashed no longer runs"
@@ -39,6 +42,8 @@ func (t *trial) notReached(f crash.Finding, a *probe.Answer) string {
 	}
 	return ""
 }
+
+func answeredTwice(f crash.Finding) bool { return f.Error.Code == "ERR_HTTP_HEADERS_SENT" }
 
 // validatedAway allows for FastAPI, where a parameter's type in the handler's
 // own signature is how that handler refuses a bad value.
@@ -80,6 +85,9 @@ var (
 
 // locked refuses a 4xx that turns the request away for something that the crash had nothing to do with.
 func (t *trial) locked(f crash.Finding, a *probe.Answer) string {
+	if answeredTwice(f) && a.Status == f.Answer.Status {
+		return ""
+	}
 	if a.Miss == report.ReasonNeedsLogin || a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden {
 		concernsLogin := slices.ContainsFunc(t.unitsOf(f), func(u unit) bool { return credentials.MatchString(u.before.Text()) })
 		if !concernsLogin {

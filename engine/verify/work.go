@@ -95,7 +95,7 @@ func hasChoice(n syntax.Node) bool {
 func (u unit) fixedResult(readsNewInput bool) syntax.Node {
 	original := u.before.File()
 	for _, result := range succeeding(u.after) {
-		isOld := u.had(result)
+		isOld := u.had(result) || len(result.Arguments()) > 0 && all(result.Arguments(), u.had)
 		if isOld || len(sourcesOf(u.after, original, result)) > 0 || passesOn(result) || u.after.Contains(result.Ancestor("catch_clause", "except_clause")) {
 			continue
 		}
