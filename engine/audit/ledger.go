@@ -65,11 +65,11 @@ func (l *Ledger) update(dir string, change func(*page) error) error {
 		return &report.InputError{Err: fmt.Errorf("baselines are kept in %s, inside the project; give --state-dir a folder outside it", l.Dir)}
 	}
 	name := filepath.Join(l.Dir, fmt.Sprintf("%x", sha256.Sum256([]byte(project)))[:32])
-	unlock, err := lock(name + ".lock")
+	held, err := lock(name + ".lock")
 	if err != nil {
 		return fmt.Errorf("lock the baselines: %w", err)
 	}
-	defer unlock()
+	defer held.Close()
 	p := &page{Project: project, Baselines: map[string]*baseline{}, Manual: map[string]string{}}
 	content, err := os.ReadFile(name + ".json")
 	if err == nil {
@@ -93,7 +93,8 @@ func (l *Ledger) update(dir string, change func(*page) error) error {
 	return nil
 }
 
-func lock(name string) (unlock func() error, err error) {
+// lock is released when the file is closed.
+func lock(name string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func lock(name string) (unlock func() error, err error) {
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return file.Close, nil
+	return file, nil
 }
 
 // Keep stores a claim beside its outcome.

@@ -106,7 +106,7 @@ var shutdownPackages = []string{"@godaddy/terminus", "http-graceful-shutdown", "
 // sigtermHandlers lists the calls of process.on that take SIGTERM, alone or in a loop.
 func (a *app) sigtermHandlers() []syntax.Node {
 	return slices.DeleteFunc(a.code.Calls("on", "once", "addListener"), func(call syntax.Node) bool {
-		if flow.Name(flow.Receiver(call)) != "process" || a.code.OffInProduction(call) {
+		if flow.Name(flow.Receiver(call)) != "process" || a.code.OffInProduction(call) || flow.NeverRuns(call) {
 			return true
 		}
 		signals := a.code.Literals(call.Argument(0))

@@ -117,12 +117,15 @@ func (p *Project) checkAll(ctx context.Context, chosen []*rule) []report.RuleRes
 	// Several rules wait for one shared reading, so more of them run than there are cores.
 	group.SetLimit(4 * runtime.GOMAXPROCS(0))
 	for i, r := range chosen {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer report.CatchPanic(&err)
 			results[i] = p.check(ctx, r)
 			return nil
 		})
 	}
-	_ = group.Wait() // A check that goes wrong says so in its result.
+	if err := group.Wait(); err != nil {
+		panic(err) // Raised again where a command or a worker can catch it.
+	}
 	return results
 }
 

@@ -106,6 +106,21 @@ func (c *Code) Reach(function syntax.Node, kinds ...string) iter.Seq[syntax.Node
 	}
 }
 
+// NeverRuns says whether a node lies in a function that is neither exported nor named anywhere.
+func NeverRuns(n syntax.Node) bool {
+	for function := n.Function(); function.Exists(); function = function.Function() {
+		declaration := function
+		if holder := function.Parent(); holder.Is("variable_declarator") {
+			declaration = holder
+		}
+		exported := declaration.Parent().Is("export_statement") || declaration.Parent().Parent().Is("export_statement")
+		if declaration.Is("function_declaration", "variable_declarator") && !exported && len(declaration.Field("name").Declaration().Uses()) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Any says whether the test holds for some node.
 func Any(nodes iter.Seq[syntax.Node], test func(syntax.Node) bool) bool {
 	for n := range nodes {

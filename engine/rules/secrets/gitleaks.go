@@ -27,6 +27,7 @@ var shapes = sync.OnceValue(func() []shape {
 		panic("the rules built into gitleaks do not parse: " + err.Error())
 	}
 	allowed := sync.OnceValue(func() []*config.Allowlist {
+		//nolint:staticcheck // The rules built into gitleaks still use the old key.
 		return translate(config.ViperConfig{AllowList: all.AllowList, Allowlists: all.Allowlists}).Allowlists
 	})
 	var list []shape
