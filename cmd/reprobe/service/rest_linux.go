@@ -15,6 +15,10 @@ func releaseProgramPages() {
 	if err != nil {
 		return
 	}
+	// The pages of a binary that was just built cannot be reclaimed until they are on disk.
+	if file, err := os.Open(program); err == nil {
+		_, _ = file.Sync(), file.Close()
+	}
 	mappings, _ := os.ReadFile("/proc/self/maps")
 	for mapping := range strings.Lines(string(mappings)) {
 		var from, to uintptr
