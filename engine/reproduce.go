@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func (r *run) reproduce(ctx context.Context) error {
 		return err
 	}
 	r.keep(findings)
-	r.noteLateErrors()
+	r.noteOddities()
 	answers, notes := r.checks.judge(r.survey.Answers(), r.checks.document)
 	r.report.Answers = answers
 	r.note(notes...)
@@ -54,17 +55,22 @@ func (r *run) keep(findings []crash.Finding) {
 	}
 }
 
-// noteLateErrors mentions a mistake in the code that a good answer covered up. It is no crash.
-func (r *run) noteLateErrors() {
-	const most = 5
-	noted := 0
+// noteOddities mentions answers under 500 that still look like a fault. They are no crashes.
+func (r *run) noteOddities() {
+	const most = 8
+	var odd []string
 	for _, a := range r.survey.Answers() {
+		if !a.Answered() || a.Edge {
+			continue
+		}
 		i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool {
-			return e.How == witness.Escaped && (crash.IsCodeError(e) || e.Code == "ERR_HTTP_HEADERS_SENT")
+			return e.How == witness.Escaped && (crash.IsCodeError(e) && a.Status < 400 || e.Code == "ERR_HTTP_HEADERS_SENT" || e.Code == "ENOENT" && a.Miss == "" && e.Status == 0)
 		})
-		if i >= 0 && a.Answered() && a.Status < 400 && !a.Edge && noted < most {
-			noted++
-			r.note(fmt.Sprintf("GET %s answered %d, though its code threw %s.", a.Target, a.Status, stack.Headline(a.Trace.Errors[i])))
+		if i >= 0 {
+			odd = append(odd, fmt.Sprintf("GET %s answered %d, though its code threw %s.", a.Target, a.Status, stack.Headline(a.Trace.Errors[i])))
+		} else if a.Status == http.StatusNotFound && a.Miss == "" && a.IsListed() {
+			odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself listed that id.", a.Target))
 		}
 	}
+	r.note(odd[:min(len(odd), most)]...)
 }

@@ -97,6 +97,9 @@ func (r *run) weighSurvey() {
 			locked++
 		}
 	}
+	if locked > 0 && locked*2 <= gets && r.config.Login == nil {
+		r.report.Help = append(r.report.Help, fmt.Sprintf("Declare `login` or `headers` in .reprobe/config.yaml to reach the %s behind a login.", report.Count(locked, "route")))
+	}
 	// A handler that checks the login itself has run, and has shown as little.
 	if turnedAway := r.survey.TurnedAway(); turnedAway*2 > gets && locked*2 <= gets {
 		r.doubt(report.DoubtIncomplete, fmt.Sprintf("%d of %s only asked for a login; declare `login` or `headers` in .reprobe/config.yaml.", turnedAway, report.Count(gets, "GET route")))

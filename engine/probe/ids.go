@@ -159,6 +159,11 @@ type lookup struct {
 	active bool
 }
 
+// IsListed says that the request is for an item of one of the app's own lists.
+func (r Request) IsListed() bool {
+	return r.lookup != nil && r.lookup.ownList && strings.HasSuffix(strings.TrimRight(r.Target, "/"), "/"+url.PathEscape(r.lookup.id.value))
+}
+
 // FollowID has a request find its id in the list again on each boot, for an app
 // that makes new ids as it starts. It says whether that is news.
 func (r Request) FollowID() bool {

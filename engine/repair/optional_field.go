@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"regexp"
 	"slices"
 
 	"reprobe/engine/repair/internal/code"
@@ -48,7 +49,13 @@ func optionalField(s *scene) []fix {
 
 // mayBeLeftOut rules out settings, secrets, wiring, and a name that no record has while another field could be meant.
 func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
-	if code.HasWord(origin.Key, secretWords) || code.Named(origin.Owner, "env", "environ", "this", "self", "req", "request", "res", "app", "ctx") {
+	if code.HasWord(origin.Key, secretWords) {
+		return false
+	}
+	if isOptionalAttribute(origin) {
+		return true
+	}
+	if code.Named(origin.Owner, "env", "environ", "this", "self", "req", "request", "res", "app", "ctx") {
 		return false
 	}
 	if pkg, _ := s.Project.Origin(origin.Owner); pkg != "" || s.Project.Resolve(origin.Owner).Is("program", "module") {
@@ -65,6 +72,18 @@ func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
 		})
 	})
 	return len(records) == 0 || noneCouldBeMeant || len(s.Samples(origin.Key)) > 0 || s.Fallback(origin.Key) != "" || s.isDeclaredField(origin.Key)
+}
+
+var optionalData = regexp.MustCompile(`^(typing\.)?Optional\[(?i:str|int|float|list|dict|date)|^(?i:str|int|float|list|dict|date).* \| None$`)
+
+// isOptionalAttribute says whether a Python class declares this attribute of self as data that may be None.
+func isOptionalAttribute(origin flow.Origin) bool {
+	for declaration := range origin.Owner.Ancestor("class_definition").FindOwn("assignment") {
+		if declaration.Field("left").Text() == origin.Key && code.Named(origin.Owner, "self") {
+			return optionalData.MatchString(declaration.Field("type").Text())
+		}
+	}
+	return false
 }
 
 func (s *scene) isDeclaredField(key string) bool {
