@@ -15,6 +15,7 @@ import (
 	"reprobe/engine/repair"
 	"reprobe/engine/report"
 	"reprobe/engine/routes"
+	"reprobe/engine/stack"
 	"reprobe/engine/verify"
 	"reprobe/engine/workspace"
 )
@@ -112,7 +113,11 @@ func (m *mender) search(ctx context.Context, original, now crash.Finding, base p
 	first := len(m.report.Candidates)
 	var next *crash.Finding
 	var halfway patch
-	for _, proposal := range repair.Propose(problem) {
+	proposals, err := propose(problem)
+	if err != nil {
+		m.note(fmt.Sprintf("No fix could be proposed for %s, by a fault of Reprobe's: %s", original.Crash.Request, stack.Shorten(err.Error())))
+	}
+	for _, proposal := range proposals {
 		tried, ruling, err := m.try(ctx, original, problem, proposal, base)
 		if err != nil || ruling.Outcome == report.Resolved {
 			return err == nil, err
@@ -139,6 +144,12 @@ func (m *mender) search(ctx context.Context, original, now crash.Finding, base p
 		}
 	}
 	return false, ctx.Err()
+}
+
+// propose keeps a strategy that trips over somebody's code from losing the crashes that were found.
+func propose(problem repair.Problem) (_ []repair.Proposal, err error) {
+	defer report.CatchPanic(&err)
+	return repair.Propose(problem), nil
 }
 
 // try takes one proposal through the gates: it must parse, pass review, and verify.
