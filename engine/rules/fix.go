@@ -88,7 +88,7 @@ func (p *Project) mend(ctx context.Context, r *rule) (Step, *Project, error) {
 			continue
 		}
 		d := &draft{app: a, splices: map[string][]splice{}, names: map[[2]string]string{}, needed: &brought}
-		if err := r.fix(d, found); err != nil {
+		if err := d.run(r, found); err != nil {
 			return step, nil, err
 		}
 		changes, err := d.apply()
@@ -105,6 +105,16 @@ func (p *Project) mend(ctx context.Context, r *rule) (Step, *Project, error) {
 		}
 	}
 	return step, after, nil
+}
+
+// run keeps a fault in one fix from costing the audit and the other fixes.
+func (d *draft) run(r *rule, found []finding) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = leave("its fix failed, which is a fault in Reprobe: %v", fault)
+		}
+	}()
+	return r.fix(d, found)
 }
 
 func (p *Project) verify(ctx context.Context, r *rule, changes map[string][]byte, after *Project) error {

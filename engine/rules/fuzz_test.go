@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,10 +21,12 @@ func FuzzAuditAndFix(f *testing.F) {
 		dir := project(t, smallest[rules.React])
 		write(t, dir, map[string]string{"app.js": smallest[rules.Express]["app.js"], "package.json": `{"dependencies":{"express":"4","react":"19","vite":"7"}}`})
 		write(t, dir, map[string]string{names[int(which)%len(names)]: content})
-		plan, err := load(t, dir).Plan(t.Context(), "", nil)
+		loaded := load(t, dir)
+		before := auditOf(t, loaded)
+		plan, err := loaded.Plan(t.Context(), "", nil)
 		require.NoError(t, err)
-		for _, result := range auditOf(t, plan.After).Rules {
-			require.NotContains(t, result.Reason, "fault in Reprobe", result.ID)
-		}
+		fix, err := plan.Report(t.Context(), before)
+		require.NoError(t, err)
+		require.NotContains(t, fmt.Sprint(before.Rules, fix.Manual), "fault in Reprobe")
 	})
 }

@@ -3,7 +3,9 @@ package rules
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"reprobe/engine/rules/folder"
@@ -33,17 +35,17 @@ func checkWorkflow(_ context.Context, a *app) outcome {
 		}
 	}
 	result := a.lacks("workflow with a trigger and a job in " + workflowDir)
-	for name, read := range workflows {
+	for _, name := range slices.Sorted(maps.Keys(workflows)) {
 		if extension := path.Ext(name); extension != ".yml" && extension != ".yaml" {
 			continue
 		}
-		text, err := read()
+		text, err := workflows[name]()
 		var workflow *textfile.Node
 		if err == nil {
 			workflow, err = textfile.ParseYAML(name, text)
 		}
 		if err != nil {
-			result = cannotTell(fmt.Errorf("a workflow in %s does not parse", workflowDir))
+			result = cannotTell(fmt.Errorf("%s does not parse", name))
 		} else if jobs := workflow.Get("jobs"); workflow.Get("on") != nil && jobs != nil && len(jobs.Items) > 0 {
 			return outcome{}
 		}
