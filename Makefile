@@ -31,8 +31,10 @@ generate: node_modules
 
 # Pick some with, for example, `make bench BENCH=HealthyRun`.
 BENCH ?= .
+BENCHMARK = go test $(GO_FLAGS) -p 1 -run '^$$' -bench '$(BENCH)' -timeout 60m
 bench: setup build
-	go test $(GO_FLAGS) -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./cmd/reprobe/bench ./web
+	$(BENCHMARK) -benchtime 1x ./cmd/reprobe/...
+	$(BENCHMARK) -benchtime 200x ./web
 
 dist:
 	.ci/dist

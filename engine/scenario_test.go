@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
 
 	"reprobe/engine"
 	"reprobe/engine/report"
@@ -25,7 +25,9 @@ func writeApp(t testing.TB, archive string) string {
 	if strings.Contains(archive, "-- server.js --") && !strings.Contains(archive, "-- package.json --") {
 		parsed.Files = append(parsed.Files, txtar.File{Name: "package.json", Data: []byte(expressManifest)})
 	}
-	require.NoError(t, txtar.Write(parsed, dir))
+	files, err := txtar.FS(parsed)
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(dir, files))
 	return dir
 }
 

@@ -38,7 +38,7 @@ func TestABadInvocationIsExit2AndNamesItsCause(t *testing.T) {
 	empty := t.TempDir()
 	misspelt := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(misspelt, ".reprobe"), 0o755))
-	require.NoError(t, os.WriteFile(filepath.Join(misspelt, ".reprobe", "config.yaml"), []byte("strat: node app.js\n"), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(misspelt, ".reprobe", "config.yaml"), []byte("stort: node app.js\n"), 0o644))
 	for says, args := range map[string][]string{
 		"unknown command":    {"rnu"},
 		"unknown flag":       {"run", "--fast"},
