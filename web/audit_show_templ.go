@@ -19,7 +19,7 @@ import (
 
 func (v auditView) frame() ui.Page {
 	page := ui.Page{
-		Title: "Readiness audit", Lead: "Fifty rules on the code and its files. The audit has no part in a run's verdict.",
+		Title: "Readiness audit", Lead: "The rules for this project's stack: 28 for Express, 22 for React. The audit has no part in a run's verdict.",
 		Project: &ui.Project{ID: v.project.ID, Name: v.project.Name}, Tab: ui.TabAudit, Scripts: []string{"js/chart.js"},
 	}
 	if v.ofRun {

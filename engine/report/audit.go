@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // ReadyScore is the lowest score at which an audit can pass.
@@ -165,15 +166,25 @@ func (a *Audit) judge() (passed bool, reason string) {
 		return a.Rules[0].Status == RulePass, fmt.Sprintf("The status of %s is %s.", a.Only, a.Rules[0].Status)
 	case a.Score == nil:
 		return false, "Every rule was skipped or waived, so nothing was shown."
-	case len(unchecked) > 0:
-		return false, fmt.Sprintf("%s could not be checked, beginning with %s.", Count(len(unchecked), "rule"), unchecked[0])
-	case len(grave) > 0:
-		return false, fmt.Sprintf("%s failed, beginning with %s.", Count(len(grave), "P0 rule"), grave[0])
+	case len(grave)+len(unchecked) > 0:
+		return false, strings.TrimSpace(nameRules(grave, "P0 rule", "failed") + " " + nameRules(unchecked, "rule", "could not be checked"))
 	case *a.Score < ReadyScore:
 		return false, fmt.Sprintf("The score is under %d.", ReadyScore)
 	default:
 		return true, fmt.Sprintf("The score is %d or more, no P0 rule fails, and every rule could be checked.", ReadyScore)
 	}
+}
+
+func nameRules(ids []string, noun, what string) string {
+	const mostNamed = 8
+	if len(ids) == 0 {
+		return ""
+	}
+	named := strings.Join(ids[:min(len(ids), mostNamed)], ", ")
+	if len(ids) > mostNamed {
+		named += " and others"
+	}
+	return fmt.Sprintf("%s %s: %s.", Count(len(ids), noun), what, named)
 }
 
 // With lists the rules that have one of the statuses.

@@ -33,6 +33,11 @@ func TestAuditScoreWeighsByPriority(t *testing.T) {
 	}
 }
 
+func TestAuditReasonNamesFailuresBeforeErrors(t *testing.T) {
+	audit := auditOfRules(report.RuleResult{ID: "GIT-003", Priority: 5, Status: report.RuleError}, report.RuleResult{ID: "SEC-002", Status: report.RuleFail})
+	assert.Equal(t, "1 P0 rule failed: SEC-002. 1 rule could not be checked: GIT-003.", audit.Reason)
+}
+
 func TestNoAuditPassesWithoutEvidence(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	statuses := []report.RuleStatus{report.RulePass, report.RulePass, report.RulePass, report.RuleFail, report.RuleSkipped, report.RuleWaived, report.RuleError, ""}

@@ -169,6 +169,11 @@ func (d *draft) addVersion(layer *express.Layer, version string) error {
 	if path == "/api" || strings.HasPrefix(path, "/api/") {
 		versioned = "/api/" + version + path[len("/api"):]
 	}
-	d.replace(layer.Path, written(layer.Path.File(), "['%s', %s]", versioned, layer.Path.Text()))
+	template := "['%[1]s', %[2]s]"
+	if layer.Method != "" && strings.Contains(path, ":") {
+		// Express's types read a route's parameters from its path only when that is one string.
+		template += "« as unknown as '%[3]s'»"
+	}
+	d.replace(layer.Path, written(layer.Path.File(), template, versioned, layer.Path.Text(), path))
 	return nil
 }

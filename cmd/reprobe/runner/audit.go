@@ -10,8 +10,8 @@ import (
 	"reprobe/store"
 )
 
-// fixBudget keeps the boots that guard the audit's patch from holding a finished run back for long.
-const fixBudget = 4 * time.Minute
+// fixBudget keeps the boots that guard the audit's patch from holding a run's verdict back for long.
+const fixBudget = time.Minute
 
 // auditOf never fails a run: what goes wrong is the audit's own outcome.
 func auditOf(ctx context.Context, dir string, options engine.Options, run *report.Report, progress report.Progress) store.AuditOutcome {
@@ -26,6 +26,10 @@ func auditOf(ctx context.Context, dir string, options engine.Options, run *repor
 		fixing.NoBoot = run.Cause
 	}
 	result, err := audit.Run(bounded, dir, fixing)
+	if err != nil && bounded.Err() != nil {
+		fixing.NoBoot = "It took more than the minute that a run allows for it; `reprobe audit --fix` has no such limit."
+		result, err = audit.Run(ctx, dir, fixing)
+	}
 	if fixErr := err; fixErr != nil {
 		if result, err = audit.Run(ctx, dir, audit.Options{Engine: options}); err != nil {
 			return store.AuditOutcome{Error: err.Error()}
