@@ -127,7 +127,7 @@ func auditPage(v auditView) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = ui.Empty("clipboard-check", "No audit yet", "Each run of the main branch adds one, if the project holds an Express app or a React app built with Vite.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Empty("clipboard-check", "No audit", "The audit applies only to Express apps and to React apps built with Vite. Each run of such a project adds one; other projects never get one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

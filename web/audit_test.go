@@ -33,7 +33,7 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	site := webtest.New(t)
 	project, viewer := site.AddProject("shop"), site.As(store.Viewer)
 	page := fmt.Sprintf("/projects/%d/audit", project.ID)
-	assert.Contains(t, viewer.Get(page).Body, "No audit yet")
+	assert.Contains(t, viewer.Get(page).Body, "applies only to Express")
 
 	passed := site.AddRun(project, auditedRun(report.RulePass, report.RuleWaived))
 	assert.Equal(t, report.NoRun, passed.Verdict)
