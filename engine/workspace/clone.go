@@ -30,7 +30,8 @@ const cloneTimeout = 10 * time.Minute
 // cloneable leaves out options and the transports, such as ext::, that run a command.
 var cloneable = regexp.MustCompile(`^((https?|ssh|git)://[^-/]|file:///|/|(\w[\w.-]*@)?\w[\w.-]*:([^:/-]|/[^/]))[^\x00-\x1f]*$`)
 
-// Clone fetches the newest commit of a repository into a new or empty folder.
+// Clone fetches a repository into a new or empty folder, with the whole history,
+// since the audit searches that for credentials.
 // Credentials, also those in the URL, appear in no command line, file or error.
 // What git or we refuse is a *report.InputError.
 func Clone(ctx context.Context, o CloneOptions, into string) error {
@@ -38,7 +39,7 @@ func Clone(ctx context.Context, o CloneOptions, into string) error {
 	if err != nil {
 		return &report.InputError{Err: err}
 	}
-	arguments := []string{"git", "clone", "--quiet", "--depth=1", "--no-local"}
+	arguments := []string{"git", "clone", "--quiet", "--no-local"}
 	if o.Branch != "" {
 		arguments = append(arguments, "--branch="+o.Branch)
 	}

@@ -80,3 +80,10 @@ func TestCloneTakesOnlyRepositoryURLs(t *testing.T) {
 	assert.ErrorAs(t, Clone(t.Context(), CloneOptions{URL: "ext::true"}, t.TempDir()), new(*report.InputError))
 	assert.NoError(t, Clone(t.Context(), CloneOptions{URL: "file://" + repository(t)}, t.TempDir()))
 }
+
+func TestCloneKeepsTheHistory(t *testing.T) {
+	source, into := repository(t), t.TempDir()
+	git(t, source, "", "commit", "-qm", "Second", "--allow-empty")
+	require.NoError(t, Clone(t.Context(), CloneOptions{URL: "file://" + source}, into))
+	assert.Equal(t, "Second\nFirst\n", git(t, into, "", "log", "--format=%s"))
+}
