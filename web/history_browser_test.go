@@ -73,7 +73,7 @@ func TestMonthsOfHistoryInABrowser(t *testing.T) {
 		page.Leave(func() { page.Press(kb.Enter) })
 		page.Wait(`location.search.includes("q=null+rate") && document.querySelectorAll("tbody tr").length === 1`)
 		page.Follow(".row-title")
-		assert.Regexp(t, `(?s)First seen in.*badc0de.*Not seen in the run before.*a11c0de`, page.Text("#beginning"))
+		assert.Regexp(t, `(?s)First seen in.*badc0de.*Last shown to be absent in.*a11c0de`, page.Text("#beginning"))
 		assert.Regexp(t, `(?s)Open.*Fix on offer`, page.Text("#state"))
 		assert.Equal(t, storetest.Patch, page.Download(".page-head .primary", fmt.Sprintf("reprobe-incident-%d.patch", newestIncident(t, site, orders).ID)))
 

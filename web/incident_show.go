@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +29,7 @@ type incidentView struct {
 	// seenIn is one page of the runs that saw it, counted from 1.
 	seenIn  []store.Run
 	page    int
+	began   *beginning
 	fixRun  *store.Run
 	users   []store.User
 	manages bool
@@ -50,7 +50,7 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 		return view, err
 	}
 	view.page = int(max(page, 1))
-	var errs [4]error
+	var errs [5]error
 	view.timeline, errs[0] = s.store.Timeline(ctx, view.ID)
 	if c.QueryParam("timeline") != "all" {
 		view.folded = max(len(view.timeline)-shownEvents, 0)
@@ -60,6 +60,7 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 	if view.FixRunID != nil {
 		view.fixRun, errs[3] = s.store.Run(ctx, *view.FixRunID)
 	}
+	view.began, errs[4] = s.beginningOf(ctx, view.Incident, view.timeline)
 	return view, errors.Join(errs[:]...)
 }
 
@@ -69,21 +70,6 @@ func (s *Server) incidentShow(c echo.Context) error {
 		return err
 	}
 	return render(c, http.StatusOK, incidentPage(view, formState{}))
-}
-
-// beginning is the event with which the incident's present spell began.
-func (v incidentView) beginning() *store.IncidentEvent {
-	for i, event := range slices.Backward(v.timeline) {
-		if event.Kind == store.EventRegressed && event.Run != nil {
-			return &v.timeline[i]
-		}
-	}
-	for i, event := range v.timeline {
-		if event.Kind.Begins() && event.Run != nil {
-			return &v.timeline[i]
-		}
-	}
-	return nil
 }
 
 func (s *Server) incidentAct(c echo.Context) error {

@@ -1,0 +1,73 @@
+package web
+
+import (
+	"context"
+	"slices"
+
+	"reprobe/engine/report"
+	"reprobe/store"
+)
+
+// beginning is the two runs between which an incident's present spell began.
+type beginning struct {
+	regressed bool
+	// before is nil if no earlier run could tell.
+	first, before *store.Run
+	// proven says that before looked for this very fault, and did not find it.
+	proven bool
+}
+
+// beginningOf gives nil when no run is known to have begun the incident.
+func (s *Server) beginningOf(ctx context.Context, incident *store.Incident, timeline []store.IncidentEvent) (*beginning, error) {
+	at := spellStart(timeline)
+	if at < 0 {
+		return nil, nil
+	}
+	event := timeline[at]
+	began := &beginning{regressed: event.Kind == store.EventRegressed, first: event.Run, before: event.PreviousRun}
+	if began.before == nil {
+		return began, nil
+	}
+	earlier, err := unlessAbsent(s.store.Report(ctx, began.before.ID))
+	if err != nil {
+		return nil, err
+	}
+	began.proven = earlier != nil && rulesOut(earlier, incident)
+	if resolver := resolvingRun(timeline[:at]); !began.proven && resolver != nil {
+		began.before, began.proven = resolver, true
+	}
+	return began, nil
+}
+
+// spellStart is the index of the latest regression, or else of the opening, or else -1.
+func spellStart(timeline []store.IncidentEvent) int {
+	for i, event := range slices.Backward(timeline) {
+		if event.Kind == store.EventRegressed && event.Run != nil {
+			return i
+		}
+	}
+	return slices.IndexFunc(timeline, func(e store.IncidentEvent) bool { return e.Kind.Begins() && e.Run != nil })
+}
+
+// resolvingRun is the run that ended the timeline's last spell, if a run did.
+func resolvingRun(timeline []store.IncidentEvent) *store.Run {
+	for _, event := range slices.Backward(timeline) {
+		if event.Kind == store.EventResolved {
+			return event.Run
+		}
+		if event.Kind.Begins() {
+			break
+		}
+	}
+	return nil
+}
+
+// rulesOut says whether a report shows that the incident's fault was absent.
+func rulesOut(r *report.Report, incident *store.Incident) bool {
+	if crash := incident.Evidence.Crash; crash != nil {
+		return !incident.Intermittent && triedRequest(r, crash)
+	}
+	return slices.ContainsFunc(checksIn(r.Answers, report.CheckHeld), func(c report.Check) bool {
+		return store.CheckFingerprint(c) == incident.Fingerprint
+	})
+}
