@@ -17,8 +17,10 @@ const recentRunsShown = 10
 // homeView sorts every project into one of three groups.
 type homeView struct {
 	attention, unverified, healthy []*store.Standing
-	now                            time.Time
-	admin                          bool
+	// alsoUnverified counts the projects that need attention and are not verified lately either.
+	alsoUnverified int
+	now            time.Time
+	admin          bool
 }
 
 func (s *Server) home(c echo.Context) error {
@@ -31,6 +33,9 @@ func (s *Server) home(c echo.Context) error {
 		switch {
 		case urgency(standing) > 0:
 			view.attention = append(view.attention, standing)
+			if !standing.Verified(view.now) {
+				view.alsoUnverified++
+			}
 		case standing.Verified(view.now):
 			view.healthy = append(view.healthy, standing)
 		default:

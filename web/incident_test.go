@@ -147,6 +147,8 @@ func TestTheBadgeIsOptInAndShowsScope(t *testing.T) {
 	}
 	shows("fixed · probed 6 of 8 discovered")
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
+	shows("1 incident open · last run healthy")
+	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
 	site.AddBranchRun(project, "feature", store.Outcome{Error: "not the main branch"})
 	shows("healthy · probed 6 of 8 discovered, 6 by status only")
 	site.Clock.Advance(8 * 24 * time.Hour)
@@ -159,10 +161,34 @@ func TestTheBadgeIsOptInAndShowsScope(t *testing.T) {
 
 func TestTheHomePageCallsNothingHealthyThatIsStaleOrOpen(t *testing.T) {
 	site, project, client := siteWithIncidents(t, 1)
+	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
+	assert.Regexp(t, `Need attention 1 .* Not verified lately 1 .*1 listed as needing attention.* Healthy 0 `, pageText(t, client, "/"))
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	assert.Regexp(t, `Need attention 1 .* Not verified lately 0 .* Healthy 0 `, pageText(t, client, "/"))
 	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
 	assert.Regexp(t, `Need attention 0 .* Not verified lately 0 .* Healthy 1 `, pageText(t, client, "/"))
 	site.Clock.Advance(8 * 24 * time.Hour)
 	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* Healthy 0 `, pageText(t, client, "/"))
+}
+
+func TestOnlyARunThatLookedBoundsWhenAnIncidentBegan(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project, client := site.AddProject("shop"), site.As(store.Viewer)
+	run := func(commit string, crashes ...report.Crash) {
+		site.Clock.Advance(time.Minute)
+		site.FinishReplaying(site.BeginRun(project, ""), atCommit(commit, storetest.ReportOf(crashes...)), report.RecheckCleared)
+	}
+	const path = "/projects/1/incidents/1"
+	neverProbed := storetest.CrashOn("/stock/999999")
+	run("aaaaaaa")
+	run("bbbbbbb", neverProbed)
+	text := pageText(t, client, path)
+	assert.Contains(t, text, "Does not rule it out")
+	assert.NotContains(t, text, "Healthy")
+
+	run("ccccccc")
+	run("ddddddd")
+	run("eeeeeee", neverProbed)
+	assert.Regexp(t, `Last shown to be absent in Run 3 .*git log ccccccc\.\.eeeeeee`, pageText(t, client, path), "run 4 replayed nothing")
 }

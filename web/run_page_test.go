@@ -23,7 +23,7 @@ var (
 
 // passages gives a page's text, one entry for each block of it.
 func passages(html string) []string {
-	blocks := blockTag.Split(html, -1)
+	blocks := blockTag.Split(strings.ReplaceAll(html, "<wbr>", ""), -1)
 	for i, block := range blocks {
 		blocks[i] = strings.Join(strings.Fields(anyTag.ReplaceAllString(block, " ")), " ")
 	}
@@ -126,4 +126,15 @@ func TestAComparisonTakesAbsenceForNoAnswer(t *testing.T) {
 	assert.Regexp(t, `/stock TypeError[^/]* Answered /removed TypeError[^/]* Request not checked`, text)
 	assert.Contains(t, client.Get("/runs/1/compare?with=99").Body, "There is no run 99.")
 	assert.Contains(t, pageText(t, client, "/runs/1/compare"), "Choose a run")
+}
+
+func TestARouteWithABrokenCheckIsNotShownAsMerelyProbed(t *testing.T) {
+	t.Parallel()
+	site, r := webtest.New(t), storetest.ReportOf()
+	r.Answers = report.Answers{Declared: 2, Held: 1, Broken: 1, Checks: []report.Check{
+		{ID: "total", Request: "/tax", Route: "GET /tax", State: report.CheckBroken},
+		{ID: "count", Request: "/stock", Route: "GET /stock", State: report.CheckHeld},
+	}}
+	run := site.AddRun(site.AddProject("shop"), store.Outcome{Report: r})
+	assert.Regexp(t, `/tax Wrong answer 200 .*/stock Probed 200`, pageText(t, site.As(store.Viewer), "/runs/%d", run.ID))
 }

@@ -125,7 +125,7 @@ func (v trendView) panels(ctx context.Context) []trendPanel {
 			return fmt.Sprintf("%d of %d, over all runs", t.Declared, t.Probed)
 		}),
 		{"Incidents opened and resolved", "Closing one by hand does not resolve it.", v.incidentChart(ctx)},
-		soFar(resolveTime, "From first seen until a run proved it gone, over the period so far.", func(t store.Totals) string {
+		soFar(chartedResolveTime(v.Trend), "From first seen until a run proved it gone, over the period so far.", func(t store.Totals) string {
 			return report.Count(int(t.Resolved), "incident") + " resolved"
 		}),
 		soFar(fixedShare, "Of the crashes that runs saw, over the period so far.", func(t store.Totals) string {

@@ -49,3 +49,11 @@ func TestADayWithNoRunIsAGapAndCouldNotTellIsItsOwnSeries(t *testing.T) {
 		assert.Equal(t, map[string]float64{"Could not tell": 3}[series.Label], *series.Values[1], series.Label)
 	}
 }
+
+func TestShortTimesToResolveAreChartedInMinutes(t *testing.T) {
+	quick, slow := store.Period{Sum: store.Totals{Resolved: 2, ResolveSeconds: 300}}, store.Period{Sum: store.Totals{Resolved: 1, ResolveSeconds: 7200}}
+	charted := chartedResolveTime(store.Trend{Current: quick})
+	assert.Equal(t, minuteUnit, charted.unit)
+	assert.InDelta(t, 2.5, *charted.of(quick.Sum), 0)
+	assert.Equal(t, hourUnit, chartedResolveTime(store.Trend{Current: quick, Previous: slow}).unit)
+}

@@ -22,6 +22,7 @@ type measure struct {
 const (
 	percentUnit = "%"
 	hourUnit    = " h"
+	minuteUnit  = " min"
 )
 
 var (
@@ -32,7 +33,7 @@ var (
 	fixedShare    = measure{"Crashes with a verified fix", percentUnit, func(t store.Totals) *float64 { return share(t.FixedCrashes, t.Crashes) }, 1}
 	openedCount   = measure{"Incidents opened", "", counted(func(t store.Totals) int64 { return t.Opened + t.Regressed }), -1}
 	resolvedCount = measure{"Incidents resolved", "", counted(func(t store.Totals) int64 { return t.Resolved }), 0}
-	resolveTime   = measure{"Mean time to resolve", hourUnit, meanHoursToResolve, -1}
+	resolveTime   = measure{"Mean time to resolve", hourUnit, meanTimeToResolve(time.Hour), -1}
 )
 
 func share(part, whole int64) *float64 {
@@ -52,17 +53,29 @@ func counted(count func(store.Totals) int64) func(store.Totals) *float64 {
 	}
 }
 
-func meanHoursToResolve(t store.Totals) *float64 {
-	if t.Resolved == 0 {
-		return nil
+func meanTimeToResolve(unit time.Duration) func(store.Totals) *float64 {
+	return func(t store.Totals) *float64 {
+		if t.Resolved == 0 {
+			return nil
+		}
+		return new(float64(t.ResolveSeconds) / float64(t.Resolved) / unit.Seconds())
 	}
-	return new(float64(t.ResolveSeconds) / float64(t.Resolved) / time.Hour.Seconds())
+}
+
+// chartedResolveTime is in minutes where an axis of hours would hold only fractions.
+func chartedResolveTime(trend store.Trend) measure {
+	for _, period := range []store.Period{trend.Current, trend.Previous} {
+		if hours := resolveTime.of(period.Sum); hours != nil && *hours >= 1 {
+			return resolveTime
+		}
+	}
+	return measure{resolveTime.label, minuteUnit, meanTimeToResolve(time.Minute), resolveTime.better}
 }
 
 // rounded never makes a share look whole or nil when it is not.
 func (m measure) rounded(value float64) float64 {
 	switch {
-	case m.unit == hourUnit:
+	case m.unit == hourUnit || m.unit == minuteUnit:
 		return math.Round(value*100) / 100
 	case m.unit == percentUnit && value > 0 && value < 100:
 		return min(max(math.Round(value), 1), 99)

@@ -310,7 +310,7 @@ func measureChange(m measure, trend store.Trend) templ.Component {
 		}
 		switch {
 		case m.of(trend.Previous.Sum) == nil:
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "nothing to compare with")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "no earlier figure")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
