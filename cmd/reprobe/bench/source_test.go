@@ -48,7 +48,8 @@ func largeApp(b *testing.B, count int) string {
 
 func BenchmarkAuditBesideProdPilot(b *testing.B) {
 	dir, tools := largeApp(b, 1000), virtualenv(b, "prodpilot==1.1.0")
-	seconds := sideBySide(3,
+	// One round, since it takes the other tool minutes.
+	seconds := sideBySide(1,
 		func() { require.Contains(b, string(execute(b, dir, binary(b), "audit", dir).stdout), "SEC-002") },
 		func() {
 			require.Contains(b, string(execute(b, dir, tools+"/prodpilot", "audit", dir).stdout), "SEC-002")
