@@ -68,10 +68,10 @@ func (a *Answer) miss(reason report.Reason, detail string) { a.Miss, a.MissDetai
 
 // classifyTurnedAway is for a route whose own middleware answered ahead of its handler.
 func (a *Answer) classifyTurnedAway() {
-	switch {
-	case a.Status/100 == 3:
+	switch a.Status / 100 {
+	case 3:
 		a.miss(report.ReasonNeedsLogin, "its middleware redirects to "+pathOf(a.ResponseHeader.Get("Location")))
-	case a.Status/100 == 4:
+	case 4:
 		a.miss(report.ReasonNeedsParameter, a.Outcome()+" before its handler ran")
 	}
 }

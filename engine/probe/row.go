@@ -33,6 +33,9 @@ func (r *row) isFallback() bool {
 
 func (r *row) isLinkOnly() bool { return slices.Equal(r.Sources, []report.Source{report.FromLink}) }
 
+// isOnlyTheFrontDoor says that the row stands for our first request to "/", which nothing declares or links to.
+func (r *row) isOnlyTheFrontDoor() bool { return r.Path == "/" && r.isLinkOnly() && r.links == 0 }
+
 var missOrder = []report.Reason{report.ReasonNeedsParameter, report.ReasonNeedsLogin, report.ReasonNotServed, report.ReasonNotReached}
 
 // state gives the row as it now stands. A clean answer to a made-up value is no coverage.

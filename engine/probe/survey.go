@@ -253,7 +253,7 @@ func (s *Survey) Routes() []report.Route {
 	var table []report.Route
 	for _, r := range s.rows {
 		state := r.state()
-		if r.Path == "/" && r.isLinkOnly() && r.links == 0 && state.State != report.Probed {
+		if r.isOnlyTheFrontDoor() && state.State != report.Probed {
 			continue
 		}
 		table = append(table, state)
@@ -266,7 +266,7 @@ func (s *Survey) TurnedAway() int {
 	count := 0
 	for _, r := range s.rows {
 		plain := slices.DeleteFunc(slices.Clone(r.answers), func(a *Answer) bool { return a.Edge })
-		if len(plain) > 0 && !(r.isLinkOnly() && r.links == 0) && !slices.ContainsFunc(plain, func(a *Answer) bool { return !a.refusesLogin() }) {
+		if len(plain) > 0 && !r.isOnlyTheFrontDoor() && !slices.ContainsFunc(plain, func(a *Answer) bool { return !a.refusesLogin() }) {
 			count++
 		}
 	}

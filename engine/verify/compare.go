@@ -43,7 +43,9 @@ func Change(request string, before []Sample, answer *probe.Answer, root string) 
 	if answer.Failed() || len(alike) == 0 {
 		return fmt.Sprintf("GET %s answered %d, and now %s", request, before[0].Status, answer.Outcome())
 	}
-	if slices.ContainsFunc(alike, func(s Sample) bool { return s.StatusOnly || s.Truncated && after.Truncated || bytes.Equal(s.Body, after.Body) }) {
+	if slices.ContainsFunc(alike, func(s Sample) bool {
+		return s.StatusOnly || s.Truncated && after.Truncated || bytes.Equal(s.Body, after.Body)
+	}) {
 		return ""
 	}
 	if sameBody(alike, after.Body) {

@@ -114,8 +114,8 @@ func (v *Verifier) Judge(ctx context.Context, patch string, claimed, others []cr
 }
 
 // Applies gives git's reason for refusing a patch, or "" if it takes it.
-func Applies(ctx context.Context, copy *workspace.Copy, patch string) (refusal string, err error) {
-	_, err = copy.ReadPatch(ctx, []byte(patch))
+func Applies(ctx context.Context, folder *workspace.Copy, patch string) (refusal string, err error) {
+	_, err = folder.ReadPatch(ctx, []byte(patch))
 	return refusalOf(err)
 }
 
