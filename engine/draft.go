@@ -21,7 +21,7 @@ func (r *run) draft(ctx context.Context) error {
 	if len(first) == 0 {
 		return nil
 	}
-	r.begin(report.PhaseReproduce, "Asking a second boot, to draft expectations")
+	r.begin(report.PhaseDraft, "Asking a second boot, to draft expectations")
 	second, err := r.askSecondBoot(ctx, first)
 	if err == nil {
 		r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.secrets())

@@ -40,8 +40,8 @@ func waitingPhases() []phaseView {
 	return []phaseView{
 		waiting(report.PhaseCopy, "Copy"), waiting(report.PhaseInstall, "Install"), waiting(report.PhaseBoot, "Boot"),
 		waiting(report.PhaseRoutes, "Find routes"), waiting(report.PhaseProbe, "Probe"), waiting(report.PhaseReproduce, "Reproduce"),
-		waiting(report.PhasePropose, "Propose a fix"), waiting(report.PhaseReview, "Review"), waiting(report.PhaseVerify, "Verify"),
-		waiting(report.PhaseAudit, "Try the audit's fixes"),
+		waiting(report.PhaseDraft, "Draft expectations"), waiting(report.PhasePropose, "Propose a fix"), waiting(report.PhaseReview, "Review"),
+		waiting(report.PhaseVerify, "Verify"), waiting(report.PhaseAudit, "Try the audit's fixes"),
 	}
 }
 

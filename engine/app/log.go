@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"reprobe/engine/witness"
 )
 
 const (
@@ -43,6 +45,10 @@ func (l *Log) Write(data []byte) (int, error) {
 func (l *Log) endLine() {
 	line := strings.TrimSuffix(string(l.partial), "\r")
 	l.partial = l.partial[:0]
+	// The witness's own frames in a Node stack are not the app's output.
+	if strings.HasPrefix(line, "    at ") && witness.Owns(line) {
+		return
+	}
 	l.lines++
 	if l.lines <= logHeadLines {
 		l.head = append(l.head, line)

@@ -102,6 +102,9 @@ func Unfired(cfg config.Config, declared []routes.Route) []report.Route {
 	for _, route := range declared {
 		r := row{Route: route, skipped: report.ReasonNotReached}
 		r.forbidden, r.detail = policy{cfg}.forbidsRoute(route)
+		if r.forbidden == "" {
+			r.detail = "the app never served"
+		}
 		table = append(table, r.state())
 	}
 	return table

@@ -75,9 +75,9 @@ func (r *row) wants() string {
 	}
 	var names []string
 	for _, p := range r.pathParams() {
-		names = append(names, p.Name)
+		names = append(names, "`"+p.Name+"`")
 	}
-	return "nothing supplied " + strings.Join(names, " and ") + "; set it under `params`"
+	return "no value for " + strings.Join(names, ", ") + "; give one under `params`"
 }
 
 // fixedPrefix is the part of the path ahead of the segment with its first parameter.

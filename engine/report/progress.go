@@ -11,6 +11,7 @@ const (
 	PhaseRoutes    Phase = "routes"
 	PhaseProbe     Phase = "probe"
 	PhaseReproduce Phase = "reproduce"
+	PhaseDraft     Phase = "draft"
 	PhasePropose   Phase = "propose"
 	PhaseReview    Phase = "review"
 	PhaseVerify    Phase = "verify"
