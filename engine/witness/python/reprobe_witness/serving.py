@@ -71,7 +71,7 @@ def watch_asgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
         scope["headers"] = [header for header in scope["headers"] if header[0] != _HEADER.encode()]
         answer = _begin(tag, self, table)
         if answer is None:
-            with hooks.reporting_escapes():
+            with tracing.until_idle(), hooks.reporting_escapes():
                 return await original(self, scope, receive, send)  # type: ignore[no-any-return]
         headers = [(_HEADER.encode(), events.SETTINGS["token"].encode())]
         await send({"type": "http.response.start", "status": 200, "headers": headers})

@@ -6,10 +6,12 @@ of the innermost function shows that a handler ran.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import sys
 import threading
+from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
@@ -17,11 +19,25 @@ from . import events
 
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _is_app_file: dict[str, bool] = {}
+_in_flight: set[object] = set()
 
 
 def start() -> None:
     threading.settrace(on_call)
     sys.settrace(on_call)
+
+
+@contextlib.contextmanager
+def until_idle() -> Iterator[None]:
+    """Stop tracing an event loop once it serves nothing, so that the server's own work runs at full speed."""
+    request = object()
+    _in_flight.add(request)
+    try:
+        yield
+    finally:
+        _in_flight.discard(request)
+        if not _in_flight:
+            sys.settrace(None)
 
 
 def on_call(frame: FrameType, _event: str, _arg: Any) -> Any:
