@@ -71,7 +71,11 @@ func watchLive(t *testing.T, server *process, session string, run int64) <-chan 
 	return heard
 }
 
-func TestAWorkerIsKilledInEachPhase(t *testing.T) {
+func TestAWorkerIsKilledInEachPhase(t *testing.T) { killInEachPhase(t, "worker") }
+
+func TestAServerIsKilledInEachPhase(t *testing.T) { killInEachPhase(t, "serve") }
+
+func killInEachPhase(t *testing.T, victim string) {
 	t.Parallel()
 	url := storetest.MigratedURL(t)
 	db := storetest.Open(t, url)
@@ -79,7 +83,7 @@ func TestAWorkerIsKilledInEachPhase(t *testing.T) {
 		return startProcess(t, command, "--database-url", url, "--data-dir", t.TempDir(), "--workers", strconv.Itoa(workers))
 	}
 	phases := []report.Phase{report.PhaseInstall, report.PhaseBoot, report.PhaseProbe, report.PhaseReproduce, report.PhaseVerify}
-	servers, doomed := []*process{start("serve", 0), start("serve", 0)}, start("worker", len(phases))
+	servers, doomed := []*process{start("serve", 0), start("serve", 0)}, start(victim, len(phases))
 	session, err := db.StartSession(t.Context(), db.AddUser(store.Viewer).ID)
 	require.NoError(t, err)
 

@@ -19,7 +19,7 @@ var (
 		`ServerSelection(Timeout)?Error|buffering timed out|MongoNotConnected|MaxRetriesPerRequest|ClientClosedError|ClientOfflineError`,
 		`password authentication failed|access denied for user|(database|role) \\?"[^"]*" does not exist|unknown database`,
 		`no such table|relation \\?"[^"]*" does not exist|table \S+ (doesn't|does not) exist|UndefinedTable|ER_NO_SUCH_TABLE`,
-		`unable to open database file|SQLITE_CANTOPEN|missing staticfiles manifest`,
+		`(?-i:ENOSPC)|no space left on device|disk is full|unable to open database file|SQLITE_CANTOPEN|missing staticfiles manifest`,
 		`environment variable not found|(missing|required) environment variable|environment variable \S+ (is )?(not set|missing|required|not defined)`,
 	}, "|"))
 	// readsEnvironment is Python's way of failing on a variable that is not set.

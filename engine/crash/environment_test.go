@@ -25,6 +25,7 @@ func TestTheEnvironmentIsBlamedOnlyForItsOwnFaults(t *testing.T) {
 		"a hang while a service is down":  {answer: down, want: true},
 		"a client that was never made":    {answer: down, thrown: undefined, line: "db.collection('a')", want: true},
 		"a bug while a service is down":   {answer: down, thrown: undefined, line: "order.lines.map(f)"},
+		"a full disk":                     {thrown: witness.Error{Type: "OSError", Message: "[Errno 28] No space left on device"}, want: true},
 		"a missing file":                  {thrown: witness.Error{Type: "FileNotFoundError", Message: "No such file or directory: 'a.json'"}},
 		"a column that the code names":    {thrown: witness.Error{Type: "Error", Message: "SQLITE_ERROR: no such column: page"}},
 		"another request's line in a log": {answer: probe.Answer{Log: "no such table: post"}, thrown: witness.Error{Type: "StopIteration"}},

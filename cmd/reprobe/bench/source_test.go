@@ -50,9 +50,9 @@ func BenchmarkAuditBesideProdPilot(b *testing.B) {
 	dir, tools := largeApp(b, 1000), virtualenv(b, "prodpilot==1.1.0")
 	// One round, since it takes the other tool minutes.
 	seconds := sideBySide(1,
-		func() { require.Contains(b, string(execute(b, dir, binary(b), "audit", dir).stdout), "SEC-002") },
+		func() { require.Contains(b, string(execute(b, dir, binary(b), "audit", dir).stdout), "BLD-001") },
 		func() {
-			require.Contains(b, string(execute(b, dir, tools+"/prodpilot", "audit", dir).stdout), "SEC-002")
+			require.Contains(b, string(execute(b, dir, tools+"/prodpilot", "audit", dir).stdout), "BLD-001")
 		},
 	)
 	reportMetrics(b, map[string]float64{"reprobe-s": seconds[0], "prodpilot-s": seconds[1], "times-as-fast": seconds[1] / seconds[0]})
