@@ -17,6 +17,8 @@ race: setup
 setup: node_modules
 	.ci/setup
 
+# The linter's cache holds absolute paths, so a shared one blames files of other checkouts.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/$(TOOLS)/lint-cache
 lint: node_modules $(TOOLS)/python $(TOOLS)/golangci-lint
 	go vet $(GO_FLAGS) ./...
 	GOFLAGS="$(GO_FLAGS) $$(go env GOFLAGS)" $(TOOLS)/golangci-lint run ./...
