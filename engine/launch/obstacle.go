@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"reprobe/engine/prose"
 )
 
 // Obstacle is why an app cannot run. It is a finding about the app, and no failure of Reprobe's.
@@ -53,8 +55,5 @@ func tellingLine(output string) string {
 	if _, addon, ok := strings.Cut(line, "/node_modules/"); ok && strings.HasPrefix(line, "path ") {
 		line = "the install script of " + addon + " failed"
 	}
-	if runes := []rune(line); len(runes) > longest {
-		line = string(runes[:longest]) + "…"
-	}
-	return strings.TrimRight(line, ".?!")
+	return strings.TrimRight(prose.Cut(line, longest), ".?!")
 }

@@ -5,7 +5,8 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"reprobe/engine/prose"
 )
 
 // Digest is a run or an audit, reduced to what every CI format shows. The
@@ -121,16 +122,4 @@ func (d *Digest) summary() string {
 const longestCIText = 1000
 
 // flatten makes untrusted text one bounded line that shows as what it is.
-func flatten(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > longestCIText {
-		return string(runes[:longestCIText]) + "…"
-	}
-	return string(runes)
-}
+func flatten(text string) string { return prose.Line(text, longestCIText) }

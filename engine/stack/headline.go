@@ -3,6 +3,7 @@ package stack
 import (
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/witness"
 )
 
@@ -20,11 +21,7 @@ func Headline(e witness.Error) string {
 	return Shorten(e.Title())
 }
 
-// Shorten puts text on one line of bounded length.
+// Shorten puts what an app printed on one line of bounded length, without its colours.
 func Shorten(text string) string {
-	runes := []rune(strings.Join(strings.Fields(colour.ReplaceAllString(text, "")), " "))
-	if len(runes) > headlineRunes {
-		return string(runes[:headlineRunes]) + "…"
-	}
-	return string(runes)
+	return prose.Line(colour.ReplaceAllString(text, ""), headlineRunes)
 }

@@ -1,0 +1,45 @@
+// Package prose shapes text for messages.
+package prose
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Cut keeps the first most runes of text, and marks that there were more.
+func Cut(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// Line puts untrusted text on one line, without characters that steer a terminal, and cuts it.
+func Line(text string, most int) string {
+	return Cut(strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	}), " "), most)
+}
+
+// Singular guesses the singular of an English noun in lower case.
+func Singular(word string) string {
+	endsIn := func(endings ...string) bool {
+		for _, ending := range endings {
+			if strings.HasSuffix(word, ending) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case endsIn("ies") && len(word) > 4 && !endsIn("movies", "cookies"):
+		return word[:len(word)-3] + "y"
+	case endsIn("sses", "xes", "ches", "shes", "statuses", "buses", "heroes") && !endsIn("caches"):
+		return word[:len(word)-2]
+	case endsIn("ss", "us", "is"):
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
