@@ -13,7 +13,6 @@ import (
 	"reprobe/engine/config"
 	"reprobe/engine/report"
 	"reprobe/engine/rules"
-	"reprobe/engine/rules/secrets"
 	"reprobe/engine/workspace"
 )
 
@@ -88,7 +87,7 @@ func (f *fixer) fix(ctx context.Context, audit *report.Audit) (err error) {
 	}
 	audit.Fix.RoutesChecked, audit.Fix.RoutesNote = f.before.complete(), f.before.note()
 	audit.Patch, err = f.copy.Diff(plan.Changes(len(plan.Steps)))
-	if masked := secrets.Mask(audit.Patch, f.project.Credentials(plan)); masked != audit.Patch {
+	if masked := f.project.Mask(audit.Patch, plan); masked != audit.Patch {
 		audit.Fix.MaskedPatch = masked
 	}
 	return err

@@ -7,7 +7,6 @@ import (
 	"reprobe/engine/config"
 	"reprobe/engine/report"
 	"reprobe/engine/rules"
-	"reprobe/engine/rules/secrets"
 	"reprobe/engine/workspace"
 )
 
@@ -72,7 +71,7 @@ func shareablePatch(ctx context.Context, dir string, project *rules.Project, pla
 		return "", err
 	}
 	patch, err := copied.Diff(plan.Changes(len(plan.Steps)))
-	if secrets.Mask(patch, project.Credentials(plan)) != patch {
+	if project.Mask(patch, plan) != patch {
 		patch = ""
 	}
 	return patch, errors.Join(err, copied.Remove())

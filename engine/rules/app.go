@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"reprobe/engine/rules/express"
-	"reprobe/engine/rules/flow"
-	"reprobe/engine/rules/folder"
+	"reprobe/engine/rules/internal/express"
+	"reprobe/engine/rules/internal/flow"
+	"reprobe/engine/rules/internal/folder"
 	"reprobe/engine/syntax"
 	"reprobe/engine/textfile"
 )

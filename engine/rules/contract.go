@@ -9,7 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"reprobe/engine/report"
-	"reprobe/engine/rules/secrets"
+	"reprobe/engine/rules/internal/secrets"
 )
 
 // Contract tells a person or a coding agent how to make one rule pass.
@@ -130,13 +130,13 @@ func (c *Contract) guided(r *rule, manual report.ManualRule) {
 	c.Boundary = append(slices.Compact(c.Boundary), "new files of the "+stackNames[r.stack]+" app that the fix needs, and its .env.example")
 }
 
-// Credentials lists the values that must be masked wherever the plan's diff is shown.
-func (p *Project) Credentials(plan *Plan) []string {
+// Mask hides each credential that the plan's diff quotes.
+func (p *Project) Mask(diff string, plan *Plan) string {
 	values := p.credentialsIn(slices.Collect(maps.Keys(plan.Changes(len(plan.Steps)))))
 	for _, step := range plan.Steps {
-		values = append(values, step.Hidden...)
+		values = append(values, step.hidden...)
 	}
-	return values
+	return secrets.Mask(diff, values)
 }
 
 func (p *Project) credentialsIn(names []string) (values []string) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/folder"
-	"reprobe/engine/rules/secrets"
+	"reprobe/engine/rules/internal/folder"
+	"reprobe/engine/rules/internal/secrets"
 )
 
 var noServerCredentials = rule{

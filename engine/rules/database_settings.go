@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/flow"
-	"reprobe/engine/rules/secrets"
+	"reprobe/engine/rules/internal/flow"
+	"reprobe/engine/rules/internal/secrets"
 	"reprobe/engine/syntax"
 )
 

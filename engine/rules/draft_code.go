@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

@@ -28,8 +28,8 @@ type Step struct {
 	Changes map[string][]byte
 	// Was has the values that it moved from the source into the environment.
 	Was map[string]string
-	// Hidden lists those of them that are credentials, and that a scan might not find.
-	Hidden []string
+	// hidden lists those of them that are credentials, and that a scan might not find.
+	hidden []string
 }
 
 // Plan fixes every failing rule, or else the one that only names, each after
@@ -98,7 +98,7 @@ func (p *Project) mend(ctx context.Context, r *rule) (Step, *Project, error) {
 		maps.Copy(step.Changes, changes)
 		after = after.with(changes)
 	}
-	step.Packages, step.Assumes, step.Hidden = brought.packages, brought.assumes, brought.hidden
+	step.Packages, step.Assumes, step.hidden = brought.packages, brought.assumes, brought.hidden
 	for _, key := range brought.env {
 		if step.Env = append(step.Env, key.name); key.was != "" {
 			step.Was[key.name] = key.was

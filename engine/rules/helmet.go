@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/express"
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/express"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

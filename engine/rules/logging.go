@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

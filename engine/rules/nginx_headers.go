@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/nginx"
+	"reprobe/engine/rules/internal/nginx"
 )
 
 var staticHeaders = rule{

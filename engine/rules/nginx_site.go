@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/folder"
-	"reprobe/engine/rules/nginx"
+	"reprobe/engine/rules/internal/folder"
+	"reprobe/engine/rules/internal/nginx"
 )
 
 var hasNginx = rule{

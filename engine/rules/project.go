@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reprobe/engine/report"
-	"reprobe/engine/rules/flow"
-	"reprobe/engine/rules/folder"
-	"reprobe/engine/rules/secrets"
+	"reprobe/engine/rules/internal/flow"
+	"reprobe/engine/rules/internal/folder"
+	"reprobe/engine/rules/internal/secrets"
 	"reprobe/engine/syntax"
 )
 

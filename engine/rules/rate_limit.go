@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 
-	"reprobe/engine/rules/express"
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/express"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

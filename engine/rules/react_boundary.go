@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/folder"
+	"reprobe/engine/rules/internal/folder"
 	"reprobe/engine/textfile"
 )
 

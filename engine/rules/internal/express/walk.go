@@ -3,7 +3,7 @@ package express
 import (
 	"slices"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 

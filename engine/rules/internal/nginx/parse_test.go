@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/rules/nginx"
+	"reprobe/engine/rules/internal/nginx"
 )
 
 const site = `gzip on; # not a { block

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"reprobe/engine/rules/folder"
+	"reprobe/engine/rules/internal/folder"
 )
 
 func TestIgnoredAgreesWithGit(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reprobe/engine/rules/folder"
+	"reprobe/engine/rules/internal/folder"
 )
 
 // InHistory finds each credential that a commit on any branch or tag added to

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/rules/flow"
+	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
 
