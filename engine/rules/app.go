@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type app struct {
 
 func (p *Project) newApp(stack string, pkg *nodePackage, own []*syntax.File) *app {
 	a := &app{Project: p, stack: stack, dir: pkg.dir, manifest: pkg.manifest, manifestErr: pkg.err, code: &flow.Code{Graph: p.graph, Own: own}}
+	a.code.ConfigFromEnvironment = a.configReadsEnvironment()
 	a.unparsed = sync.OnceValue(a.findUnparsed)
 	a.servers = sync.OnceValue(func() []*express.Server { return express.Servers(a.code, a.entries()) })
 	a.connections = sync.OnceValue(a.findConnections)
@@ -59,6 +61,20 @@ func (a *app) script(name string) string {
 	return ""
 }
 
+// configReadsEnvironment says whether the files of the package "config" take anything from the environment.
+func (a *app) configReadsEnvironment() bool {
+	for _, name := range a.files.Paths() {
+		if path.Base(path.Dir(name)) != "config" || !folder.Within(a.dir, name) {
+			continue
+		}
+		file := a.graph.File(name)
+		if strings.HasPrefix(path.Base(name), "custom-environment-variables.") || file != nil && bytes.Contains(file.Source, []byte("process.env")) {
+			return true
+		}
+	}
+	return false
+}
+
 func (a *app) dependsOn(name string) bool { return lists(a.manifest, name) }
 
 func lists(manifest *textfile.Node, name string) bool {
@@ -79,6 +95,19 @@ func (a *app) findUnparsed() error {
 		// The parser's own message is left out, since it may quote a secret.
 		if fault, ok := errors.AsType[*syntax.ParseError](syntax.Check(context.Background(), file.Path, file.Source, "")); ok {
 			return fmt.Errorf("%s:%d does not parse", fault.Path, fault.Line)
+		}
+	}
+	return nil
+}
+
+// serversUnknown says why the app's middleware and routes cannot be told, if so.
+func (a *app) serversUnknown() error {
+	if len(a.servers()) == 0 {
+		return fmt.Errorf("no call of express() was found in the source of %s", a.manifestPath())
+	}
+	for _, s := range a.servers() {
+		if s.TooLarge {
+			return fmt.Errorf("the app at %s has more than %d paths", s.Creation.Location(), express.MaxPaths)
 		}
 	}
 	return nil

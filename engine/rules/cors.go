@@ -69,6 +69,12 @@ func (a *app) wildcards(origin syntax.Node) []syntax.Node {
 	})
 }
 
+// isRequestOrigin recognises req.headers.origin and req.get('Origin').
+func isRequestOrigin(n syntax.Node) bool {
+	header, _ := n.Argument(0).Literal()
+	return strings.HasSuffix(n.Dotted(), ".headers.origin") || strings.EqualFold(header, "origin")
+}
+
 // corsFault says what is wrong with a setting, if anything.
 func (a *app) corsFault(s corsSetting) string {
 	switch value := a.code.Value(s.origin); {
@@ -78,6 +84,8 @@ func (a *app) corsFault(s corsSetting) string {
 		return ""
 	case value.Is("true") || len(a.wildcards(s.origin)) > 0:
 		return "every origin is allowed, or is when a key is not set"
+	case s.header && flow.IsFallback(value) && isRequestOrigin(a.code.Value(value.Field("left"))) && !s.call.Ancestor("if_statement").Exists():
+		return "the request's own origin is sent back, so every one is allowed"
 	case a.code.FromEnvironment(s.origin):
 		return ""
 	case s.header && a.code.FromEnvironment(s.call.Ancestor("if_statement").Field("condition")) && len(a.code.Literals(s.origin)) == 0:

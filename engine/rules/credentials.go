@@ -49,7 +49,7 @@ func checkCredentials(ctx context.Context, a *app) outcome {
 		if ctx.Err() != nil {
 			return cannotTell(ctx.Err())
 		}
-		if !a.answersFor(name) || isEnvFile(name) || a.staysLocal(ctx, name) {
+		if !a.answersFor(name) || a.isEnvFile(name) || a.staysLocal(ctx, name) {
 			continue
 		}
 		found, err := a.secretsIn(name)
@@ -96,10 +96,9 @@ func (a *app) hasSource(name string) bool {
 	return found
 }
 
-// isEnvFile recognises the files that are meant to hold credentials, and that another rule keeps out of git.
-func isEnvFile(name string) bool {
-	base := path.Base(name)
-	return base == ".env" || base == ".env.production"
+// isEnvFile recognises the two files that another rule keeps out of git. That rule sees none in any other folder.
+func (a *app) isEnvFile(name string) bool {
+	return name == a.path(".env") || name == a.path(".env.production")
 }
 
 func (p *Project) secretsIn(name string) ([]secrets.Secret, error) {

@@ -70,7 +70,7 @@ func withDockerfile(check func(*dockerfile) outcome) func(context.Context, *app)
 	}
 }
 
-var unprivilegedImage = regexp.MustCompile(`unprivileged|nonroot|rootless|^cgr\.dev/|(^|/)(chainguard|bitnami)/`)
+var unprivilegedImage = regexp.MustCompile(`unprivileged|nonroot|rootless|(^|/)(chainguard/(node|nginx|static)|bitnami/(nginx|express))([:@]|$)`)
 
 func checkUser(file *dockerfile) outcome {
 	final := file.final()

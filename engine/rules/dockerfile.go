@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -23,7 +24,8 @@ type stage struct {
 	base, name string
 	parent     *stage
 	steps      []*parser.Node
-	variables  map[string]string
+	// variables are those in force, and global the ARGs ahead of the first FROM, which a stage must declare again.
+	variables, global map[string]string
 }
 
 var dockerfileNames = []string{"Dockerfile.production", "Dockerfile.prod", "prod.Dockerfile", "Dockerfile", "dockerfile", "Containerfile", "docker/Dockerfile"}
@@ -92,17 +94,12 @@ func wordsOf(step *parser.Node) []string {
 
 func (f *dockerfile) begin(from *parser.Node, global *stage) *stage {
 	words := wordsOf(from)
-	s := &stage{from: from, base: global.expand(words[0]), variables: map[string]string{}}
+	s := &stage{from: from, base: global.expand(words[0]), variables: map[string]string{}, global: global.variables}
 	if len(words) == 3 {
 		s.name = words[2]
 	}
-	s.parent = f.named(s.base)
-	for _, source := range []*stage{global, s.parent} {
-		if source != nil {
-			for key, value := range source.variables {
-				s.variables[key] = value
-			}
-		}
+	if s.parent = f.named(s.base); s.parent != nil {
+		maps.Copy(s.variables, s.parent.variables)
 	}
 	f.stages = append(f.stages, s)
 	return s
@@ -127,6 +124,8 @@ func (s *stage) add(step *parser.Node) {
 		for _, word := range words {
 			if key, value, given := strings.Cut(word, "="); given {
 				s.variables[key] = s.expand(value)
+			} else if value, known := s.global[key]; known {
+				s.variables[key] = value
 			}
 		}
 	case "env":

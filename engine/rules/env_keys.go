@@ -22,9 +22,11 @@ var envKeysListed = rule{
 // setBySystem are keys that nobody who deploys an app needs to be told about.
 var setBySystem = []string{"NODE_ENV", "HOME", "PATH", "PWD", "TMPDIR", "CI"}
 
-func checkEnvKeys(_ context.Context, a *app) outcome {
+func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 	name, listed, err := a.exampleKeys()
-	result := outcome{err: err}
+	if err != nil {
+		return cannotTell(err)
+	}
 	for _, read := range a.code.EnvReads() {
 		ours := a.stack == Express || strings.HasPrefix(read.Key, "VITE_")
 		if ours && !listed[read.Key] && !slices.Contains(setBySystem, read.Key) && !strings.HasPrefix(read.Key, "npm_") {

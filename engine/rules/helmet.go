@@ -108,7 +108,8 @@ func (a *app) enforcesHTTPS() func(syntax.Node) bool {
 			setting := a.code.Option(options, name)
 			return setting.Exists() && !a.code.Value(setting).Is("false") && a.code.Option(setting, "maxAge").Text() != "0"
 		})
-		return configured || a.helmetCall(handler, "hsts", "strictTransportSecurity").Exists() || byPackage(handler) ||
+		alone := a.helmetCall(handler, "hsts", "strictTransportSecurity")
+		return configured || alone.Exists() && a.code.Option(alone.Argument(0), "maxAge").Text() != "0" || byPackage(handler) ||
 			a.setsHeader(handler, "Strict-Transport-Security") || a.turnsAwayHTTP(handler)
 	})
 }
@@ -119,7 +120,9 @@ func (a *app) turnsAwayHTTP(handler syntax.Node) bool {
 	}
 	looks := flow.Any(a.code.Reach(handler, "member_expression", "string"), func(n syntax.Node) bool {
 		text, _ := n.Literal()
-		return flow.Name(n) == "secure" || flow.Name(n) == "protocol" && n.Parent().Is("binary_expression") || strings.EqualFold(text, "x-forwarded-proto")
+		object, name := n.Member()
+		ofRequest := object.Declaration().Kind == syntax.BoundParameter
+		return ofRequest && (name == "secure" || name == "protocol" && n.Parent().Is("binary_expression") && !n.Parent().HasToken("+")) || strings.EqualFold(text, "x-forwarded-proto")
 	})
 	return looks && flow.Any(a.code.Reach(handler, "call_expression"), func(call syntax.Node) bool {
 		return slices.Contains([]string{"redirect", "status", "sendStatus", "writeHead"}, flow.Name(call.Callee())) && !a.code.OffInProduction(call)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/rules/internal/express"
 	"reprobe/engine/rules/internal/flow"
 	"reprobe/engine/syntax"
 )
@@ -16,7 +17,7 @@ var noQueriesInHandlers = rule{
 	advice:      "Move each query into a function of a service or repository module that takes and returns plain values, and call that from the handler.",
 	keep:        "The queries themselves, and the order in which they run.",
 	reads:       server,
-	check:       checkQueries,
+	check:       eachHandler(checkQueries),
 }
 
 var thinHandlers = rule{
@@ -25,7 +26,7 @@ var thinHandlers = rule{
 	advice:      "Move the loops, branches and sums into a function of a service module that knows nothing of req and res; keep reading the request and answering in the handler.",
 	keep:        "What is computed, for any input.",
 	reads:       server,
-	check:       checkThinness,
+	check:       eachHandler(checkThinness),
 }
 
 // findHandlers lists the functions that answer routes, and those in controller files that take a request.
@@ -47,17 +48,57 @@ func (a *app) findHandlers() (handlers []syntax.Node) {
 			}
 		}
 	}
+	for _, function := range a.controllers() {
+		add(function)
+	}
+	return handlers
+}
+
+// controllers lists the functions in controller files that take a request.
+func (a *app) controllers() (functions []syntax.Node) {
 	for _, file := range a.code.Own {
 		if !inAny(file.Path, []string{"controller", "controllers"}) && !strings.Contains(strings.ToLower(path.Base(file.Path)), "controller") {
 			continue
 		}
 		for function := range file.Root().Find("arrow_function", "function_expression", "function", "function_declaration", "method_definition") {
 			if parameters := function.Parameters(); len(parameters) >= 2 && strings.HasPrefix(strings.TrimPrefix(parameters[1].Name, "_"), "res") {
-				add(function)
+				functions = append(functions, function)
 			}
 		}
 	}
-	return handlers
+	return functions
+}
+
+// eachHandler makes a checker of a test on one handler. It passes only if the handlers were found.
+func eachHandler(check func(*app, syntax.Node) []finding) func(context.Context, *app) outcome {
+	return func(_ context.Context, a *app) (result outcome) {
+		for _, handler := range a.handlers() {
+			result.findings = append(result.findings, check(a, handler)...)
+		}
+		if len(result.findings) > 0 {
+			return result
+		}
+		if route := a.unreadRoute(); route != nil && len(a.controllers()) == 0 {
+			return cannotTell(notFollowed(route))
+		}
+		if len(a.handlers()) == 0 {
+			return skips("no handler of the app's own was found, other than probes")
+		}
+		return result
+	}
+}
+
+// unreadRoute gives the first route whose handler could not be followed, or nil.
+func (a *app) unreadRoute() *express.Layer {
+	for _, s := range a.servers() {
+		for _, route := range s.Routes {
+			last := len(route.Handlers) - 1
+			if !isOperational(route) && !slices.ContainsFunc(append(a.wrapped(a.code.Resolve(route.Written[last])), route.Handlers[last]), a.code.Followed) {
+				return route
+			}
+		}
+	}
+	return nil
 }
 
 func (a *app) wrapped(call syntax.Node) (functions []syntax.Node) {
@@ -67,30 +108,26 @@ func (a *app) wrapped(call syntax.Node) (functions []syntax.Node) {
 	return functions
 }
 
-func checkQueries(_ context.Context, a *app) (result outcome) {
-	for _, handler := range a.handlers() {
-		for call := range handler.Find("call_expression") {
-			if a.isQuery(call) {
-				result.findings = append(result.findings, at(call, "a handler calls the database itself"))
-			}
+func checkQueries(a *app, handler syntax.Node) (found []finding) {
+	for call := range handler.Find("call_expression") {
+		if a.isQuery(call) {
+			found = append(found, at(call, "a handler calls the database itself"))
 		}
 	}
-	return result
+	return found
 }
 
 // A handler may check its input and choose a status; these bounds leave room for that.
 const maxLogic, maxStatements = 2, 20
 
-func checkThinness(_ context.Context, a *app) (result outcome) {
-	for _, handler := range a.handlers() {
-		statements := len(slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration")))
-		if logic := logicIn(handler); logic > maxLogic {
-			result.findings = append(result.findings, at(handler, "this handler's loops, branches and sums weigh %d, where %d is the most", logic, maxLogic))
-		} else if statements > maxStatements {
-			result.findings = append(result.findings, at(handler, "this handler has %d statements, where %d is the most", statements, maxStatements))
-		}
+func checkThinness(_ *app, handler syntax.Node) []finding {
+	if logic := logicIn(handler); logic > maxLogic {
+		return []finding{at(handler, "this handler's loops, branches and sums weigh %d, where %d is the most", logic, maxLogic)}
 	}
-	return result
+	if statements := len(slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration"))); statements > maxStatements {
+		return []finding{at(handler, "this handler has %d statements, where %d is the most", statements, maxStatements)}
+	}
+	return nil
 }
 
 // logicIn counts 2 for a loop, and 1 for a sum or for a branch that does more than answer.

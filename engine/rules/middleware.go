@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -186,7 +187,14 @@ func onApp(s *express.Server, layer *express.Layer) *express.Layer {
 }
 
 func routeName(route *express.Layer) string {
+	if route.Unread {
+		return "what is mounted at " + route.Paths[0]
+	}
 	return strings.ToUpper(route.Method) + " " + route.Paths[0]
+}
+
+func notFollowed(route *express.Layer) error {
+	return fmt.Errorf("what answers at %s could not be followed to its source", route.Call.Location())
 }
 
 // uncovered reports the first of the routes that something should cover.

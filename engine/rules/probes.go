@@ -37,7 +37,12 @@ var withoutDashes = strings.NewReplacer("-", "", "_", "")
 
 var healthWords = []string{"health", "healthz", "healthcheck", "healthy", "livez", "readyz", "liveness", "readiness"}
 
-// isHealthPath takes a vaguer word, such as "status", only where it names no resource's.
+// probeWords are a health path by themselves. After a resource's name they are not: /orders/status.
+var probeWords = []string{"ping", "status", "ready", "live", "alive", "up", "heartbeat", "check"}
+
+// healthParts may follow a health word. Any other makes it a resource's name: /health/records.
+var healthParts = slices.Concat(healthWords, probeWords, []string{"startup", "db", "database", "redis", "cache", "deep", "full", "detailed", "details", "info"})
+
 func isHealthPath(path string) bool {
 	var words []string
 	for _, segment := range express.Segments(strings.ToLower(path)) {
@@ -45,17 +50,33 @@ func isHealthPath(path string) bool {
 			words = append(words, word)
 		}
 	}
-	return !strings.Contains(path, ":") && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(healthWords, word) }) ||
-		len(words) == 1 && slices.Contains([]string{"ping", "status", "ready", "live", "alive", "up", "heartbeat", "check"}, words[0])
+	if len(words) == 0 || strings.Contains(path, ":") {
+		return false
+	}
+	last := words[len(words)-1]
+	return len(words) == 1 && slices.Contains(probeWords, last) ||
+		slices.Contains(healthParts, last) && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(healthWords, word) })
 }
 
+// metricsParents may come before /metrics. Under any other, the figures are a resource's: /sales/metrics.
+var metricsParents = slices.Concat(healthWords, []string{"", flow.Unknown, "api", "internal", "private", "admin", "actuator", "ops", "system", "status", "monitor", "monitoring", "observability", "telemetry", "management"})
+
 func isMetricsPath(path string) bool {
-	return (strings.HasSuffix(path, "/metrics") || strings.HasSuffix(path, "/prometheus")) && !strings.Contains(path, ":")
+	segments := slices.DeleteFunc(express.Segments(path), func(segment string) bool {
+		return isVersion(segment) || slices.Contains(metricsParents, withoutDashes.Replace(segment))
+	})
+	return len(segments) > 0 && !slices.ContainsFunc(segments, func(segment string) bool {
+		return !slices.Contains([]string{"metrics", "prometheus"}, withoutDashes.Replace(segment))
+	})
 }
 
 // isOperational recognises the routes that hosts and monitors call.
 func isOperational(route *express.Layer) bool {
-	return isHealthPath(route.Paths[0]) || isMetricsPath(route.Paths[0])
+	return onlyReads(route) && (isHealthPath(route.Paths[0]) || isMetricsPath(route.Paths[0]))
+}
+
+func onlyReads(route *express.Layer) bool {
+	return !slices.Contains([]string{"post", "put", "patch", "delete"}, route.Method)
 }
 
 func (a *app) serves(s *express.Server, test func(path string) bool) bool {

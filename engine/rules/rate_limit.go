@@ -33,7 +33,7 @@ func (a *app) limitsRate() func(syntax.Node) bool {
 func checkRateLimit(a *app, s *express.Server) []finding {
 	behindLogin := express.Behind(slices.DeleteFunc(slices.Clone(s.Middleware), func(layer *express.Layer) bool { return !namesLogin(layer.Written) }))
 	return guarded(s, "a rate limiter", a.limitsRate(), func(route *express.Layer) bool {
-		return isOperational(route) || isFrontPage(route) || namesLogin(route.Written[:len(route.Written)-1]) || behindLogin(route)
+		return isOperational(route) || isFrontPage(route) && onlyReads(route) || namesLogin(route.Written[:len(route.Written)-1]) || behindLogin(route)
 	})
 }
 

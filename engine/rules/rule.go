@@ -106,8 +106,10 @@ func (r *rule) checkApp(ctx context.Context, a *app) (o outcome) {
 			return cannotTell(err)
 		}
 	}
-	if r.reads == server && len(a.servers()) == 0 {
-		return cannotTell(fmt.Errorf("no call of express() was found in the source of %s", a.manifestPath()))
+	if r.reads == server {
+		if err := a.serversUnknown(); err != nil {
+			return cannotTell(err)
+		}
 	}
 	return r.check(ctx, a)
 }
@@ -136,6 +138,9 @@ func (r *rule) collapse(outcomes []outcome, waiver string) report.RuleResult {
 		result.Status, result.Reason = report.RuleSkipped, "the folder holds no "+stackNames[r.stack]+" app"
 	case waiver != "":
 		result.Status, result.Reason = report.RuleWaived, waiver
+	case unchecked != "" && r.priority == 0 && len(result.Findings) > 0:
+		// A grave failure must not hide behind what could not be checked. Either keeps the audit from passing.
+		result.Status, result.Reason = report.RuleFail, "it was checked only in part: "+unchecked
 	case unchecked != "":
 		result.Status, result.Reason = report.RuleError, unchecked
 	case len(result.Findings) > 0:

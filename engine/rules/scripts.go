@@ -20,17 +20,20 @@ var hasBuildScript = rule{
 	title:       "There is a build script",
 	explanation: "Images, CI and hosts all make the production bundle with `npm run build`.",
 	check: func(_ context.Context, a *app) outcome {
-		if a.manifestErr != nil || a.script("build") != "" {
+		switch {
+		case a.manifestErr != nil:
 			return cannotTell(a.manifestErr)
+		case a.script("build") == "":
+			return a.lacks("build script")
 		}
-		return a.lacks("build script")
+		return outcome{}
 	},
 	fix: func(d *draft, _ []finding) error { return d.setInManifest("scripts", "build", "vite build") },
 }
 
 var (
 	watcher     = regexp.MustCompile(`(?:^|[\s/"'])(nodemon|ts-node-dev|tsnd|node-dev|supervisor|pm2-dev|tsc-watch|babel-watch|tsx\s+watch|--watch(?:-path)?|tsc\s.*-w)(?:$|[\s="'@.])`)
-	otherScript = regexp.MustCompile(`\b(?:npm|yarn|pnpm|bun)(?: run(?:-script)?)? ([\w:.-]+)`)
+	otherScript = regexp.MustCompile(`\b(?:npm|yarn|pnpm|bun)(?: run(?:-script)?)?[ :]([\w:.-]+)`)
 	// watchOnly are options that mean nothing without a watcher.
 	watchOnly = regexp.MustCompile(`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`)
 )

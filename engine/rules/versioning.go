@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func isVersioned(layer *express.Layer) bool {
 
 // isFrontPage recognises "/" and routes that take whatever is left.
 func isFrontPage(route *express.Layer) bool {
-	return !slices.ContainsFunc(route.Paths, func(path string) bool {
+	return !route.Unread && !slices.ContainsFunc(route.Paths, func(path string) bool {
 		segments := express.Segments(path)
 		return len(segments) > 0 && !strings.Contains(segments[len(segments)-1], "*")
 	})
@@ -51,7 +52,7 @@ func isFrontPage(route *express.Layer) bool {
 // isAPI tells a route that programs call from a page, a probe or a document.
 func (a *app) isAPI(route *express.Layer) bool {
 	segments := express.Segments(route.Paths[0])
-	if isOperational(route) || isFrontPage(route) || route.Method == "options" || strings.Contains(segments[len(segments)-1], ".") ||
+	if isOperational(route) || isFrontPage(route) || route.Method == "options" || path.Ext(route.Paths[0]) != "" ||
 		slices.ContainsFunc(segments, func(s string) bool { return slices.Contains([]string{"docs", "api-docs", "swagger", ".well-known"}, s) }) {
 		return false
 	}
@@ -79,6 +80,8 @@ func checkVersions(_ context.Context, a *app) outcome {
 			case isVersioned(route):
 				result.skipped = ""
 			case !a.isAPI(route):
+			case route.Unread:
+				result.skipped, result.err = "", notFollowed(route)
 			case strings.HasPrefix(route.Paths[0], "/"+flow.Unknown):
 				result.skipped, result.err = "", fmt.Errorf("the path of the route at %s could not be worked out", route.Call.Location())
 			default:

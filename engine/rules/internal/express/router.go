@@ -1,6 +1,7 @@
 package express
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type entry struct {
 	router            *router
 	// opaque marks a mount of something that is only known at run time.
 	opaque bool
+	// unread marks a mount of what looks like a router, and could not be followed.
+	unread bool
 }
 
 var methods = []string{"get", "post", "put", "patch", "delete", "options", "head", "all"}
@@ -80,8 +83,8 @@ func (w *walker) register(call syntax.Node) bool {
 	base := entry{call: call, path: path, paths: w.spellPaths(path)}
 	written := w.spread(arguments, 0)
 	if method == "use" {
-		for _, handler := range written {
-			r.entries = append(r.entries, w.mount(base, handler))
+		for i, handler := range written {
+			r.entries = append(r.entries, w.mount(base, handler, path.Exists() && i == len(written)-1))
 		}
 	} else if len(written) > 0 {
 		base.method, base.written = method, written
@@ -93,12 +96,22 @@ func (w *walker) register(call syntax.Node) bool {
 	return true
 }
 
-func (w *walker) mount(e entry, handler syntax.Node) entry {
+var (
+	routerName     = regexp.MustCompile(`(?i)route[rs]|controller`)
+	middlewareName = regexp.MustCompile(`(?i)auth|login|protect|guard|limit|middleware`)
+)
+
+// mount takes what it cannot follow for a router if its name says so, or if it has the last word on a path.
+func (w *walker) mount(e entry, handler syntax.Node, endsPath bool) entry {
 	value := w.Value(handler)
 	e.written, e.handlers = []syntax.Node{handler}, []syntax.Node{value}
 	if e.router, _ = w.target(value); e.router != nil {
 		e.router.mounted = true
 		return e
+	}
+	if !w.Followed(value) {
+		name := handler.Dotted() + handler.Callee().Dotted() + handler.Argument(0).Text()
+		e.unread = routerName.MatchString(name) || endsPath && !middlewareName.MatchString(name)
 	}
 	for value.Is("member_expression", "subscript_expression") {
 		value = w.Value(value.Field("object"))

@@ -17,6 +17,9 @@ type Server struct {
 	Layers   []*Layer
 	// Middleware and Routes are the Layers of each kind.
 	Middleware, Routes []*Layer
+	// TooLarge says that the Layers are incomplete, since there are more than MaxPaths paths.
+	TooLarge bool
+	paths    int
 }
 
 // Layer is one route, one middleware, or the place where a router is mounted.
@@ -34,6 +37,8 @@ type Layer struct {
 	// OnApp says that it is added to the app itself, and Prefixed that it lies
 	// in a router which is mounted under a path.
 	OnApp, Prefixed bool
+	// Unread marks a router that could not be followed. It stands for its routes, with the Method "all".
+	Unread bool
 	// Index is its place in the Server's Layers.
 	Index int
 }
@@ -135,14 +140,18 @@ func Servers(code *flow.Code, entries []*syntax.File) []*Server {
 	return servers
 }
 
-// maxPaths and maxLayers bound routers that are mounted in each other many times over.
-const maxPaths, maxLayers = 16, 500_000
+// MaxPaths bounds routers that are mounted in each other many times over.
+const MaxPaths = 500_000
 
 func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*router) {
-	if slices.Contains(above, r) || len(server.Layers) > maxLayers {
+	if slices.Contains(above, r) {
 		return
 	}
 	for _, e := range r.entries {
+		if server.paths += len(prefixes) * len(e.paths); server.paths > MaxPaths {
+			server.TooLarge = true
+			return
+		}
 		layer := &Layer{
 			Call: e.call, Method: e.method, Path: e.path, Handlers: e.handlers, Written: e.written,
 			Paths: join(prefixes, e.paths), OnApp: len(above) == 0, Prefixed: len(Segments(prefixes[0])) > 0, Index: len(server.Layers),
@@ -153,11 +162,14 @@ func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*
 			server.Routes = append(server.Routes, layer)
 		case e.router != nil:
 			w.flatten(server, e.router, layer.Paths, append(above, r))
+		case e.unread && (!e.opaque || !w.hasStrays()):
+			layer.Method, layer.Unread = "all", true
+			server.Routes = append(server.Routes, layer)
 		case e.opaque:
 			// Routers that no mount names are taken to be those that a scan of a folder loads.
 			for _, stray := range w.order {
 				if !stray.isApp && !stray.mounted {
-					stray.mounted = true
+					stray.mounted, w.scanned = true, true
 					w.flatten(server, stray, layer.Paths, append(above, r))
 				}
 			}
@@ -167,13 +179,16 @@ func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*
 	}
 }
 
+// hasStrays says whether there are routers for a scan of a folder to load.
+func (w *walker) hasStrays() bool {
+	return w.scanned || slices.ContainsFunc(w.order, func(r *router) bool { return !r.isApp && !r.mounted })
+}
+
 func join(prefixes, paths []string) []string {
 	var joined []string
 	for _, prefix := range prefixes {
 		for _, path := range paths {
-			if len(joined) < maxPaths {
-				joined = append(joined, "/"+strings.Join(Segments(prefix+"/"+path), "/"))
-			}
+			joined = append(joined, "/"+strings.Join(Segments(prefix+"/"+path), "/"))
 		}
 	}
 	return joined

@@ -15,6 +15,8 @@ type walker struct {
 	order   []*router
 	entered map[visit]bool
 	depth   int
+	// scanned says that routers were taken to be loaded by a scan of a folder.
+	scanned bool
 }
 
 // visit is a file or a function, with the arguments that could tell two calls of it apart.

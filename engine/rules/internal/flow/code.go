@@ -15,6 +15,8 @@ type Code struct {
 	*Graph
 	// Own are the app's files, as against those of other apps in the project.
 	Own []*syntax.File
+	// ConfigFromEnvironment says that the package "config" is set up to read the environment, which it does not by itself.
+	ConfigFromEnvironment bool
 
 	indexOnce sync.Once
 	calls     map[string][]syntax.Node

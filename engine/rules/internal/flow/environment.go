@@ -2,6 +2,7 @@ package flow
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // settingsPackages give values that the environment sets or can override.
-var settingsPackages = []string{"config", "convict", "nconf", "env-var", "envalid", "env-schema", "getenv", "dotenv"}
+var settingsPackages = []string{"convict", "nconf", "env-var", "envalid", "env-schema", "getenv", "dotenv"}
 
 // isEnvironment recognises process.env and import.meta.env, however they were imported.
 func (c *Code) isEnvironment(n syntax.Node) bool {
@@ -27,7 +28,7 @@ func (c *Code) FromEnvironment(n syntax.Node) bool {
 			ingredient = ingredient.Callee()
 		}
 		pkg, _ := c.Origin(ingredient)
-		return c.isEnvironment(ingredient) || slices.Contains(settingsPackages, pkg)
+		return c.isEnvironment(ingredient) || slices.Contains(settingsPackages, pkg) || pkg == "config" && c.ConfigFromEnvironment
 	})
 }
 
@@ -142,19 +143,31 @@ func (c *Code) inProduction(condition syntax.Node, depth int) int {
 	case operator == "||":
 		return max(c.inProduction(left, depth+1), c.inProduction(right, depth+1))
 	case operator == "===" || operator == "==":
-		return c.mode(left) + c.mode(right)
+		return c.mode(left, right) + c.mode(right, left)
 	case operator == "!==" || operator == "!=":
-		return -c.mode(left) - c.mode(right)
+		return -c.mode(left, right) - c.mode(right, left)
 	}
 	return 0
 }
 
-func (c *Code) mode(n syntax.Node) int {
-	switch value, _ := c.StringValue(n); value {
-	case "production", "prod":
-		return 1
-	case "development", "dev", "test":
-		return -1
+var (
+	modes     = map[string]int{"production": 1, "prod": 1, "development": -1, "dev": -1, "test": -1, "testing": -1, "staging": -1, "local": -1}
+	namesMode = regexp.MustCompile(`(?i)^(.*_)?(\w*env(ironment)?|mode|stage)$`)
+)
+
+// mode reads a name such as "production", if what it is compared with is the app's mode and not, say, a user's role.
+func (c *Code) mode(name, subject syntax.Node) int {
+	value, _ := c.StringValue(name)
+	if modes[value] == 0 || strings.HasPrefix(subject.Dotted(), "req.") {
+		return 0
+	}
+	source := c.Resolve(subject)
+	for IsFallback(source) {
+		source = source.Field("left").Unwrap()
+	}
+	key, _ := source.Argument(0).Literal() // As in app.get('env').
+	if slices.ContainsFunc([]string{Name(subject), Name(source), Name(Receiver(source)), Name(source.Callee()), key}, namesMode.MatchString) {
+		return modes[value]
 	}
 	return 0
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"strconv"
+	"strings"
 
 	"reprobe/engine/syntax"
 )
@@ -179,6 +180,24 @@ func (c *Code) Package(n syntax.Node) string {
 		}
 	}
 	return ""
+}
+
+// Followed says whether an evaluated handler is a function that can be read, or
+// a package's. An alias that leads to no file looks like a package, and is none.
+func (c *Code) Followed(handler syntax.Node) bool {
+	if handler.IsFunction() || handler.Is("ternary_expression", "binary_expression") {
+		return true
+	}
+	pkg := c.Package(handler)
+	if pkg == "" || strings.HasPrefix(pkg, "@/") || pkg[0] == '~' || pkg[0] == '#' {
+		return false
+	}
+	parts := strings.SplitN(pkg, "/", 3)
+	if pkg = parts[0]; strings.HasPrefix(pkg, "@") && len(parts) > 1 {
+		pkg += "/" + parts[1]
+	}
+	_, listed := c.DependsOn(handler.File().Path, pkg)
+	return listed || handler.IsCall() && handler.Callee().Text() != "require"
 }
 
 // Unknown stands in a spelled string for a part that could not be worked out.

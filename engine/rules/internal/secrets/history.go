@@ -17,7 +17,7 @@ import (
 // the folder, once for each file, at the commit that first added it.
 func InHistory(ctx context.Context, repository *folder.Repository) ([]Secret, error) {
 	cmd := repository.Git(ctx, "log", "--exclude=refs/stash", "--all", "--full-history", "--root", "--patch", "--unified=0", "--inter-hunk-context=0",
-		"--diff-merges=first-parent", "--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix", "--no-notes",
+		"--diff-merges=first-parent", "--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--no-prefix", "--no-notes",
 		"--format=commit %H", "--", ".")
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
@@ -69,6 +69,10 @@ func (s *logScan) take(line string) {
 			s.file = ""
 		}
 	case strings.HasPrefix(line, "+"):
+		if strings.Contains(line, "\x00") {
+			s.file = "" // It is binary. Git is not asked, since .gitattributes can call any file so.
+			s.added.Reset()
+		}
 		if s.file != "" {
 			s.added.WriteString(line[1:])
 		}

@@ -12,11 +12,15 @@ func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+// signingPlaces are what stands before a word that tokens or cookies are signed with.
+const signingPlaces = `\bsecret(?:OrKey)?\s*:|process\.env\.\w*SECRET\w*\s*(?:\|\||\?\?)|` +
+	`(?i:(?:jwt|token|session|cookie)_?secret(?:_?key)?|\bsecret_?key)\s*[:=]|\bjwt\.(?:sign|verify)\((?:\{[^}]*\}|[\w.]+),`
+
 var (
 	passwordInURL = lazily("://([^\\s:/@'\"`]*):([^\\s/@'\"`]{3,})@[\\w.-]")
 	namedSecret   = lazily("(?i)(?:secret|password|passwd|pwd|passphrase|(?:api|secret|private)_?key)['\"]?\\s*(?:[:=]|\\|\\||\\?\\?)\\s*['\"`]([^\\s'\"`]{8,})['\"`]")
 	// A signing secret needs no randomness to be one: any word that tokens or cookies are signed with is.
-	signingSecret = lazily("(?:\\bsecret\\s*:|process\\.env\\.\\w*SECRET\\w*\\s*(?:\\|\\||\\?\\?))\\s*['\"`]([a-z][^'\"`]{5,})['\"`]")
+	signingSecret = lazily(`(?:` + signingPlaces + `)\s*` + "['\"`]([a-z][^'\"`]{5,})['\"`]")
 	longLiteral   = lazily("['\"`]([A-Za-z0-9+/_=-]{32,128})['\"`]")
 	placeholder   = lazily(`(?i)^[$<%{\[(#]|\$\{|\{\{|example|placeholder|change.?(me|this)|your.?(own|api|secret|pass|key|token|db)|dummy|xxxx|\*\*\*|\.\.\.|^(my|db|the|test)?[_-]?(pass(word|wd)?|pwd|secret|postgres|root|admin|guest|test)$`)
 	notRandom     = lazily(`(?i)abcdef|012345|123456|^sha\d+-|^iVBOR|^R0lGOD|/.*/.*/|[_-].*[_-].*[_-].*[_-]`)
@@ -69,7 +73,7 @@ func mentionsSecret(text string) bool {
 }
 
 func mentionsSigning(text string) bool {
-	return strings.Contains(text, "secret") || strings.Contains(text, "SECRET")
+	return strings.Contains(text, "secret") || strings.Contains(text, "Secret") || strings.Contains(text, "SECRET") || strings.Contains(text, "jwt.")
 }
 
 func looksRandom(value string) bool {
