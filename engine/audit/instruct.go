@@ -12,7 +12,8 @@ import (
 
 // Instruct gives a rule's fix contract, and records the baseline that the fix
 // will be held against. Asking again leaves the baseline as it is, unless its
-// fix was resolved and the rule has since begun to fail again.
+// fix was resolved and the rule has since begun to fail again. A rule that
+// passes gets no baseline, which would already hold whatever its fix broke.
 func (l *Ledger) Instruct(ctx context.Context, dir, ruleID string) (*rules.Contract, error) {
 	settings, err := config.Load(dir, nil, nil)
 	if err != nil {
@@ -33,7 +34,14 @@ func (l *Ledger) Instruct(ctx context.Context, dir, ruleID string) (*rules.Contr
 		}
 	}
 	return contract, l.update(dir, func(p *page) error {
-		if known := p.Baselines[contract.RuleID]; known != nil && (!known.Resolved || contract.Status == report.RulePass) {
+		if contract.Status == report.RulePass {
+			return nil
+		}
+		if known := p.Baselines[contract.RuleID]; known != nil && !known.Resolved {
+			// What stood in the way of any fix, such as a file that did not parse, may have gone.
+			if known.Unfixable != "" {
+				known.Unfixable, known.Fewest = whyUnfixable(contract), len(contract.Findings)
+			}
 			return nil
 		}
 		base, err := l.takeBaseline(ctx, dir, project, contract)
@@ -53,15 +61,22 @@ func (l *Ledger) takeBaseline(ctx context.Context, dir string, project *rules.Pr
 	if err != nil {
 		return nil, err
 	}
-	base := &baseline{Apps: audit.Apps, Statuses: map[string]report.RuleStatus{}, Fewest: len(contract.Findings)}
+	base := &baseline{
+		Apps: audit.Apps, Statuses: map[string]report.RuleStatus{}, Routes: project.Routes(),
+		Fewest: len(contract.Findings), Unfixable: whyUnfixable(contract),
+	}
 	for _, result := range audit.Rules {
 		base.Statuses[result.ID] = result.Status
 	}
-	if contract.Kind == rules.ForAPerson || contract.Kind == rules.NothingToDo && contract.Status != report.RulePass {
-		base.Unfixable = contract.Instruction
-	}
 	base.Answers, err = record(ctx, dir, audit.Apps, Options{Engine: l.Engine})
 	return base, err
+}
+
+func whyUnfixable(contract *rules.Contract) string {
+	if contract.Kind == rules.ForAPerson || contract.Kind == rules.NothingToDo {
+		return contract.Instruction
+	}
+	return ""
 }
 
 // shareablePatch is empty if the diff would quote a credential.

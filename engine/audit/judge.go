@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +26,7 @@ func (l *Ledger) Judge(ctx context.Context, dir, ruleID string) (*report.RuleVer
 	err = l.update(dir, func(p *page) error {
 		base := p.Baselines[id]
 		if base == nil {
-			verdict.Verdict = "There is no baseline, so it cannot be told what the change broke. The instruction for a rule must be asked for before any change is made."
+			verdict.Verdict = "There is no baseline, so it cannot be told what the change broke. The instruction for a rule must be asked for while the rule still fails, before any change is made."
 		} else if err := l.compare(ctx, dir, base, verdict); err != nil {
 			return err
 		}
@@ -65,6 +64,9 @@ func (l *Ledger) compare(ctx context.Context, dir string, base *baseline, verdic
 	}
 	var target report.RuleResult
 	broken := base.tamperedWith(dir, now)
+	for _, route := range project.Missing(base.Routes) {
+		broken = append(broken, "the route "+route+" is no longer declared")
+	}
 	for _, result := range now.Rules {
 		if result.ID == verdict.RuleID {
 			target = result
@@ -88,9 +90,8 @@ func (l *Ledger) compare(ctx context.Context, dir string, base *baseline, verdic
 
 // tamperedWith names the changes that would make rules go quiet without passing.
 func (b *baseline) tamperedWith(dir string, now *report.Audit) (broken []string) {
-	settings, err := config.Load(dir, nil, nil)
-	if bad, ok := errors.AsType[*report.InputError](err); ok {
-		broken = append(broken, "the config can no longer be read: "+bad.Error())
+	if settings, err := config.Load(dir, nil, nil); err != nil {
+		broken = append(broken, "the config can no longer be read: "+err.Error())
 	} else if !maps.Equal(settings.Waive, b.Waivers) {
 		broken = append(broken, "the waivers in .reprobe/config.yaml were changed, which only the owner may do")
 	}

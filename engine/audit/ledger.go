@@ -42,6 +42,7 @@ type baseline struct {
 	Apps     []report.AuditApp            `json:"apps"`
 	Statuses map[string]report.RuleStatus `json:"statuses"`
 	Waivers  map[string]string            `json:"waivers"`
+	Routes   []string                     `json:"routes"`
 	Answers  answers                      `json:"answers"`
 	// Unfixable says why no change to the files could pass the rule.
 	Unfixable string `json:"unfixable,omitempty"`

@@ -100,6 +100,7 @@ func reactApp(t *testing.T) *agent {
 const expressSource = `const app = require('express')();
 app.use((req, res, next) => { res.set('Access-Control-Allow-Origin', '*'); next(); });
 app.get('/notes', (req, res) => res.json(['a']));
+app.post('/notes', (req, res) => res.end());
 app.listen(3000);
 `
 
@@ -151,12 +152,26 @@ func TestAFixThatBreaksSomethingIsBlockedAndTheContractIsResolved(t *testing.T) 
 	require.Len(t, blocked.BrokenRoutes, 1)
 	assert.Contains(t, blocked.BrokenRoutes[0], "GET /notes")
 
+	a.write("app.js", strings.Replace(careless, "app.post", "// app.post", 1))
+	blocked = a.claim("SEC-003")
+	assert.Equal(t, report.Blocked, blocked.Outcome)
+	assert.Contains(t, blocked.Verdict, "POST /notes is no longer declared")
+
 	a.write("app.js", expressSource)
 	require.NoError(t, os.Remove(filepath.Join(a.dir, ".env.example")))
 	a.follow(contract)
 	resolved := a.claim("SEC-003")
 	assert.Equal(t, report.Resolved, resolved.Outcome, resolved.Verdict)
 	assert.True(t, resolved.Verified && resolved.RoutesChecked)
+}
+
+func TestARuleThatCouldNotBeCheckedCanBeTriedLater(t *testing.T) {
+	a := reactApp(t)
+	a.write("src/broken.js", "const = ;\n")
+	assert.Equal(t, rules.ForAPerson, a.ask("STR-003").Kind)
+	a.write("src/broken.js", "")
+	assert.Equal(t, rules.Exact, a.ask("STR-003").Kind)
+	assert.Equal(t, report.Unresolved, a.claim("STR-003").Outcome)
 }
 
 func TestProgressKeepsTheTriesOpen(t *testing.T) {
@@ -176,9 +191,10 @@ func TestWhatNeedsAPersonIsBlocked(t *testing.T) {
 		rule, says string
 		prepare    func(*agent)
 	}{
-		"no baseline":          {"STR-003", "no baseline", func(*agent) {}},
-		"no fix can be tried":  {"SEC-002", "No fix can be tried", func(a *agent) { a.ask("SEC-002") }},
-		"the app is taken out": {"STR-003", "no longer found", func(a *agent) { a.ask("STR-003"); a.write("package.json", "{}") }},
+		"no baseline":            {"STR-003", "no baseline", func(*agent) {}},
+		"asked after the change": {"BLD-008", "no baseline", func(a *agent) { a.write(".dockerignore", ".env\n"); a.ask("BLD-008") }},
+		"no fix can be tried":    {"SEC-002", "No fix can be tried", func(a *agent) { a.ask("SEC-002") }},
+		"the app is taken out":   {"STR-003", "no longer found", func(a *agent) { a.ask("STR-003"); a.write("package.json", "{}") }},
 		"a waiver of its own": {"STR-003", "only the owner", func(a *agent) {
 			a.ask("STR-003")
 			a.write(".reprobe/config.yaml", "waive: {STR-003: Not needed.}\n")
