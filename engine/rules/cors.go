@@ -25,7 +25,9 @@ type corsSetting struct {
 	call syntax.Node
 	// origin is none where the package's default, a wildcard, applies.
 	origin syntax.Node
-	header bool
+	// options are what the cors package is given, if anything.
+	options syntax.Node
+	header  bool
 }
 
 func (a *app) corsSettings() []corsSetting {
@@ -41,9 +43,17 @@ func (a *app) corsSettings() []corsSetting {
 			}
 		}
 	}
+	// socket.io hands its option to the same package.
+	for _, call := range a.code.CallsInto("socket.io") {
+		for _, argument := range call.Arguments() {
+			if options := a.code.Option(argument, "cors"); options.Exists() {
+				settings = append(settings, a.corsWith(call, options))
+			}
+		}
+	}
 	for _, call := range a.code.Calls(headerMethods...) {
 		if origin := a.headerSetBy(call, allowOrigin); origin.Exists() && !a.code.OffInProduction(call) {
-			settings = append(settings, corsSetting{call, origin, true})
+			settings = append(settings, corsSetting{call: call, origin: origin, header: true})
 		}
 	}
 	return settings
@@ -52,14 +62,18 @@ func (a *app) corsSettings() []corsSetting {
 func (a *app) corsBehind(handler syntax.Node) (settings []corsSetting) {
 	for _, call := range a.callsBehind(handler) {
 		if pkg, _ := a.code.Origin(call.Callee()); pkg == "cors" {
-			origin := call.Argument(0)
-			if a.code.Value(origin).Is("object") {
-				origin = a.code.Option(origin, "origin")
-			}
-			settings = append(settings, corsSetting{call: call, origin: origin})
+			settings = append(settings, a.corsWith(call, call.Argument(0)))
 		}
 	}
 	return settings
+}
+
+func (a *app) corsWith(call, options syntax.Node) corsSetting {
+	setting := corsSetting{call: call, origin: options, options: options}
+	if a.code.Value(options).Is("object") {
+		setting.origin = a.code.Option(options, "origin")
+	}
+	return setting
 }
 
 func (a *app) wildcards(origin syntax.Node) []syntax.Node {
@@ -135,6 +149,9 @@ func (d *draft) fixOrigin(s corsSetting) error {
 			fixed = append(fixed, text)
 		}
 	}
+	if origin.Exists() && s.origin == s.options {
+		return leave("the settings at %s are not an object with an `origin`", s.call.Location())
+	}
 	if origin.Exists() && !origin.IsString() && !origin.Is("true") && (!origin.Is("array") || len(fixed) != len(origin.Children())) || s.header && len(fixed) > 1 {
 		return leave("the origins at %s are chosen by code", s.call.Location())
 	}
@@ -145,7 +162,7 @@ func (d *draft) fixOrigin(s corsSetting) error {
 	list := strings.Join(fixed, ",")
 	d.needEnv(envKey{name: key, example: list, was: list})
 	d.assume("%s names the front ends that may call the app; while it is empty, no other origin may.", key)
-	switch options := d.code.Value(s.call.Argument(0)); {
+	switch options := d.code.Value(s.options); {
 	case origin.Exists():
 		d.replace(origin, written(origin.File(), template, key))
 	case options.Exists():

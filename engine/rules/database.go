@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -122,15 +123,31 @@ func (a *app) isQuery(call syntax.Node) bool {
 
 // isModel recognises what ORMs load at run time, where no import leads to the package.
 func (a *app) isModel(n syntax.Node) bool {
-	head, _, _ := strings.Cut(n.Dotted(), ".")
-	binding := n.Lookup(head)
-	module := binding.Import.Module
-	if binding.Value.Callee().Text() == "require" {
-		module, _ = binding.Value.Argument(0).Literal()
-	}
-	if head == "prisma" && head != n.Dotted() {
+	if strings.HasPrefix(n.Dotted(), "prisma.") {
 		return true
 	}
-	usesORM := slices.ContainsFunc(a.connections(), func(c connection) bool { return strings.HasPrefix(c.pkg, "sequelize") })
-	return usesORM && strings.Contains(module, "/model") && !a.code.Value(n).Is("array")
+	usesORM := slices.ContainsFunc(a.connections(), func(c connection) bool { return strings.HasPrefix(c.pkg, "sequelize") || c.pkg == "mongoose" })
+	return usesORM && modelModule.MatchString(moduleBehind(n)) && !a.code.Value(n).Is("array")
+}
+
+var modelModule = regexp.MustCompile(`(?i)[/.]model|/(db|database|sequelize)(/index)?(\.[jt]s)?$`)
+
+// moduleBehind names the import that a value is a part of: "../models" for User, after `const User = db.user`.
+func moduleBehind(n syntax.Node) string {
+	const longestTrail = 12
+	for range longestTrail {
+		object, _ := n.Member()
+		switch binding := n.Declaration(); {
+		case object.Exists():
+			n = object
+		case n.Callee().Text() == "require":
+			module, _ := n.Argument(0).Literal()
+			return module
+		case binding.Import.Module != "":
+			return binding.Import.Module
+		default:
+			n = binding.Value.Unwrap()
+		}
+	}
+	return ""
 }
