@@ -2,6 +2,7 @@ package mobile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -42,9 +43,13 @@ func readMonkey(output, id string) monkeyRun {
 		case !belongsTo(match[2], id):
 			run.others = append(run.others, match[2])
 		default:
-			f := readANR(lines[i+1:])
+			account := lines[i+1:]
+			if next := slices.IndexFunc(account, monkeyFault.MatchString); next >= 0 {
+				account = account[:next]
+			}
+			f := readANR(account)
 			if match[1] == "CRASH" {
-				f = readMonkeyStack(lines[i+1:], id)
+				f = readMonkeyStack(account, id)
 			}
 			f.process, f.pid = match[2], number(match[3])
 			run.faults = append(run.faults, f)
@@ -58,7 +63,7 @@ func readMonkeyStack(lines []string, id string) fault {
 	var stack []string
 	for _, line := range lines {
 		text, commented := strings.CutPrefix(line, "//")
-		if !commented || monkeyFault.MatchString(line) {
+		if !commented {
 			break
 		}
 		switch text = strings.TrimSpace(text); {

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"reprobe/engine/prose"
 )
 
 const (
@@ -14,12 +15,7 @@ const (
 
 // printable makes a device's text one bounded line that cannot steer a terminal.
 func printable(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	runes := []rune(strings.Join(words, " "))
-	if len(runes) > longestLine {
-		return string(runes[:longestLine]) + "…"
-	}
-	return string(runes)
+	return prose.Line(strings.ToValidUTF8(text, "\ufffd"), longestLine)
 }
 
 // lastOf bounds a log, and makes it fit to store.
