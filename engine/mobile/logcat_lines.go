@@ -28,6 +28,11 @@ var lineForms = []*regexp.Regexp{
 
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
+// plain undoes what a terminal, or a copy from a web page, does to a log.
+func plain(log string) string {
+	return strings.ReplaceAll(colour.ReplaceAllString(log, ""), "\u00a0", " ")
+}
+
 // writer is who wrote a line. Its zero value stands for a format that does not say.
 type writer struct {
 	pid int
@@ -46,7 +51,7 @@ type logLine struct {
 func splitLogcat(log string) []logLine {
 	var lines []logLine
 	var last logLine
-	for text := range strings.Lines(colour.ReplaceAllString(log, "")) {
+	for text := range strings.Lines(plain(log)) {
 		text = strings.TrimRight(text, "\r\n")
 		if strings.HasPrefix(text, "--------- ") {
 			continue

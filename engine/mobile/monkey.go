@@ -29,7 +29,7 @@ type monkeyRun struct {
 }
 
 func readMonkey(output, id string) monkeyRun {
-	output = strings.ReplaceAll(output, "\r", "")
+	output = strings.ReplaceAll(plain(output), "\r", "")
 	run := monkeyRun{delivered: number(group(monkeyInjected, output)), failure: group(monkeyFailure, output)}
 	run.finished = monkeyFinished.MatchString(output) && !strings.Contains(output, "** Monkey aborted")
 	for _, dropped := range digits.FindAllString(group(monkeyDropped, output), -1) {

@@ -69,6 +69,7 @@ func TestLogcatInEveryFormat(t *testing.T) {
 	for _, file := range files {
 		want, log := logFixture(t, file.Name())
 		assert.Equal(t, want, diagnose(t, report.Android, log), file.Name())
+		assert.Equal(t, want, diagnose(t, report.Android, strings.ReplaceAll(log, " ", "\u00a0")), "%s from a web page", file.Name())
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
 		require.NoError(t, err)
 		assert.Equal(t, want, diagnose(t, report.Android, wide), "%s in UTF-16", file.Name())
@@ -86,6 +87,9 @@ func TestSavedMonkeyOutput(t *testing.T) {
 	assert.Equal(t, "exit | java.lang.NullPointerException: the cart has no items | Cart.kt:31 | com.example.shop.cart.Cart.total",
 		diagnose(t, report.Android, fixture(t, "monkey/crash.txt")))
 	assert.Equal(t, "exit | SIGABRT: bad frame |  |", diagnose(t, report.Android, fixture(t, "monkey/native.txt")))
+	assert.Equal(t, "exit | SIGABRT: bad frame |  |", diagnose(t, report.Android, strings.ReplaceAll(fixture(t, "monkey/native.txt"), "// ", "\x1b[31m//\u00a0")))
+	assert.Equal(t, "hang | ANR |  |\nhang | ANR: slow |  |", diagnose(t, report.Android,
+		"// NOT RESPONDING: "+shop+" (pid 1)\n// NOT RESPONDING: "+shop+" (pid 2)\nReason: slow\n"))
 }
 
 func TestIPS(t *testing.T) {
