@@ -64,7 +64,7 @@ func stackOf(id string) string {
 	return rules.React
 }
 
-func readFixtures(t *testing.T) (fixtures []*fixture) {
+func readFixtures(t testing.TB) (fixtures []*fixture) {
 	names, err := filepath.Glob("testdata/*.txtar")
 	require.NoError(t, err)
 	for _, name := range names {
