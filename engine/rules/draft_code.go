@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -13,10 +14,13 @@ import (
 	"reprobe/engine/syntax"
 )
 
-var typesOnly = regexp.MustCompile(`«(.*?)»`)
+var (
+	typesOnly   = regexp.MustCompile(`«(.*?)»`)
+	indentation = regexp.MustCompile(`(?m)^(  )+`)
+)
 
-// written fills in a template in the manner of a file: with its quotes, with or
-// without semicolons, and with what stands in «» only if it is TypeScript.
+// written fills in a template in the manner of a file: with its quotes and
+// indentation, with or without semicolons, and with what stands in «» only if it is TypeScript.
 func written(file *syntax.File, template string, args ...any) string {
 	if isTypeScript(file) {
 		template = typesOnly.ReplaceAllString(template, "$1")
@@ -35,7 +39,16 @@ func written(file *syntax.File, template string, args ...any) string {
 		}
 		break
 	}
+	template = indentation.ReplaceAllStringFunc(template, func(spaces string) string { return strings.Repeat(indentOf(file), len(spaces)/2) })
 	return fmt.Sprintf(template, args...)
+}
+
+// indentOf is one level of a file's indentation.
+func indentOf(file *syntax.File) string {
+	if bytes.Contains(file.Source, []byte("\n\t")) {
+		return "\t"
+	}
+	return "  "
 }
 
 func isTypeScript(file *syntax.File) bool {

@@ -1,9 +1,16 @@
 package rules
 
 import (
+	"cmp"
 	"context"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/rules/internal/flow"
+	"reprobe/engine/rules/internal/secrets"
+	"reprobe/engine/syntax"
 )
 
 var envKeysListed = rule{
@@ -13,7 +20,7 @@ var envKeysListed = rule{
 	check:       checkEnvKeys,
 	fix: func(d *draft, found []finding) error {
 		for _, f := range found {
-			d.needEnv(envKey{name: f.subject})
+			d.needEnv(envKey{name: f.subject, example: exampleFor(f)})
 		}
 		return nil
 	},
@@ -37,17 +44,64 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 	return result
 }
 
-// exampleKeys names the app's .env.example, whether or not it exists, and gives the keys that it sets.
+// exampleKeys gives the keys that the app's .env.example and those above it set.
+// It names the one that new keys belong in, which need not exist and is never another app's.
 func (a *app) exampleKeys() (name string, listed map[string]bool, err error) {
 	listed = map[string]bool{}
-	name, found := a.files.Nearest(a.dir, ".env.example")
-	if !found {
-		return a.path(".env.example"), listed, nil
+	for dir := a.dir; ; dir = path.Dir(dir) {
+		if example := path.Join(dir, ".env.example"); a.files.Has(example) {
+			if dir == a.dir || !slices.ContainsFunc(a.apps, func(other *app) bool { return other.dir == dir }) {
+				name = cmp.Or(name, example)
+			}
+			text, failure := a.files.Text(example)
+			err = cmp.Or(err, failure)
+			for line := range strings.Lines(text) {
+				key, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+				listed[strings.TrimSpace(key)] = true
+			}
+		}
+		if dir == "." {
+			return cmp.Or(name, a.path(".env.example")), listed, err
+		}
 	}
-	text, err := a.files.Text(name)
-	for line := range strings.Lines(text) {
-		key, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-		listed[strings.TrimSpace(key)] = true
+}
+
+var (
+	secretKey  = regexp.MustCompile(`(?i)secret|pass|pwd|key|token|credential|auth|salt|dsn|webhook`)
+	plainValue = regexp.MustCompile(`^[\w./:,-]{1,60}$`)
+)
+
+// exampleFor gives the value that the source falls back on, unless it could be a
+// credential. Without it, a copy of the example would set the key to nothing.
+func exampleFor(read finding) string {
+	value := defaultOf(read.node)
+	text, isString := value.Literal()
+	if !isString && value.Is("number", "true", "false") {
+		text = value.Text()
 	}
-	return name, listed, err
+	if secretKey.MatchString(read.subject) || !plainValue.MatchString(text) || len(secrets.Scan("example.js", read.subject+" = '"+text+"'")) > 0 {
+		return ""
+	}
+	return text
+}
+
+func defaultOf(read syntax.Node) syntax.Node {
+	switch {
+	case flow.IsFallback(read.Parent()) && read.FieldName() == "left":
+		return read.Parent().Field("right")
+	case read.Is("object_assignment_pattern"):
+		return read.Field("right")
+	case read.Is("pair_pattern"):
+		return read.Field("value").Field("right")
+	}
+	// In a schema it is z.number().default(80), or port({ default: 80 }).
+	for call := range read.Field("value").Find("call_expression") {
+		if flow.Name(call.Callee()) == "default" {
+			return call.Argument(0)
+		}
+		if value := call.Argument(0).Property("default"); value.Exists() {
+			return value
+		}
+	}
+	return syntax.Node{}
 }

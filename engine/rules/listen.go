@@ -185,8 +185,8 @@ func addShutdown(d *draft, _ []finding) error {
 	case call.FieldName() == "body":
 		name = freshName(file, "server")
 		_, indent := lineStart(d.text(file.Path), call.Start())
-		d.splice(file.Path, call.Start(), call.Start(), "{\n"+indent+"  const "+name+" = ")
-		d.splice(file.Path, call.End(), call.End(), indented(written(file, ";\n"+shutdownCode, name), indent+"  ")+"\n"+indent+"}")
+		d.splice(file.Path, call.Start(), call.Start(), "{\n"+indent+indentOf(file)+"const "+name+" = ")
+		d.splice(file.Path, call.End(), call.End(), indented(written(file, ";\n"+shutdownCode, name), indent+indentOf(file))+"\n"+indent+"}")
 		return nil
 	case err != nil:
 		return err

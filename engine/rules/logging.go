@@ -66,7 +66,7 @@ func checkLogs(_ context.Context, a *app) (result outcome) {
 // loggerCode takes what console takes, since pino alone would drop every argument after a string.
 const loggerCode = `const base = pino({ level: process.env.LOG_LEVEL || 'info' });
 
-// Each method takes what console's does, and writes one line of JSON.
+// Each method takes the same arguments as on console, and writes one line of JSON.
 const logger = {
   debug: (...parts«: unknown[]») => base.debug(format(...parts)),
   info: (...parts«: unknown[]») => base.info(format(...parts)),

@@ -176,7 +176,7 @@ func addBoundary(d *draft, found []finding) error {
 			inner = "{" + inner + "}"
 		}
 		if _, indent := lineStart(d.text(file.Path), root.Start()); strings.Contains(inner, "\n") {
-			inner = "\n" + indent + "  " + indented(inner, "  ") + "\n" + indent
+			inner = "\n" + indent + indentOf(file) + indented(inner, indentOf(file)) + "\n" + indent
 		}
 		d.replace(root, "<"+name+">"+inner+"</"+name+">")
 	}
