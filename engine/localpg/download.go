@@ -59,19 +59,19 @@ func (d downloads) binFolders() []string {
 
 // fetch gets a build of that version. The user's conda client is the second
 // source, for a network that reaches nothing but package mirrors.
-func (d downloads) fetch(ctx context.Context, major int, as account, notice func(string)) (Programs, error) {
+func (d downloads) fetch(ctx context.Context, major int, as account, notice func(string)) (installation, error) {
 	major = cmp.Or(major, defaultMajor)
 	switch {
 	case pinnedBuilds[major] == "":
-		return Programs{}, fmt.Errorf("there is no build of version %d to download", major)
+		return installation{}, fmt.Errorf("there is no build of version %d to download", major)
 	case d == "":
-		return Programs{}, errors.New("there is no cache folder to download it to")
+		return installation{}, errors.New("there is no cache folder to download it to")
 	}
 	if notice != nil {
 		notice(fmt.Sprintf("Downloading PostgreSQL %d to %s; this happens once", major, d))
 	}
 	if err := os.MkdirAll(string(d), 0o755); err != nil {
-		return Programs{}, err
+		return installation{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
@@ -82,7 +82,7 @@ func (d downloads) fetch(ctx context.Context, major int, as account, notice func
 			err = d.share()
 		}
 		if err == nil {
-			var programs Programs
+			var programs installation
 			if programs, err = inspect(ctx, filepath.Join(dir, "bin"), as); err == nil {
 				return programs, nil
 			}
@@ -91,7 +91,7 @@ func (d downloads) fetch(ctx context.Context, major int, as account, notice func
 			failures = append(failures, err)
 		}
 	}
-	return Programs{}, errors.Join(failures...)
+	return installation{}, errors.Join(failures...)
 }
 
 func (d downloads) fetchPinned(ctx context.Context, major int) (string, error) {

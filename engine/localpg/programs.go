@@ -31,14 +31,14 @@ var usualFolders = []string{
 	"/Applications/Postgres.app/Contents/Versions/*/bin", "/usr/local/pgsql/bin",
 }
 
-// Programs is one installation of Postgres.
-type Programs struct {
+// installation is one copy of Postgres.
+type installation struct {
 	Dir   string
 	Major int
 }
 
-// Path finds a program such as pg_dump, in this installation or else on PATH.
-func (p Programs) Path(name string) (string, error) {
+// find looks for a program such as pg_dump, in this installation or else on PATH.
+func (p installation) find(name string) (string, error) {
 	if path, err := exec.LookPath(filepath.Join(p.Dir, name)); err == nil && p.Dir != "" {
 		return path, nil
 	}
@@ -56,16 +56,16 @@ func FindProgram(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	if len(found) == 0 {
-		return Programs{}.Path(name)
+		return installation{}.find(name)
 	}
-	return found[0].Path(name)
+	return found[0].find(name)
 }
 
 // obtain gives programs of that major version which the account can run.
-func obtain(ctx context.Context, o Options, major int, as account) (Programs, error) {
+func obtain(ctx context.Context, o Options, major int, as account) (installation, error) {
 	found, err := installed(ctx, o.BinDir, as)
 	if err != nil {
-		return Programs{}, err
+		return installation{}, err
 	}
 	for _, programs := range found {
 		if major == anyMajor || programs.Major == major {
@@ -73,16 +73,16 @@ func obtain(ctx context.Context, o Options, major int, as account) (Programs, er
 		}
 	}
 	if cmp.Or(o.BinDir, os.Getenv(binSetting)) == "" {
-		var programs Programs
+		var programs installation
 		if programs, err = usualDownloads().fetch(ctx, major, as, o.Notice); err == nil {
 			return programs, nil
 		}
 	}
 	if len(found) > 0 {
-		return Programs{}, fmt.Errorf("the data in %s was made by PostgreSQL %d, and %s has %d. The data was left as it is. Install %[2]d (%[5]s), or set %[6]s to its bin folder",
+		return installation{}, fmt.Errorf("the data in %s was made by PostgreSQL %d, and %s has %d. The data was left as it is. Install %[2]d (%[5]s), or set %[6]s to its bin folder",
 			o.Dir, major, found[0].Dir, found[0].Major, installCommand(major), binSetting)
 	}
-	return Programs{}, notInstalled(major, err)
+	return installation{}, notInstalled(major, err)
 }
 
 func notInstalled(major int, download error) error {
@@ -90,20 +90,20 @@ func notInstalled(major int, download error) error {
 }
 
 // installed lists the installations that work, newest first. A folder that the user named is the only one.
-func installed(ctx context.Context, named string, as account) ([]Programs, error) {
+func installed(ctx context.Context, named string, as account) ([]installation, error) {
 	if named = cmp.Or(named, os.Getenv(binSetting)); named != "" {
 		programs, err := inspect(ctx, named, as)
 		if err != nil {
 			return nil, fmt.Errorf("%s should be a folder with PostgreSQL's initdb and postgres, but %s is not usable: %w", binSetting, named, err)
 		}
-		return []Programs{programs}, nil
+		return []installation{programs}, nil
 	}
 	folders := append(filepath.SplitList(os.Getenv("PATH")), usualDownloads().binFolders()...)
 	for _, pattern := range usualFolders {
 		matches, _ := filepath.Glob(pattern) // The patterns are well formed.
 		folders = append(folders, matches...)
 	}
-	var found []Programs
+	var found []installation
 	for _, dir := range folders {
 		if !filepath.IsAbs(dir) {
 			continue
@@ -112,32 +112,32 @@ func installed(ctx context.Context, named string, as account) ([]Programs, error
 			found = append(found, programs)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Programs) int { return b.Major - a.Major })
+	slices.SortStableFunc(found, func(a, b installation) int { return b.Major - a.Major })
 	return found, ctx.Err()
 }
 
-func inspect(ctx context.Context, dir string, as account) (Programs, error) {
+func inspect(ctx context.Context, dir string, as account) (installation, error) {
 	initdb, err := filepath.EvalSymlinks(filepath.Join(dir, "initdb"))
 	if err != nil {
-		return Programs{}, err
+		return installation{}, err
 	}
 	if dir, err = filepath.Abs(filepath.Dir(initdb)); err != nil {
-		return Programs{}, err
+		return installation{}, err
 	}
 	output, err := as.command(ctx, filepath.Join(dir, "postgres"), "--version").CombinedOutput()
 	if errors.Is(err, os.ErrPermission) && as.borrowed != nil {
-		return Programs{}, fmt.Errorf("user %d, who runs Postgres in root's place, cannot reach it: %w", as.borrowed.Uid, err)
+		return installation{}, fmt.Errorf("user %d, who runs Postgres in root's place, cannot reach it: %w", as.borrowed.Uid, err)
 	}
 	if err != nil {
-		return Programs{}, fmt.Errorf("%w %s", err, lastLines(string(output)))
+		return installation{}, fmt.Errorf("%w %s", err, lastLines(string(output)))
 	}
 	match := regexp.MustCompile(versionRegex).FindSubmatch(output)
 	if match == nil {
-		return Programs{}, fmt.Errorf("postgres --version printed %q", output)
+		return installation{}, fmt.Errorf("postgres --version printed %q", output)
 	}
 	major, _ := strconv.Atoi(string(match[1]))
 	if major < oldestMajor {
-		return Programs{}, fmt.Errorf("it is version %d, and %d or newer is needed", major, oldestMajor)
+		return installation{}, fmt.Errorf("it is version %d, and %d or newer is needed", major, oldestMajor)
 	}
-	return Programs{Dir: dir, Major: major}, nil
+	return installation{Dir: dir, Major: major}, nil
 }

@@ -35,7 +35,7 @@ type Options struct {
 
 // Server is a running Postgres. It ends with this process, even on kill -9.
 type Server struct {
-	programs Programs
+	programs installation
 	account  account
 	folder   *folder
 	// runDir holds the socket, whose path must be short and reachable.
@@ -101,9 +101,6 @@ func (s *Server) start(ctx context.Context, o Options) (err error) {
 // databases but is no superuser, so it can neither run programs nor read files.
 // Its password is new at every start.
 func (s *Server) URL() string { return s.url }
-
-// Programs are those that this server runs from.
-func (s *Server) Programs() Programs { return s.programs }
 
 // Done is closed when Postgres has ended, whether or not Stop was called.
 func (s *Server) Done() <-chan struct{} { return s.exited }

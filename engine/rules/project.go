@@ -77,8 +77,8 @@ func (p *Project) with(changes map[string][]byte) *Project {
 	return newProject(p.files.With(changes), p.graph.With(changes), p.waivers, p.memory)
 }
 
-// Apps lists the Express and React apps in the folder.
-func (p *Project) Apps() []report.AuditApp {
+// listApps lists the Express and React apps in the folder.
+func (p *Project) listApps() []report.AuditApp {
 	var apps []report.AuditApp
 	for _, a := range p.apps {
 		apps = append(apps, report.AuditApp{Stack: a.stack, Dir: a.dir})
@@ -92,7 +92,7 @@ func (p *Project) Audit(ctx context.Context, only string) (*report.Audit, error)
 	if err != nil {
 		return nil, err
 	}
-	audit := &report.Audit{Apps: p.Apps(), Rules: p.checkAll(ctx, chosen)}
+	audit := &report.Audit{Apps: p.listApps(), Rules: p.checkAll(ctx, chosen)}
 	if only != "" {
 		audit.Only = chosen[0].id
 	}
