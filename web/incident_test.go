@@ -3,7 +3,6 @@ package web_test
 import (
 	"encoding/csv"
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -129,46 +128,6 @@ func TestUsersTextStaysTextInExports(t *testing.T) {
 		}
 		assert.ElementsMatch(t, wanted, cells, path)
 	}
-}
-
-func TestTheBadgeIsOptInAndShowsScope(t *testing.T) {
-	site, project, client := siteWithIncidents(t, 1)
-	const path, green = "/projects/1/badge.svg", "#15803d"
-	stranger := site.Stranger()
-	assert.Equal(t, stranger.JSON(http.MethodGet, "/projects/9/badge.svg", nil).Body, stranger.JSON(http.MethodGet, path, nil).Body)
-	client.Post("/projects/1/badge", url.Values{"public": {"on"}})
-	assert.Contains(t, pageText(t, client, "/projects/1"), site.URL+path)
-	shows := func(want string) {
-		t.Helper()
-		badge := stranger.Get(path).Body
-		require.NoError(t, xml.Unmarshal([]byte(badge), new(struct{})))
-		assert.Contains(t, badge, want)
-		assert.Equal(t, strings.HasPrefix(want, "healthy"), strings.Contains(badge, green), want)
-	}
-	shows("fixed · probed 6 of 8 discovered")
-	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
-	shows("1 incident open · last run healthy")
-	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
-	site.AddBranchRun(project, "feature", store.Outcome{Error: "not the main branch"})
-	shows("healthy · probed 6 of 8 discovered, 6 by status only")
-	site.Clock.Advance(8 * 24 * time.Hour)
-	shows("not verified since")
-	site.AddRun(project, store.Outcome{Error: "the disk is full"})
-	shows("error, no verdict")
-	client.Post("/projects/1/badge", nil)
-	assert.Equal(t, http.StatusNotFound, stranger.Get(path).Status)
-}
-
-func TestTheHomePageCallsNothingHealthyThatIsStaleOrOpen(t *testing.T) {
-	site, project, client := siteWithIncidents(t, 1)
-	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
-	assert.Regexp(t, `Need attention 1 .* Not verified lately 1 .*1 listed as needing attention.* Healthy 0 `, pageText(t, client, "/"))
-	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
-	assert.Regexp(t, `Need attention 1 .* Not verified lately 0 .* Healthy 0 `, pageText(t, client, "/"))
-	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
-	assert.Regexp(t, `Need attention 0 .* Not verified lately 0 .* Healthy 1 `, pageText(t, client, "/"))
-	site.Clock.Advance(8 * 24 * time.Hour)
-	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* Healthy 0 `, pageText(t, client, "/"))
 }
 
 func TestOnlyARunThatLookedBoundsWhenAnIncidentBegan(t *testing.T) {

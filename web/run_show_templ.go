@@ -582,7 +582,7 @@ func runBanner(v runView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.VerdictBanner(v.run.Verdict, runScope(v.run)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.VerdictBanner(v.run.Verdict, runScope(v.run), v.run.Scope()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -624,7 +624,7 @@ func runBanner(v runView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.VerdictBanner(v.report.Verdict, v.report.ScopeText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.VerdictBanner(v.report.Verdict, v.report.ScopeText(), v.report.Scope).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -65,7 +65,7 @@ func runResult(run *store.Run) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch run.State {
 		case store.Done:
-			templ_7745c5c3_Err = ui.Verdict(run.Verdict, runScope(run)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Verdict(run.Verdict, runScope(run), run.Scope()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
