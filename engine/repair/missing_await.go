@@ -97,7 +97,7 @@ func (s *scene) await(p *edit.Patch, call node, budget int) bool {
 	if fn.HasToken("async") {
 		return true
 	}
-	if !fn.Exists() || fn.Is("lambda") || budget == 0 || code.FunctionName(fn) == "constructor" {
+	if !fn.Exists() || fn.Is("lambda") || budget == 0 || fn.FunctionName() == "constructor" {
 		return false
 	}
 	makeAsync(p, fn)

@@ -81,7 +81,7 @@ func (s *scene) isMiddleware(fn node) bool {
 // guardsAccess says whether a middleware decides who may pass, so that calling next() might let a stranger in.
 func guardsAccess(fn node) bool {
 	const words = "auth authenticate authenticated authorize authorized authorization token jwt session login logged admin role permission key apikey secret password signature allowed banned blocked"
-	text := code.FunctionName(fn) + " " + code.FunctionName(fn.Function())
+	text := fn.FunctionName() + " " + fn.Function().FunctionName()
 	for test := range fn.Find("if_statement") {
 		if condition := code.Condition(test); code.HasWord(condition.Text(), "user") {
 			return true

@@ -163,7 +163,7 @@ func distantEdits(s *scene, revisions []revision) []string {
 func (s *scene) isShared(fn node) bool {
 	for ; fn.Exists(); fn = fn.Function() {
 		registers := slices.ContainsFunc(s.References(s.Handler), fn.Contains)
-		if registers || code.FunctionName(fn) == "constructor" || isErrorHandler(fn) {
+		if registers || fn.FunctionName() == "constructor" || isErrorHandler(fn) {
 			return true
 		}
 	}

@@ -51,7 +51,7 @@ func (s *scene) lostThis(this node) []fix {
 			p.Wrap(code.First(fn.Field("return_type"), params), "", " =>")
 		})
 	}
-	name := code.FunctionName(fn)
+	name := fn.FunctionName()
 	loose := keep(s.References(fn), func(reference node) bool {
 		return !code.AccessOn(reference).Exists() && !isWritten(reference) && (!code.CallOf(reference).Exists() || code.IsVariable(reference))
 	})

@@ -42,6 +42,10 @@ func Check(ctx context.Context, name string, source []byte, python string) error
 }
 
 func checkScript(name string, source []byte, language Language) error {
+	// esbuild has no limits of its own, and would overflow the stack.
+	if _, err := Parse(name, source); err != nil {
+		return fmt.Errorf("%s could not be checked: %w", name, err)
+	}
 	loaders := map[Language]api.Loader{JavaScript: api.LoaderJSX, TypeScript: api.LoaderTS, TSX: api.LoaderTSX}
 	result := api.Transform(string(source), api.TransformOptions{
 		Loader: loaders[language], Sourcefile: name, LogLevel: api.LogLevelSilent,
@@ -73,8 +77,8 @@ const compileStdin = `import json, sys
 try:
     compile(sys.stdin.buffer.read(), "source", "exec", dont_inherit=True)
     print("null")
-except (SyntaxError, ValueError) as e:
-    print(json.dumps({"Line": getattr(e, "lineno", 0) or 1, "Message": getattr(e, "msg", str(e))}))
+except (SyntaxError, ValueError, RecursionError, MemoryError) as e:
+    print(json.dumps({"Line": getattr(e, "lineno", 0) or 1, "Message": getattr(e, "msg", str(e)) or "it is nested too deeply"}))
 `
 
 func checkPython(ctx context.Context, name string, source []byte, python string) error {

@@ -21,18 +21,24 @@ bool ts_tree_cursor_goto_parent(TSTreeCursor *);
 
 typedef struct { uint32_t start, end; int32_t parent, after; uint16_t kind, field; } flat_node;
 
-// flatten gives the number of nodes that it wrote, or -1 if there was no room for all.
+enum { NO_ROOM = -1, TOO_DEEP = -2, TOO_BROKEN = -3 };
+
+// flatten gives the number of nodes that it wrote, or why it stopped.
 // The error symbols lie past the grammar's own, and become the last kind.
-static int32_t flatten(TSNode root, const bool *dropped, uint16_t last_kind, flat_node *nodes, int32_t room) {
+static int32_t flatten(TSNode root, const bool *dropped, uint16_t last_kind, flat_node *nodes, int32_t room, int32_t max_depth, int32_t max_loose) {
 	TSTreeCursor cursor = ts_tree_cursor_new(root);
-	int32_t count = 0, parent = -1;
+	int32_t count = 0, parent = -1, depth = 0, loose = 0;
 	do {
 		TSNode at = ts_tree_cursor_current_node(&cursor);
 		uint16_t kind = ts_node_symbol(at);
 		if (kind > last_kind) kind = last_kind;
+		if (parent >= 0 && nodes[parent].kind == last_kind && ++loose > max_loose) {
+			count = TOO_BROKEN;
+			break;
+		}
 		if (!dropped[kind]) {
-			if (count == room) {
-				count = -1;
+			if (count == room || depth > max_depth) {
+				count = count == room ? NO_ROOM : TOO_DEEP;
 				break;
 			}
 			nodes[count] = (flat_node){
@@ -41,6 +47,7 @@ static int32_t flatten(TSNode root, const bool *dropped, uint16_t last_kind, fla
 			count++;
 			if (ts_tree_cursor_goto_first_child(&cursor)) {
 				parent = count - 1;
+				depth++;
 				continue;
 			}
 		}
@@ -48,6 +55,7 @@ static int32_t flatten(TSNode root, const bool *dropped, uint16_t last_kind, fla
 			ts_tree_cursor_goto_parent(&cursor);
 			nodes[parent].after = count;
 			parent = nodes[parent].parent;
+			depth--;
 		}
 	} while (parent >= 0);
 	ts_tree_cursor_delete(&cursor);
@@ -71,7 +79,7 @@ var scratchNodes = sync.Pool{New: func() any { return new([]node) }}
 
 // flatten copies a tree into a slice in document order, without its punctuation. It is
 // written in C because eight calls through cgo for each node cost more than the parse does.
-func (g *grammar) flatten(root *sitter.Node, sourceBytes int) []node {
+func (g *grammar) flatten(root *sitter.Node, sourceBytes int) ([]node, error) {
 	scratch := scratchNodes.Get().(*[]node)
 	defer scratchNodes.Put(scratch)
 	// The binding keeps the TSNode to itself, as its Node's first field.
@@ -81,9 +89,14 @@ func (g *grammar) flatten(root *sitter.Node, sourceBytes int) []node {
 			*scratch = make([]node, room)
 		}
 		nodes := *scratch
-		count := C.flatten(tsNode, (*C.bool)(&g.punctuation[0]), C.uint16_t(len(g.kinds)-1), (*C.flat_node)(unsafe.Pointer(&nodes[0])), C.int32_t(room))
-		if count >= 0 {
-			return slices.Clone(nodes[:count])
+		count := C.flatten(tsNode, (*C.bool)(&g.punctuation[0]), C.uint16_t(len(g.kinds)-1), (*C.flat_node)(unsafe.Pointer(&nodes[0])), C.int32_t(room), maxDepth, maxLooseTokens)
+		switch {
+		case count >= 0:
+			return slices.Clone(nodes[:count]), nil
+		case count == C.TOO_DEEP:
+			return nil, errTooDeep
+		case count == C.TOO_BROKEN:
+			return nil, errTooBroken
 		}
 	}
 }

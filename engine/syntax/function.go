@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -18,8 +19,54 @@ func (n Node) IsClass() bool {
 	return n.Is("class", "class_declaration", "abstract_class_declaration", "class_definition")
 }
 
+// Bases lists the expressions that a class extends.
+func (n Node) Bases() []Node {
+	if n.file.IsPython() {
+		return n.Field("superclasses").Children()
+	}
+	base := n.ChildOf("class_heritage").Child(0)
+	if base.Is("extends_clause") {
+		base = base.Child(0)
+	}
+	if !base.Exists() || base.Is("implements_clause") {
+		return nil
+	}
+	return []Node{base}
+}
+
 // Function is the nearest function that encloses the node.
 func (n Node) Function() Node { return n.Ancestor(functionKinds...) }
+
+// FunctionName is the name by which a function is called: its own, or the last
+// name of what it is assigned to. It is empty for one that has neither.
+func (n Node) FunctionName() string {
+	name := n.naming()
+	_, member := name.Member()
+	return cmp.Or(member, name.Key(), name.Text())
+}
+
+// naming is a function's name, or the variable, key or member that it is assigned to.
+func (n Node) naming() Node {
+	holder := n.Parent()
+	for holder.Exists() && holder.Unwrap() == n {
+		holder = holder.Parent()
+	}
+	if !holder.Is("pair", "variable_declarator", "public_field_definition", "field_definition", "assignment_expression", "assignment") {
+		holder = Node{}
+	}
+	return cmp.Or(n.Field("name"), holder.Field("name"), holder.Field("key"), holder.Field("left"), holder.Field("property"))
+}
+
+// Label tells a function from others wherever it moves to: by its whole name,
+// or else by the call that it is passed to, such as app.get(/orders).
+func (n Node) Label() string {
+	if name := n.naming(); name.Exists() {
+		return name.Text()
+	}
+	call := n.Parent().Parent()
+	path, _ := call.Argument(0).Literal()
+	return call.Callee().Dotted() + "(" + path + ")"
+}
 
 // Parameter is one parameter of a function.
 type Parameter struct {

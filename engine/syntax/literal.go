@@ -17,14 +17,14 @@ func (n Node) IsString() bool { return n.Is("string", "template_string", "concat
 // Literal is the value of a string that interpolates nothing, with its escapes read.
 func (n Node) Literal() (string, bool) {
 	n = n.Unwrap()
-	value := ""
+	var value strings.Builder
 	for _, part := range n.StringParts() {
 		if part.Expression.Exists() {
 			return "", false
 		}
-		value += part.Text
+		value.WriteString(part.Text)
 	}
-	return value, n.IsString()
+	return value.String(), n.IsString()
 }
 
 // StringParts splits a string, a template or an f-string at its interpolations.

@@ -5,7 +5,7 @@ package syntax
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -66,23 +66,26 @@ type File struct {
 // IsPython tells Python from JavaScript and its dialects. It is false for a nil File.
 func (f *File) IsPython() bool { return f != nil && f.Language == Python }
 
-// parseBudgetMicros stops the grammar on input that would keep it busy for minutes.
-const parseBudgetMicros = 30_000_000
-
-// Parse parses one file. It fails only when there is no tree at all.
+// Parse parses one file. It fails only for one that is not source or is past a
+// limit, with an error that leaves the naming of the file to the caller.
 func Parse(name string, source []byte) (*File, error) {
 	language := LanguageOf(name, source)
 	if language == "" {
-		return nil, fmt.Errorf("parse %s: not a JavaScript, TypeScript or Python file", name)
+		return nil, errors.New("it is not a JavaScript, TypeScript or Python file")
+	}
+	if len(source) > maxFileBytes {
+		return nil, errTooLarge
 	}
 	grammar := grammars[language]()
 	parser := parsers.Get().(*sitter.Parser)
 	parser.SetLanguage(grammar.language)
 	// A context that can be cancelled poisons a reused parser, hence the limit.
-	parser.SetOperationLimit(parseBudgetMicros)
+	parser.SetOperationLimit(int(parseBudget(len(source)).Microseconds()))
 	tree, err := parser.ParseCtx(context.Background(), nil, source)
-	if err != nil {
-		return nil, fmt.Errorf("parse %s: %w", name, err)
+	if errors.Is(err, sitter.ErrOperationLimit) {
+		return nil, errTooSlow
+	} else if err != nil {
+		return nil, err
 	}
 	parsers.Put(parser)
 	defer tree.Close()
@@ -94,7 +97,9 @@ func Parse(name string, source []byte) (*File, error) {
 			file.lineStarts = append(file.lineStarts, uint32(i+1))
 		}
 	}
-	file.nodes = grammar.flatten(tree.RootNode(), len(source))
+	if file.nodes, err = grammar.flatten(tree.RootNode(), len(source)); err != nil {
+		return nil, err
+	}
 	return file, nil
 }
 

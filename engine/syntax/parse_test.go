@@ -3,6 +3,7 @@ package syntax
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -57,4 +58,21 @@ func boundOutline(cursor *sitter.TreeCursor) string {
 		cursor.GoToParent()
 	}
 	return text + ")"
+}
+
+func TestFunctionNamesAndLabels(t *testing.T) {
+	for source, want := range map[string][2]string{
+		"function list() {}":                    {"list", "list"},
+		"const list = (() => {}) as Handler":    {"list", "list"},
+		"exports.list = () => {}":               {"list", "exports.list"},
+		"use({ 'GET /a': () => {} })":           {"GET /a", "'GET /a'"},
+		"class A { list = () => {} }":           {"list", "list"},
+		"app.get('/a', () => {})":               {"", "app.get(/a)"},
+		"const chosen = custom || (() => null)": {"", "()"},
+	} {
+		file, err := Parse("a.ts", []byte(source))
+		require.NoError(t, err)
+		function := slices.Collect(file.Root().Find(functionKinds...))[0]
+		require.Equal(t, want, [2]string{function.FunctionName(), function.Label()}, source)
+	}
 }

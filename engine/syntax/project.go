@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -133,11 +134,23 @@ func (p *Project) Files() []*File { return p.files }
 // File gives a source file by its slash path under the root, or nil.
 func (p *Project) File(path string) *File { return p.byPath[path] }
 
-// Skipped names each source file or folder that could not be read, as "path: why".
-func (p *Project) Skipped() []string { return p.skipped }
+// NodeAt gives the node at a place that a stack names, or none if the file is not the
+// project's. Without a column, or with one past the line, it is the first on the line.
+func (p *Project) NodeAt(path string, line, column int) Node {
+	file := p.File(path)
+	if file == nil {
+		return Node{}
+	}
+	text := file.Source[file.LineStart(line):file.LineStart(line+1)]
+	offset := column - 1
+	if offset < 0 || offset >= len(bytes.TrimRight(text, "\r\n")) {
+		offset = len(text) - len(bytes.TrimLeft(text, " \t"))
+	}
+	return file.NodeAt(file.LineStart(line) + offset)
+}
 
-// maxFileBytes is far above any source file that a person wrote.
-const maxFileBytes = 4 << 20
+// Skipped names each source file or folder that could not be read or is past a limit, as "path: why".
+func (p *Project) Skipped() []string { return p.skipped }
 
 // Read gives any regular file under the root, with the changes of With.
 func (p *Project) Read(path string) ([]byte, error) {
@@ -151,7 +164,7 @@ func (p *Project) Read(path string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("larger than %d MB", maxFileBytes>>20)
+		return nil, errTooLarge
 	}
 	return os.ReadFile(resolved)
 }

@@ -3,6 +3,7 @@ package syntax
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -79,4 +80,18 @@ func TestWithLeavesTheOriginal(t *testing.T) {
 	after, _ := next.StringValue(marked(t, next))
 	assert.Equal(t, []string{"old", "new"}, []string{before, after})
 	assert.Equal(t, []string{"a.js", "b.js", "d.js"}, pathsOf(next))
+}
+
+func TestFilesPastALimitAreNamedAndLeftOut(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	refused := files{"broken.js": strings.Repeat("(", 2*maxLooseTokens), "deep.js": nested(maxDepth + 1), "huge.js": strings.Repeat("\n", maxFileBytes+1)}
+	for name, content := range refused {
+		assert.ErrorContains(t, Check(t.Context(), name, []byte(content), ""), name+" could not be checked")
+	}
+	refused["fine.js"] = nested(maxDepth - 2)
+	p := load(t, refused)
+	assert.Equal(t, []string{"fine.js"}, pathsOf(p))
+	assert.Equal(t, []string{
+		"broken.js: too much of it does not parse", "deep.js: it is nested more than 3000 levels deep", "huge.js: it is larger than 4 MB",
+	}, p.Skipped())
 }

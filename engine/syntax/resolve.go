@@ -182,21 +182,6 @@ func (r *resolver) classMember(class Node, name string) meaning {
 	return meaning{}
 }
 
-// Bases lists the expressions that a class extends.
-func (n Node) Bases() []Node {
-	if n.file.IsPython() {
-		return n.Field("superclasses").Children()
-	}
-	base := n.ChildOf("class_heritage").Child(0)
-	if base.Is("extends_clause") {
-		base = base.Child(0)
-	}
-	if !base.Exists() || base.Is("implements_clause") {
-		return nil
-	}
-	return []Node{base}
-}
-
 func (r *resolver) stringValue(n Node) (string, bool) {
 	n = r.follow(n).node
 	parts := n.StringParts()
@@ -205,16 +190,16 @@ func (r *resolver) stringValue(n Node) (string, bool) {
 	} else if !n.IsString() {
 		return "", false
 	}
-	value := ""
+	var value strings.Builder
 	for _, part := range parts {
 		if part.Expression.Exists() {
 			text, ok := r.stringValue(part.Expression)
 			if !ok || r.spent() {
 				return "", false
 			}
-			value += text
+			value.WriteString(text)
 		}
-		value += part.Text
+		value.WriteString(part.Text)
 	}
-	return value, true
+	return value.String(), true
 }

@@ -13,22 +13,6 @@ func Scope(n Node) Node {
 	return First(n.Function(), n.File().Root())
 }
 
-// FunctionName is the name by which a function is called, if it has one.
-func FunctionName(fn Node) string {
-	if name := fn.Field("name"); name.Exists() {
-		return name.Text()
-	}
-	switch holder := Outer(fn).Parent(); {
-	case holder.Is("pair"):
-		return Key(holder)
-	case holder.Is("variable_declarator", "public_field_definition", "field_definition"):
-		return First(holder.Field("name"), holder.Field("property")).Text()
-	case holder.Is("assignment_expression", "assignment"):
-		return Name(holder.Field("left"))
-	}
-	return ""
-}
-
 // IsResult says whether its function returns n.
 func IsResult(n Node) bool {
 	n = Outer(n)

@@ -48,7 +48,7 @@ func (t *Tracer) Function(reference syntax.Node) syntax.Node {
 func (t *Tracer) Methods(name string) []syntax.Node {
 	var methods []node
 	for method := range t.All("method_definition", "function_definition") {
-		if code.FunctionName(method) == name && method.Ancestor(code.Classes...).Exists() {
+		if method.FunctionName() == name && method.Ancestor(code.Classes...).Exists() {
 			methods = append(methods, method)
 		}
 	}
@@ -58,7 +58,7 @@ func (t *Tracer) Methods(name string) []syntax.Node {
 // References lists the expressions that stand for a named function, called or not.
 func (t *Tracer) References(fn syntax.Node) []syntax.Node {
 	references, known := t.references[fn]
-	name := code.FunctionName(fn)
+	name := fn.FunctionName()
 	if known || name == "" {
 		return references
 	}

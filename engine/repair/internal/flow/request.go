@@ -54,7 +54,7 @@ func (t *Tracer) Bag(n syntax.Node) string {
 		return bags[origin.Key]
 	case origin.Kind == Field && origin.Key == "query" && code.IsCall(t.Trace(origin.Owner).Node, "parse"):
 		return "query"
-	case origin.Kind == Field && origin.Key == "params" && code.FunctionName(code.Binder(t.Trace(origin.Owner).Node)) == "GET":
+	case origin.Kind == Field && origin.Key == "params" && code.Binder(t.Trace(origin.Owner).Node).FunctionName() == "GET":
 		return "path"
 	case origin.Kind == Field || !source.IsCall():
 		return ""

@@ -30,7 +30,7 @@ func (w Writer) javascript(at node, r Refusal) []string {
 			w.Patch.AddParam(fn, "reply")
 		}
 		return []string{style.Return(fmt.Sprintf("reply.code(%d).send(%s)", r.Status, body))}
-	case code.FunctionName(fn) == "GET":
+	case fn.FunctionName() == "GET":
 		class := "Response"
 		if at.Lookup("NextResponse").Exists() {
 			class = "NextResponse"
@@ -87,7 +87,7 @@ func (w Writer) endsRequest(fn, res node) bool {
 	case !fn.Exists() || code.Iterated(fn).Exists():
 		return false
 	case !res.Exists():
-		return fn == w.Handler || code.FunctionName(fn) == "GET" || code.IsCall(code.CallTaking(fn), "get", "all") && code.CallTaking(fn).Argument(0).IsString()
+		return fn == w.Handler || fn.FunctionName() == "GET" || code.IsCall(code.CallTaking(fn), "get", "all") && code.CallTaking(fn).Argument(0).IsString()
 	case code.Binder(res) != fn:
 		// A callback that does the answering stands in for its handler.
 		later := code.Key(code.AccessOn(code.CallTaking(fn))) == "then"
