@@ -80,7 +80,7 @@ func readProblem(project *syntax.Project, section txtar.File) (problem Problem, 
 	}
 	problem = Problem{Crash: crash, Project: project}
 	if _, read := routesOf[project]; !read {
-		routesOf[project], _ = routes.FromSource(project)
+		routesOf[project], _ = routes.FromApp(project, ".")
 	}
 	for _, route := range routesOf[project] {
 		if strings.HasSuffix(crash.Route, " "+route.Path) && route.Method != "POST" {

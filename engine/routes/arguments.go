@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

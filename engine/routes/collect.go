@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 
@@ -41,9 +41,11 @@ func (r *router) placements(known map[*router][]placement) []placement {
 			if !m.replaces {
 				prefix = r.join(prefix, r.prefix)
 			}
-			if len(places) < maxPlacements {
-				places = append(places, placement{prefix, slices.Concat(applying(m.middleware, m.prefix), above.middleware), above.certainty})
+			if len(places) == maxPlacements {
+				r.finder.cutShort = true
+				break
 			}
+			places = append(places, placement{prefix, slices.Concat(applying(m.middleware, m.prefix), above.middleware), above.certainty})
 		}
 	}
 	if len(places) == 0 || r.served {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 // djangoCall makes a router of each path(...), which holds its view or what it includes.
@@ -137,9 +137,13 @@ func (h *handle) declareDjangoClass(route eval.Text, class *eval.Class, actions 
 	}
 }
 
-// djangoMethods gives the methods that a function's decorators allow.
+// djangoMethods gives the methods of a library's view, or those that a function's decorators allow.
 func djangoMethods(view eval.Value) []string {
 	if outside, ok := view.(*eval.Outside); ok {
+		// The live router counts these as built in, and so never corrects their method.
+		if outside.Package == "drf_spectacular" || outside.Package == "drf_yasg" {
+			return []string{"GET"}
+		}
 		if methods := methodsOfGeneric(strings.TrimSuffix(outside.Name, ".as_view")); methods != nil {
 			return methods
 		}

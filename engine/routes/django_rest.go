@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 // restFrameworkCall models the routers of the Django REST framework.

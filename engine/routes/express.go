@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

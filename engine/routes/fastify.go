@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 func flaskCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {

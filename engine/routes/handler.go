@@ -3,7 +3,7 @@ package routes
 import (
 	"slices"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

@@ -3,7 +3,7 @@ package routes
 import (
 	"slices"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 func honoCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 
@@ -17,12 +17,15 @@ func httpCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {
 		return nil
 	}
 	isServer := slices.Contains([]string{"createServer", "createSecureServer", "Server"}, callee.Name)
-	if isServer || callee.Name == "on" && c.Arg(0) == (eval.Text{S: "request"}) {
+	listens := slices.Contains([]string{"on", "addListener", "prependListener"}, callee.Name) && c.Arg(0) == (eval.Text{S: "request"})
+	if isServer || listens {
 		for _, argument := range c.Args {
 			if listener, ok := argument.(*eval.Function); ok {
 				f.listeners = append(f.listeners, listener)
 			} else if app, ok := handleOf(argument); ok {
 				app.served, app.isApp = true, true
+			} else if wrapped := handlerOf(argument); wrapped != nil {
+				f.listeners = append(f.listeners, wrapped)
 			}
 		}
 	}
@@ -58,7 +61,7 @@ type branch struct {
 // one fixed path, only the methods tell them apart.
 func (h *handle) declareListener(listener *eval.Function, fixed string) {
 	f := h.finder
-	seen := f.explore(listener, func() []eval.Value { return []eval.Value{&request{finder: f}, inert{}} })
+	seen := f.take(func() { f.machine.Pursue(listener, &eval.Call{Args: []eval.Value{&request{finder: f}, inert{}}}) })
 	whole := &eval.Assumption{Test: listener.Node, Body: listener.Node}
 	var all []*branch
 	within := map[*eval.Assumption][]*branch{}

@@ -1,6 +1,6 @@
 package routes
 
-import "reprobe/engine/routes/eval"
+import "reprobe/engine/routes/internal/eval"
 
 func koaCall(f *finder, callee *eval.Outside, c *eval.Call) eval.Value {
 	switch {

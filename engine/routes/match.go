@@ -27,15 +27,8 @@ func (r Route) pattern() pattern {
 	return append(path, piece{text: r.Path[end:]})
 }
 
-// Match says whether a URL's path, without its query, fits a normalized pattern,
-// and gives the decoded value of each parameter. A trailing slash makes no difference.
-func Match(pattern, path string) (params map[string]string, ok bool) {
-	route := Route{}
-	route.Path = pattern
-	return route.Match(path)
-}
-
-// Match is the function Match for this route, and knows which of its parameters are wildcards.
+// Match says whether a URL's path, without its query, fits the route, and gives
+// the decoded value of each parameter. A trailing slash makes no difference.
 func (r Route) Match(path string) (params map[string]string, ok bool) {
 	if r.isUnresolved() {
 		return nil, false

@@ -1,7 +1,7 @@
 package routes
 
 import (
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

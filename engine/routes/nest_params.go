@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 

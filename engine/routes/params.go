@@ -3,7 +3,7 @@ package routes
 import (
 	"slices"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 // reading is what a handler was seen to do with a request.

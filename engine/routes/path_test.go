@@ -67,7 +67,7 @@ func TestMatch(t *testing.T) {
 		{"/:file.:ext", "/a.txt", values{"file": "a", "ext": "txt"}},
 		{"/café", "/caf%C3%A9", values{}},
 	} {
-		got, ok := Match(c.pattern, c.path)
+		got, ok := Route{Route: report.Route{Path: c.pattern}}.Match(c.path)
 		assert.Equal(t, c.want != nil, ok, c)
 		assert.Equal(t, c.want, got, c)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 // request stands in for a request, a context that holds one, or a parsed URL, in any framework.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 
@@ -165,11 +165,13 @@ func (h *handle) declare(methods []string, paths eval.Value, c *eval.Call, chain
 }
 
 func (h *handle) add(d declaration) {
-	if len(h.declarations) < maxDeclarations {
-		d.path, d.middleware = h.join(h.base, d.path), h.middleware
-		h.declarations = append(h.declarations, d)
-		h.finder.machine.Progress()
+	if len(h.declarations) == maxDeclarations {
+		h.finder.cutShort = true
+		return
 	}
+	d.path, d.middleware = h.join(h.base, d.path), h.middleware
+	h.declarations = append(h.declarations, d)
+	h.finder.machine.Progress()
 }
 
 // mount puts a router under this one, behind this one's middleware so far and any more.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 )
 
 // A handler often reads its parameters through a schema: Zod, Joi, Yup, TypeBox,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/routes/eval"
+	"reprobe/engine/routes/internal/eval"
 	"reprobe/engine/syntax"
 )
 
@@ -35,12 +35,9 @@ func frameworks() []framework {
 	}
 }
 
-// FromSource lists the routes that the source declares, in the order of their
-// files and lines, and names the frameworks that declare them. It runs nothing.
-func FromSource(p *syntax.Project) (found []Route, frameworks []string) { return FromApp(p, ".") }
-
-// FromApp is FromSource for the app in one folder of the project. Files elsewhere
-// count only when the app imports them.
+// FromApp lists the routes that the source in one folder of the project declares, in
+// the order of their files and lines, and names the frameworks that declare them.
+// Files elsewhere count only when the app imports them. It runs nothing.
 func FromApp(p *syntax.Project, dir string) (found []Route, frameworks []string) {
 	f := newFinder(p, dir)
 	f.machine.Run(f.files)
@@ -50,8 +47,8 @@ func FromApp(p *syntax.Project, dir string) (found []Route, frameworks []string)
 		}
 	}
 	found, used := f.routes()
-	if f.machine.Exhausted() {
-		found = append(found, unresolved("ALL", "<the rest>", "the source took too long to follow, so it may declare more"))
+	if f.cutShort || f.machine.Incomplete() {
+		found = append(found, unresolved("ALL", "<the rest>", "the source was too much to follow to its end, so it may declare more"))
 	}
 	slices.SortStableFunc(found, func(a, b Route) int {
 		fileA, lineA := splitLocation(a.DeclaredAt)
@@ -78,6 +75,8 @@ type finder struct {
 	nestApps  []*nestApp
 	// honoApps maps each to the folder of its package.
 	honoApps map[*router]string
+	// cutShort says that a bound left out some routes.
+	cutShort bool
 
 	// reading takes down what the handler that is being explored reads.
 	reading *reading

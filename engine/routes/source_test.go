@@ -29,7 +29,7 @@ func TestFixtures(t *testing.T) {
 			archive, err := txtar.ParseFile(name)
 			require.NoError(t, err)
 			marks := marksIn(archive)
-			found, _ := FromSource(loadArchive(t, archive))
+			found, _ := FromApp(loadArchive(t, archive), ".")
 			var routes, handlers []string
 			for _, route := range found {
 				routes = append(routes, route.DeclaredAt+" "+describe(route))
@@ -90,7 +90,7 @@ func loadArchive(t testing.TB, archive *txtar.Archive) *syntax.Project {
 }
 
 func TestLiveRoutesSettleWhatTheSourceCouldNot(t *testing.T) {
-	found, frameworks := FromSource(loadArchive(t, txtar.Parse([]byte(`-- app.py --
+	found, frameworks := FromApp(loadArchive(t, txtar.Parse([]byte(`-- app.py --
 import os, flask
 app = flask.Flask(__name__)
 @app.get(os.getenv("AT", "/default"))
@@ -99,7 +99,7 @@ def view():
     return flask.request.args["q"]
 @app.get(other())
 def elsewhere(): ...
-`))))
+`))), ".")
 	merged := Merge(found, rows("live", "GET /set app.py:5", "GET /looked-up app.py:5"))
 	assert.Equal(t, []string{"flask"}, frameworks)
 	assert.Equal(t, []string{"GET <other()> [source] unresolved", "GET /set [source live]", "GET /looked-up [source live]"}, summary(merged))
@@ -121,9 +121,24 @@ func FuzzFromSource(f *testing.F) {
 	f.Fuzz(func(t *testing.T, i, j uint8, source []byte) {
 		project := projects[int(i)%len(projects)]
 		file := project.Files()[int(j)%len(project.Files())]
-		found, _ := FromSource(project.With(map[string][]byte{file.Path: source}))
+		found, _ := FromApp(project.With(map[string][]byte{file.Path: source}), ".")
 		for _, route := range found {
 			assert.True(t, route.isUnresolved() || strings.HasPrefix(route.Path, "/"), route.Name())
 		}
 	})
+}
+
+func TestRoutesPastABoundLeaveARowThatSaysSo(t *testing.T) {
+	paths := make([]string, 300)
+	for i := range paths {
+		paths[i] = fmt.Sprintf("'/%d'", i)
+	}
+	list := "-- a.js --\nconst paths = [" + strings.Join(paths, ", ") + "];\n"
+	for _, source := range []string{
+		"require('http').createServer((req, res) => { if (paths.includes(req.url)) res.end(); });",
+		"const app = require('express')(), r = require('express').Router(); r.get('/', () => {}); for (const v of 'a b c d'.split(' ')) app.use(paths.map((p) => p + v), r);",
+	} {
+		found, _ := FromApp(loadArchive(t, txtar.Parse([]byte(list+source))), ".")
+		assert.Equal(t, "ALL <the rest> [source] unresolved", summary(found)[0], source)
+	}
 }

@@ -146,11 +146,14 @@ func (m *Machine) callOutside(callee *Outside, c *Call) Value {
 }
 
 // visitCallbacks runs the functions that a handler gives to code which cannot be read.
+// Hosts that follow one are its arguments, as in setImmediate(route, req, res).
 func (m *Machine) visitCallbacks(c *Call) {
-	for _, argument := range c.Args {
+	for i, argument := range c.Args {
 		if function, ok := argument.(*Function); ok && m.exploring {
+			args := make([]Value, len(function.Node.Parameters()))
+			copy(args, slices.DeleteFunc(slices.Clone(c.From(i+1)), func(v Value) bool { return !isHost(v) }))
 			m.maybe(func() flow {
-				m.callFunction(function, &Call{Args: make([]Value, len(function.Node.Parameters()))})
+				m.callFunction(function, &Call{Args: args})
 				return onward
 			})
 		}
@@ -182,6 +185,9 @@ func (m *Machine) method(receiver Value, name string, c *Call) Value {
 		// Class.as_view() and its like: the class stays within reach, as the first argument.
 		return &Outside{Name: name, From: &Outside{}, Call: c.with(slices.Concat([]Value{v}, c.Args)...)}
 	case *List:
+		if item, ok := v.get(name).(*Function); ok {
+			return m.Call(item, c)
+		}
 		return m.listMethod(v, name, c)
 	case Text:
 		if _, ok := c.Arg(1).(*Function); ok && strings.HasPrefix(name, "replace") {

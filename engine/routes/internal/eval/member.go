@@ -146,6 +146,10 @@ func (m *Machine) index(v, key Value) Value {
 			return choose(v, compared)
 		}
 		return commonEntry(v)
+	case *List:
+		if m.pursuit != nil {
+			return anyStep(v)
+		}
 	}
 	return nil
 }

@@ -47,6 +47,10 @@ type Machine struct {
 	// exploring is set while a handler is read: the program's state then says
 	// nothing of which way it will go.
 	exploring bool
+	// pursuit is set while a server's listener is read.
+	pursuit *pursuit
+	// cutShort says that a bound left out code which may declare routes.
+	cutShort bool
 
 	leftovers []leftover
 	ran       map[syntax.Node]bool
@@ -62,7 +66,7 @@ const (
 	idleSteps    = 200_000
 	exploreSteps = 20_000
 	maxCallDepth = 24
-	maxNesting   = 2_000
+	maxNesting   = 20_000
 	maxTextBytes = 4_000
 	maxItems     = 50_000
 )
@@ -157,5 +161,13 @@ func (m *Machine) Progress() { m.lastProgress = m.steps }
 
 func (m *Machine) idleSince(start int) int { return m.steps - max(start, m.lastProgress) }
 
-// Exhausted says whether some of the source went unread because it took too long.
-func (m *Machine) Exhausted() bool { return m.steps > m.limit }
+func (m *Machine) exhausted() bool { return m.steps > m.limit }
+
+// tooDeep says whether one more level would risk the stack.
+func (m *Machine) tooDeep() bool {
+	m.cutShort = m.cutShort || m.nesting > maxNesting
+	return m.nesting > maxNesting
+}
+
+// Incomplete says whether some of the source went unread because of a bound.
+func (m *Machine) Incomplete() bool { return m.cutShort || m.exhausted() }

@@ -14,7 +14,7 @@ func (m *Machine) evalOr(n syntax.Node, s *scope, absent Value) Value {
 }
 
 func (m *Machine) eval(n syntax.Node, s *scope) Value {
-	if m.steps++; !n.Exists() || m.nesting > maxNesting {
+	if m.steps++; !n.Exists() || m.tooDeep() {
 		return nil
 	}
 	m.nesting++

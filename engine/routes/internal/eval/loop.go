@@ -111,7 +111,7 @@ func (m *Machine) mayRepeat(start int) bool {
 	if m.exploring && m.idleSince(start) > exploringLoop {
 		return false
 	}
-	return m.idleSince(start) < m.frame.budget/2 && !m.Exhausted()
+	return m.idleSince(start) < m.frame.budget/2 && !m.exhausted()
 }
 
 // comprehend evaluates a Python comprehension, from one of its clauses on.

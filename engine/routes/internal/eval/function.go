@@ -18,6 +18,8 @@ type Function struct {
 	properties *Object
 	class      *Class
 	this       Value
+	// leading holds the arguments that bind gave it.
+	leading []Value
 }
 
 func (m *Machine) function(n syntax.Node, s *scope) *Function {
@@ -87,7 +89,8 @@ func (f *Function) takesReceiver(receiver Value) bool {
 // frame is a call in progress.
 type frame struct {
 	caller   *frame
-	function syntax.Node
+	function *Function
+	args     []Value
 	depth    int
 	// budget is how many steps may pass from start without progress.
 	start, budget int
@@ -111,24 +114,35 @@ func isHost(v Value) bool {
 
 func (m *Machine) mayCall(function *Function, c *Call) bool {
 	const maxRecursion, helperDepth = 4, 6
+	if m.isPursued(function, c) {
+		return m.mayPursue(function, c)
+	}
 	active := 0
 	for at := m.frame; at != nil; at = at.caller {
-		if at.function == function.Node {
+		if at.function != nil && at.function.Node == function.Node {
 			active++
 		}
 	}
 	switch {
-	case m.frame.depth >= maxCallDepth, m.Exhausted(), active >= maxRecursion, active > 0 && m.exploring:
+	case m.frame.depth >= maxCallDepth, m.exhausted(), active >= maxRecursion, active > 0 && m.exploring:
 		return false
 	case slices.ContainsFunc(c.Args, isHost):
-		return m.idleSince(m.frame.start) < 8*m.frame.budget
+		return m.hasBudget(hostShare)
 	case m.exploring && m.frame.depth > helperDepth:
 		return false
 	}
-	return m.idleSince(m.frame.start) < m.frame.budget
+	return m.hasBudget(1)
 }
 
+// hostShare is how many budgets a call gets that may declare something: one that is given a Host, or a constructor.
+const hostShare = 8
+
+func (m *Machine) hasBudget(share int) bool { return m.idleSince(m.frame.start) < share*m.frame.budget }
+
 func (m *Machine) callFunction(function *Function, c *Call) Value {
+	if function.leading != nil {
+		c = c.with(slices.Concat(function.leading, c.Args)...)
+	}
 	if !m.mayCall(function, c) {
 		return nil
 	}
@@ -139,7 +153,7 @@ func (m *Machine) callFunction(function *Function, c *Call) Value {
 		assumed.Callee = n
 	}
 	const leastBudget = 2_000
-	m.frame = &frame{caller: m.frame, function: n, depth: m.frame.depth + 1, start: m.steps, budget: max(m.frame.budget/2, leastBudget)}
+	m.frame = &frame{caller: m.frame, function: function, args: c.Args, depth: m.frame.depth + 1, start: m.steps, budget: max(m.frame.budget/2, leastBudget)}
 	s := m.newScope(function.scope, true)
 	m.passArguments(function, c, s)
 	if body := n.Field("body"); !body.Is("statement_block", "block") {
@@ -214,6 +228,7 @@ func (m *Machine) functionMethod(function *Function, name string, c *Call) Value
 	method.this = c.Arg(0)
 	switch name {
 	case "bind":
+		method.leading = slices.Concat(function.leading, c.From(1))
 		return &method
 	case "call":
 		return m.Call(&method, c.with(c.From(1)...))

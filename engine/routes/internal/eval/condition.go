@@ -82,6 +82,7 @@ func (m *Machine) assume(ways []Way, test, body syntax.Node) {
 	if m.assumed != nil {
 		ways = bothWays(m.assumed.Ways, ways)
 	}
+	m.cutShort = m.cutShort || m.pursuit != nil && len(ways) >= maxWays
 	m.assumed = &Assumption{Ways: ways, Outer: m.assumed, Test: test, Body: body}
 	m.hooks.Assume(m.assumed)
 }

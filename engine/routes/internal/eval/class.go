@@ -160,7 +160,7 @@ func (m *Machine) construct(class *Class, c *Call) Value {
 	if class.instance == nil {
 		class.instance = instance
 	}
-	if m.frame.depth >= maxCallDepth || m.idleSince(m.frame.start) > 8*m.frame.budget || m.Exhausted() {
+	if m.frame.depth >= maxCallDepth || !m.hasBudget(hostShare) || m.exhausted() {
 		return instance
 	}
 	m.frame.depth++

@@ -15,7 +15,7 @@ const (
 )
 
 func (m *Machine) exec(n syntax.Node, s *scope) flow {
-	if m.steps++; !n.Exists() || m.nesting > maxNesting {
+	if m.steps++; !n.Exists() || m.tooDeep() {
 		return onward
 	}
 	m.nesting++

@@ -41,17 +41,27 @@ func (m *Machine) listMethod(list *List, method string, c *Call) Value {
 			}
 		}
 		return pairs
-	case "reduce":
-		total := c.Arg(1)
-		m.each(list, func(item Value, i int) bool {
-			total = m.Call(c.Arg(0), c.with(total, item, Number(i)))
-			return true
-		})
-		return total
+	case "reduce", "reduceRight":
+		return m.reduce(slices.Clone(list.Items), method == "reduceRight", c)
 	case "forEach", "map", "flatMap", "filter", "find", "some", "every", "findIndex":
 		return m.visitItems(list, method, c)
 	}
 	return nil
+}
+
+func (m *Machine) reduce(items []Value, backward bool, c *Call) Value {
+	if backward {
+		slices.Reverse(items)
+	}
+	total := c.Arg(1)
+	if len(c.Args) < 2 && len(items) > 0 {
+		total, items = items[0], items[1:]
+	}
+	m.each(&List{items}, func(item Value, i int) bool {
+		total = m.Call(c.Arg(0), c.with(total, item, Number(i)))
+		return true
+	})
+	return total
 }
 
 func itemsOrOne(v Value) []Value {
