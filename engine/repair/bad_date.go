@@ -111,7 +111,7 @@ func (s *scene) naiveNow() []fix {
 
 func (s *scene) unparsedDate(call node) []fix {
 	text, stored := call.Argument(0), s.quoted(unparsedDate)
-	if _, fromRequest := s.Derived(text); fromRequest || !text.Exists() {
+	if _, fromRequest := s.Derived(text); fromRequest || len(s.sentIngredients(text)) > 0 || !text.Exists() {
 		return nil
 	}
 	format, _ := s.Project.StringValue(call.Argument(1))

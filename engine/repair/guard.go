@@ -24,13 +24,18 @@ type guard struct {
 // guards gives the ways to place a guard, best first: in the function that
 // answers, or else in the helper that uses the value.
 func (s *scene) guards(summary, assumes string, g guard) []fix {
-	if fixes := attempt(summary, assumes, func(p *edit.Patch) bool { return s.guardWhereAnswered(p, g) }); len(fixes) > 0 {
+	return s.guardsImporting(summary, assumes, func(*edit.Patch) guard { return g })
+}
+
+// guardsImporting is guards for a test that adds an import to the patch.
+func (s *scene) guardsImporting(summary, assumes string, guardFor func(*edit.Patch) guard) []fix {
+	placed := func(place func(*edit.Patch, guard) bool) []fix {
+		return attempt(summary, assumes, func(p *edit.Patch) bool { return place(p, guardFor(p)) })
+	}
+	if fixes := placed(s.guardWhereAnswered); len(fixes) > 0 {
 		return fixes
 	}
-	return slices.Concat(
-		attempt(summary, assumes, func(p *edit.Patch) bool { return s.guardThroughCaller(p, g) }),
-		attempt(summary, assumes, func(p *edit.Patch) bool { return s.guardByThrowing(p, g) }),
-	)
+	return append(placed(s.guardThroughCaller), placed(s.guardByThrowing)...)
 }
 
 func (s *scene) guardByThrowing(p *edit.Patch, g guard) bool {
@@ -161,17 +166,20 @@ func (s *scene) earliest(statement node, test string) node {
 
 // refuseWhen puts a guard whose test is already spelt ahead of a place. The parts are the expressions in the test.
 func (s *scene) refuseWhen(p *edit.Patch, at node, test string, refusal reply.Refusal, parts ...node) bool {
-	for at.Function().Is("lambda") || code.Iterated(at.Function()).Exists() {
-		at = at.Function()
-	}
-	statement, lines := code.Statement(at), s.writer(p).Lines(at, refusal)
-	if len(lines) == 0 && !code.IsPython(at) {
-		lines = s.writer(p).Throw(at, refusal)
-	}
+	at = outsideIterators(at)
+	statement, lines := code.Statement(at), s.writer(p).Refuse(at, refusal)
 	unsafe := func(part node) bool { return !code.VisibleAt(part, statement) || !code.IsPlain(part) }
 	if len(lines) == 0 || code.IsConditional(at, statement) || slices.ContainsFunc(parts, unsafe) {
 		return false
 	}
 	p.Before(s.earliest(statement, test), edit.StyleOf(at).If(test, lines...)...)
 	return true
+}
+
+// outsideIterators leaves the lambdas and callbacks around a place that cannot end the request.
+func outsideIterators(at node) node {
+	for at.Function().Is("lambda") || code.Iterated(at.Function()).Exists() {
+		at = at.Function()
+	}
+	return at
 }

@@ -1,13 +1,13 @@
 package repair
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/syntax"
 )
 
 // expectations says what each parser wants of its input.
@@ -23,6 +23,10 @@ var expectations = map[string]string{
 // malformedInput mends the use of a parameter or header that has the wrong form.
 func malformedInput(s *scene) []fix {
 	switch {
+	case s.is("ZodError", "ValidationError", "ValiError"):
+		return each(s.failedCalls(), s.failedValidation)
+	case s.quoted(refusedType) != "" || s.is("PrismaClientValidationError"):
+		return s.refusedByDatabase()
 	case s.says("Invalid time value", "Invalid Date"):
 		return each(s.failedDates(), s.invalidDateInput)
 	case s.is("ZeroDivisionError") || s.says("Division by zero"):
@@ -35,21 +39,15 @@ func malformedInput(s *scene) []fix {
 	return slices.Concat(each(s.absent(), s.absentPart), each(s.failedCalls(), s.rejectedInput))
 }
 
-func invalidSummary(input flow.Input) string {
-	return fmt.Sprintf("Answer %d when %s is malformed.", requiredRefusal(input).Status, mention(input))
-}
-
-func invalidAssumption(input flow.Input) string {
-	return "A malformed value for " + mention(input) + " is the caller's mistake, and should be refused."
-}
-
 // rejectedInput mends a parser or another library call that throws on what the request gave it.
 func (s *scene) rejectedInput(call node) []fix {
 	complaint, isParser := expectations[code.Name(call)]
 	var inputs []flow.Input
 	for _, argument := range s.argumentsOf(call) {
-		if origin, ok := s.Derived(argument); ok && !slices.Contains(inputs, origin.Input) {
+		if origin, ok := s.Derived(argument); ok {
 			inputs = append(inputs, origin.Input)
+		} else if isParser {
+			inputs = append(inputs, s.sentIngredients(argument)...)
 		}
 	}
 	if code.IsCall(call, "list", "map") && len(inputs) > 0 {
@@ -65,15 +63,38 @@ func (s *scene) rejectedInput(call node) []fix {
 		input = inputs[i]
 	}
 	switch {
-	case !isParser:
+	case !isParser, input.Name == "" && len(s.Ingredients(call.Argument(0))) > 1:
 		complaint = "is not valid"
 	case call.Callee().Dotted() == "JSON.parse":
 		complaint = "must be JSON"
 	}
 	return attempt(invalidSummary(input), invalidAssumption(input), func(p *edit.Patch) bool {
 		class := s.catchable(p, call)
-		return class != "" && s.catchAround(p, call, class, refusalFor(input, complaint), input.Name)
+		return class != "" && s.catchAround(p, s.outsideSharedParser(call), class, refusalFor(input, complaint), input.Name)
 	})
+}
+
+// outsideSharedParser is the request's call of a helper that only parses what its several callers give it,
+// and otherwise the parser's own call. What the other callers give may be another input, or stored data.
+func (s *scene) outsideSharedParser(call node) node {
+	helper := call.Function()
+	given := slices.ContainsFunc(code.Variables(call), func(v node) bool {
+		return v.Declaration().Kind == syntax.BoundParameter && v.Declaration().Scope == helper
+	})
+	if given && len(s.References(helper)) > 1 && s.failsAlone(call, helper) {
+		return code.First(s.Caller(helper), call)
+	}
+	return call
+}
+
+// sentIngredients are the inputs of this request that a value is made of, if it is made of nothing stored.
+func (s *scene) sentIngredients(value node) []flow.Input {
+	inputs := slices.DeleteFunc(s.Ingredients(value), func(input flow.Input) bool { return !s.sent(input) })
+	if len(inputs) > 1 && !slices.ContainsFunc(inputs, func(other flow.Input) bool { return other.In != inputs[0].In }) {
+		// Which of them is wrong cannot be told.
+		return []flow.Input{{In: inputs[0].In}}
+	}
+	return inputs
 }
 
 // argumentsOf are a call's arguments, with the values in an object of options and in a nested map().

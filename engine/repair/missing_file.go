@@ -125,20 +125,14 @@ func exists(p *edit.Patch, read node, file string) string {
 func (s *scene) fileNotFound(read, file node) []fix {
 	const summary, assumes = "Answer 404 when the file is not there.", "A request may name a file that does not exist, and that is no fault of the deployment."
 	refusal := reply.Refusal{Status: 404, Message: "file not found"}
-	guarded := func(place func(*edit.Patch, guard) bool) []fix {
-		return attempt(summary, assumes, func(p *edit.Patch) bool {
-			unfit := func(name string) string {
-				at := read
-				if site := s.answeringSite(file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
-					at = site
-				}
-				return edit.StyleOf(read).Not(exists(p, at, name))
+	return s.guardsImporting(summary, assumes, func(p *edit.Patch) guard {
+		unfit := func(name string) string {
+			at := read
+			if site := s.answeringSite(file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
+				at = site
 			}
-			return place(p, guard{file, unfit, refusal, "file path"})
-		})
-	}
-	if fixes := guarded(s.guardWhereAnswered); len(fixes) > 0 {
-		return fixes
-	}
-	return append(guarded(s.guardThroughCaller), guarded(s.guardByThrowing)...)
+			return edit.StyleOf(read).Not(exists(p, at, name))
+		}
+		return guard{file, unfit, refusal, "file path"}
+	})
 }

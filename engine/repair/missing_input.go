@@ -1,9 +1,7 @@
 package repair
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -72,51 +70,4 @@ var notSignedIn = reply.Refusal{Status: 401, Message: "authentication is require
 // isSignedInUser recognises req.user, session["user_id"] and their like.
 func (s *scene) isSignedInUser(origin flow.Origin) bool {
 	return origin.Kind == flow.Field && code.Named(origin.Owner, "req", "request", "session", "g", "state", "locals") && code.HasWord(origin.Key, "user username auth account")
-}
-
-func isCredential(input flow.Input) bool {
-	return input.In != "query" && input.In != "path" && code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
-		!code.HasWord(input.Name, "agent idempotency")
-}
-
-// describe names an input as the app's clients know it.
-func describe(input flow.Input) string {
-	switch {
-	case input.Name == "":
-		return "the path"
-	case input.In == "header" && strings.HasPrefix(input.Name, "HTTP_"):
-		return strings.Join(code.Words(input.Name)[1:], "-") + " header"
-	case input.In == "header" || input.In == "cookie":
-		return input.Name + " " + input.In
-	}
-	return input.Name
-}
-
-func refusalFor(input flow.Input, complaint string) reply.Refusal {
-	refusal := reply.Refusal{Status: 400, Message: describe(input) + " " + complaint}
-	if isCredential(input) {
-		refusal.Status = 401
-	}
-	return refusal
-}
-
-func requiredRefusal(input flow.Input) reply.Refusal { return refusalFor(input, "is required") }
-
-func requiredSummary(input flow.Input) string {
-	return fmt.Sprintf("Answer %d when %s is missing.", requiredRefusal(input).Status, mention(input))
-}
-
-func requiredAssumption(input flow.Input) string {
-	return "Callers must send " + mention(input) + ": the code has no default for it."
-}
-
-// mention names an input in a sentence of the report.
-func mention(input flow.Input) string {
-	switch {
-	case input.Name == "":
-		return "the value in the path"
-	case input.In == "query" || input.In == "path":
-		return "the " + input.In + " parameter `" + input.Name + "`"
-	}
-	return "the `" + input.Name + "` " + input.In
 }

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ const (
 	ModelStrategy = "model"
 	// ModelAttempts is how many patches a model may propose for one crash.
 	ModelAttempts = 3
+	// maxRefits is how often it is asked again, within one attempt, for edits that fit.
+	maxRefits = 2
 )
 
 const proposeInstructions = `You repair a crash in a web backend. Make the smallest change that a maintainer would accept, in the file's own style.
@@ -26,13 +29,22 @@ Answer with one JSON object and nothing else:
 {"summary": "one sentence", "assumes": ["what must be true for this to be right"], "edits": [{"file": "path as shown", "old": "exact text that occurs once in the file", "new": "its replacement"}]}
 If the right repair is not evident from the code, give no edits and say why in the summary.`
 
+const misfitNotice = `
+An earlier answer had the edits %.4000s
+They were not applied: %v. Answer again, and copy each "old" exactly from a file above, with enough lines around it to occur once.
+`
+
 type modelPatch struct {
 	Summary string
 	Assumes []string
 	Edits   []modelEdit
 }
 
-type modelEdit struct{ File, Old, New string }
+type modelEdit struct {
+	File string `json:"file"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
 
 // Propose asks the model for a patch. It is told why each earlier candidate for
 // this crash was refused. An error says why there is no patch, and is fit for the report.
@@ -53,21 +65,36 @@ func (m *Model) propose(ctx context.Context, problem Problem, earlier []report.C
 	if len(b.files) == 0 {
 		return Proposal{}, errors.New("no source file is known to take part in the crash")
 	}
-	var patch modelPatch
-	if err := m.ask(ctx, proposeInstructions, b.mask.hide(b.text()+refusedBefore(earlier)), &patch); err != nil {
-		return Proposal{}, err
-	}
-	if len(patch.Edits) == 0 && patch.Summary == "" {
-		return Proposal{}, errNonsense
-	} else if len(patch.Edits) == 0 {
-		return Proposal{}, errors.New("it saw no evident repair: " + oneLine(patch.Summary))
-	}
-	changes := workspace.Changes{}
-	for _, e := range patch.Edits {
-		if err := b.apply(changes, e); err != nil {
+	question := b.mask.hide(b.text() + refusedBefore(earlier))
+	for refits := 0; ; refits++ {
+		patch, err := m.askForPatch(ctx, question)
+		if err != nil {
 			return Proposal{}, err
 		}
+		changes, misfit := b.applyAll(patch.Edits)
+		if misfit == nil {
+			return m.proposalOf(patch, changes), nil
+		}
+		if refits == maxRefits {
+			return Proposal{}, misfit
+		}
+		// Its own words hold no secret, and hiding again would renumber the placeholders in them.
+		edits, _ := json.Marshal(patch.Edits)
+		question += fmt.Sprintf(misfitNotice, edits, misfit)
 	}
+}
+
+func (m *Model) askForPatch(ctx context.Context, question string) (patch modelPatch, err error) {
+	switch err = m.ask(ctx, proposeInstructions, question, &patch); {
+	case err != nil || len(patch.Edits) > 0:
+		return patch, err
+	case patch.Summary == "":
+		return patch, errNonsense
+	}
+	return patch, errors.New("it saw no evident repair: " + oneLine(patch.Summary))
+}
+
+func (m *Model) proposalOf(patch modelPatch, changes workspace.Changes) Proposal {
 	proposal := Proposal{Strategy: ModelStrategy, Summary: oneLine(patch.Summary), Assumes: lines(patch.Assumes), Changes: changes}
 	if proposal.Summary == "" {
 		proposal.Summary = "A patch by " + m.String() + "."
@@ -75,7 +102,7 @@ func (m *Model) propose(ctx context.Context, problem Problem, earlier []report.C
 	if len(proposal.Assumes) == 0 {
 		proposal.Assumes = []string{"The model did not say what it assumes."}
 	}
-	return proposal, nil
+	return proposal
 }
 
 func refusedBefore(earlier []report.Candidate) string {
@@ -88,6 +115,16 @@ func refusedBefore(earlier []report.Candidate) string {
 		fmt.Fprintf(&text, "\nThis patch was refused: %s\n%s\n", strings.TrimSpace(strings.Join(reasons, " ")), candidate.Diff)
 	}
 	return text.String()
+}
+
+func (b briefing) applyAll(edits []modelEdit) (workspace.Changes, error) {
+	changes := workspace.Changes{}
+	for _, e := range edits {
+		if err := b.apply(changes, e); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
 }
 
 // apply makes one edit, to a file that the model was shown and to no other.

@@ -98,6 +98,21 @@ func TestModelProposesAfterWaitingOutARateLimit(t *testing.T) {
 	}
 }
 
+func TestModelIsToldWhenItsEditDoesNotFit(t *testing.T) {
+	misfit := editing("server.js", "shelf.book.length", "0")
+	model, e := serveModel(t, misfit, goodEdit, misfit)
+	proposal, err := model.Propose(t.Context(), problemIn(t, shelfApp), nil)
+	require.NoError(t, err)
+	assert.Contains(t, string(proposal.Changes["server.js"]), "(shelf.books ?? []).length")
+	require.Len(t, e.asked(), 2)
+	assert.Contains(t, e.asked()[1], `"old":"shelf.book.length"`)
+	assert.Contains(t, e.asked()[1], "occurs 0 times in server.js")
+
+	_, err = model.Propose(t.Context(), problemIn(t, shelfApp), nil)
+	assert.ErrorContains(t, err, "occurs 0 times")
+	assert.Len(t, e.asked(), 2+1+maxRefits)
+}
+
 func TestModelAttemptsAreBounded(t *testing.T) {
 	model, e := serveModel(t, goodEdit)
 	_, err := model.Propose(t.Context(), problemIn(t, shelfApp), []report.Candidate{{Strategy: ModelStrategy}, {Strategy: ModelStrategy}, {Strategy: ModelStrategy}})

@@ -11,7 +11,7 @@ import (
 // notFound mends the use of a look-up that found nothing. What the request
 // asked for is answered 404; what another record merely points at becomes null.
 func notFound(s *scene) []fix {
-	return slices.Concat(each(s.absent(), s.emptyResult), each(s.missedKeys(), s.missedEntry), s.raisedByLookup(), s.returnedNothing())
+	return slices.Concat(each(s.absent(), s.emptyResult), each(s.missedKeys(), s.missedEntry), s.raisedByLookup(), s.thrownByLookup(), s.returnedNothing())
 }
 
 func (s *scene) emptyResult(value node) []fix {

@@ -67,6 +67,9 @@ const maxProposals = 4
 // first. There are none where the right answer is not evident from the code.
 func Propose(p Problem) []Proposal {
 	s := newScene(p)
+	if s.isMisrouted() {
+		return nil
+	}
 	for _, strategy := range strategies {
 		var proposals []Proposal
 		for _, f := range strategy.propose(s) {

@@ -33,7 +33,12 @@ func responseSchema(s *scene) []fix {
 	for _, match := range modelViolation.FindAllStringSubmatch(s.crash.Error, -1) {
 		violations = append(violations, violation{fieldAt(match[1]), match[2], match[3]})
 	}
-	if len(violations) == 0 {
+	// A model that checks the request is right to be strict.
+	checksRequest := func(call node) bool {
+		_, ok := s.validatedInput(call)
+		return ok
+	}
+	if len(violations) == 0 || s.is("ValidationError") && slices.ContainsFunc(s.failedCalls(), checksRequest) {
 		return nil
 	}
 	if declared := s.responseModel(); violations[0].field == "" && violations[0].value == "[" {

@@ -145,6 +145,21 @@ func (s *scene) sent(input flow.Input) bool {
 	return input.In == "path" || input.In == "query" && s.query.Has(input.Name)
 }
 
+// sentValue is the text that the request had for a query or path parameter.
+func (s *scene) sentValue(input flow.Input) (string, bool) {
+	if input.In == "query" {
+		return s.query.Get(input.Name), s.query.Has(input.Name)
+	}
+	path, _, _ := strings.Cut(s.crash.Request, "?")
+	segments := strings.Split(path, "/")
+	i := slices.IndexFunc(strings.Split(s.crash.Route, "/"), func(segment string) bool { return strings.TrimSuffix(segment, "?") == ":"+input.Name })
+	if input.In != "path" || i < 0 || i >= len(segments) {
+		return "", false
+	}
+	value, err := url.PathUnescape(segments[i])
+	return value, err == nil
+}
+
 func (s *scene) writer(p *edit.Patch) reply.Writer { return reply.Writer{Tracer: s.Tracer, Patch: p} }
 
 // fix is one way to mend the crash.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/syntax"
@@ -45,10 +46,20 @@ func (t *Tracer) call(call node) Origin {
 		return t.position(receiver)
 	case code.Named(call, "next") && !receiver.Exists():
 		return Origin{Kind: Lookup, Owner: first, Selectors: slices.Collect(first.Find("if_clause", "lambda"))}
-	case code.Named(call, finders...):
+	case code.Named(call, finders...), QuietFinder(call) != "":
 		return Origin{Kind: Lookup, Owner: receiver, Selectors: chainArguments(call)}
 	}
 	return Origin{}
+}
+
+// QuietFinder names the twin of a look-up such as findUniqueOrThrow that gives nothing where that throws, or is "".
+func QuietFinder(call syntax.Node) string {
+	for _, suffix := range []string{"OrThrow", "OrFail"} {
+		if name, throws := strings.CutSuffix(code.Name(call), suffix); throws && name != "get" && slices.Contains(finders, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // chainArguments are the arguments of every call in a.b(x).c(y).

@@ -36,11 +36,29 @@ func (w Writer) Lines(at syntax.Node, refusal Refusal) []string {
 	return w.javascript(at, refusal)
 }
 
+// Refuse is Lines, or else Throw where a JavaScript function cannot answer by itself.
+func (w Writer) Refuse(at syntax.Node, refusal Refusal) []string {
+	if lines := w.Lines(at, refusal); len(lines) > 0 || code.IsPython(at) {
+		return lines
+	}
+	return w.Throw(at, refusal)
+}
+
+// The stand-ins are spelt as a status and a message are, and then replaced by expressions.
+const someStatus, someMessage = 499, "\x00"
+
+// RefuseSaying is Refuse for a message that is an expression.
+func (w Writer) RefuseSaying(at syntax.Node, status int, message string) []string {
+	return filled(w.Refuse(at, Refusal{status, someMessage}), edit.StyleOf(at).Quote(someMessage), message)
+}
+
 // Computed is Lines for a status and a message that are expressions.
 func (w Writer) Computed(at syntax.Node, status, message string) []string {
-	const someStatus, someMessage = 499, "\x00"
-	fill := strings.NewReplacer(strconv.Itoa(someStatus), status, edit.StyleOf(at).Quote(someMessage), message)
-	lines := w.Lines(at, Refusal{someStatus, someMessage})
+	return filled(w.Lines(at, Refusal{someStatus, someMessage}), strconv.Itoa(someStatus), status, edit.StyleOf(at).Quote(someMessage), message)
+}
+
+func filled(lines []string, replacements ...string) []string {
+	fill := strings.NewReplacer(replacements...)
 	for i, line := range lines {
 		lines[i] = fill.Replace(line)
 	}
