@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
@@ -106,7 +107,7 @@ func (s *scene) shapeWritten(file node) flow.Shape {
 	if len(words) == 0 || code.HasWord(name+" "+file.Text(), "setting preference count counter stat config") {
 		return 0
 	}
-	if last := words[len(words)-1]; code.Singular(last) != last {
+	if last := words[len(words)-1]; prose.Singular(last) != last {
 		return flow.List
 	}
 	return 0

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
+
+	"reprobe/engine/prose"
 )
 
 // Model is a language model behind an OpenAI-compatible endpoint. It proposes
@@ -33,6 +35,8 @@ const (
 	maxBusyRetries      = 2
 	maxFailures         = 2
 	maxAnswerBytes      = 1 << 20
+	// maxQuotedRunes bounds each of a model's sentences in a report.
+	maxQuotedRunes = 300
 )
 
 // ModelFromEnv reads REPROBE_MODEL_URL, REPROBE_MODEL, REPROBE_MODEL_KEY and
@@ -140,7 +144,7 @@ func (m *Model) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case status != 0:
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("it answered %d %s: %s", status, http.StatusText(status), oneLine(message)), ": "))
+		return errors.New(strings.TrimSuffix(fmt.Sprintf("it answered %d %s: %s", status, http.StatusText(status), prose.Line(message, maxQuotedRunes)), ": "))
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("it gave no answer in %s", m.timeout)
 	case unreachable:
@@ -173,14 +177,4 @@ func decodeAnswer(text string, result any) error {
 		text = text[start+1:]
 	}
 	return errNonsense
-}
-
-// oneLine makes a model's words fit for a report: short, and without control characters.
-func oneLine(text string) string {
-	const maxRunes = 300
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0x9f }), " "))
-	if len(runes) > maxRunes {
-		return string(runes[:maxRunes]) + "…"
-	}
-	return string(runes)
 }

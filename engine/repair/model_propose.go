@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/engine/workspace"
 )
@@ -91,11 +92,11 @@ func (m *Model) askForPatch(ctx context.Context, question string) (patch modelPa
 	case patch.Summary == "":
 		return patch, errNonsense
 	}
-	return patch, errors.New("it saw no evident repair: " + oneLine(patch.Summary))
+	return patch, errors.New("it saw no evident repair: " + prose.Line(patch.Summary, maxQuotedRunes))
 }
 
 func (m *Model) proposalOf(patch modelPatch, changes workspace.Changes) Proposal {
-	proposal := Proposal{Strategy: ModelStrategy, Summary: oneLine(patch.Summary), Assumes: lines(patch.Assumes), Changes: changes}
+	proposal := Proposal{Strategy: ModelStrategy, Summary: prose.Line(patch.Summary, maxQuotedRunes), Assumes: lines(patch.Assumes), Changes: changes}
 	if proposal.Summary == "" {
 		proposal.Summary = "A patch by " + m.String() + "."
 	}
@@ -131,7 +132,7 @@ func (b briefing) applyAll(edits []modelEdit) (workspace.Changes, error) {
 func (b briefing) apply(changes workspace.Changes, e modelEdit) error {
 	file := b.project.File(strings.TrimPrefix(e.File, "./"))
 	if !slices.Contains(b.files, file) {
-		return fmt.Errorf("it tried to edit %q, which is not one of the source files that it was shown", oneLine(e.File))
+		return fmt.Errorf("it tried to edit %q, which is not one of the source files that it was shown", prose.Line(e.File, maxQuotedRunes))
 	}
 	if strings.Count(e.New, placeholderPrefix) > strings.Count(e.Old, placeholderPrefix) {
 		return errors.New("it tried to copy a secret to another place")
@@ -160,7 +161,7 @@ func lines(sentences []string) []string {
 	const most = 5
 	var kept []string
 	for _, sentence := range sentences {
-		if line := oneLine(sentence); line != "" && len(kept) < most {
+		if line := prose.Line(sentence, maxQuotedRunes); line != "" && len(kept) < most {
 			kept = append(kept, line)
 		}
 	}

@@ -48,8 +48,9 @@ func isEquality(n node) bool {
 	return n.Is(code.Binaries...) && slices.ContainsFunc(equalities, n.HasToken)
 }
 
+// isConcatenation says whether a + has a string among its operands, or a string is added to it next.
 func isConcatenation(n node) bool {
-	return code.Operator(n) == "+" && (n.Field("left").IsString() || n.Field("right").IsString() || isConcatenation(n.Field("left")) || isConcatenation(n.Parent()) && n.Parent().Field("right").IsString())
+	return code.Operator(n) == "+" && (slices.ContainsFunc(concatenated(n), node.IsString) || code.Operator(n.Parent()) == "+" && n.Parent().Field("right").IsString())
 }
 
 // optional makes what is computed from a value null when the value is.

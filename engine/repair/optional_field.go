@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
@@ -140,7 +141,7 @@ func (f field) shape(value node) flow.Shape {
 			return shape
 		}
 	}
-	if measured && code.HasWord(f.key, "name title text description summary body note bio comment content") && code.Singular(f.key) == f.key {
+	if measured && code.HasWord(f.key, "name title text description summary body note bio comment content") && prose.Singular(f.key) == f.key {
 		return flow.Text
 	} else if measured {
 		return flow.List

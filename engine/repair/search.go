@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
@@ -89,7 +90,7 @@ func nounOf(origin flow.Origin) string {
 	for _, name := range names {
 		words := slices.DeleteFunc(code.Words(name), func(word string) bool { return len(word) < 3 || code.HasWord(word, vagueWords) })
 		if len(words) > 0 {
-			words[len(words)-1] = code.Singular(words[len(words)-1])
+			words[len(words)-1] = prose.Singular(words[len(words)-1])
 			return strings.Join(words, " ")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
@@ -142,7 +143,7 @@ func (s *scene) breakCircle(payload node) []fix {
 		isLink := func(value node) bool {
 			return code.IsVariable(value) || value.Is("this") || s.Trace(value).Kind == flow.Lookup
 		}
-		if key := match[1]; (slices.ContainsFunc(s.Samples(key), isLink) || s.isDeclaredField(key)) && code.Singular(key) == key && !payload.Property(key).Exists() {
+		if key := match[1]; (slices.ContainsFunc(s.Samples(key), isLink) || s.isDeclaredField(key)) && prose.Singular(key) == key && !payload.Property(key).Exists() {
 			links = append(links, key)
 		}
 	}

@@ -97,6 +97,9 @@ type flaskConfig struct {
 
 func (config *flaskConfig) Get(name string) eval.Value {
 	for _, source := range slices.Backward(config.sources) {
+		if _, isConfig := source.(*flaskConfig); isConfig {
+			continue // it may lead back to this one
+		}
 		if text, ok := config.machine.Get(source, name).(eval.Text); ok {
 			return eval.Text{S: text.S, Guessed: true}
 		}

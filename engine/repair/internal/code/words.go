@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/prose"
 )
 
 var wordPattern = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
@@ -21,21 +23,8 @@ func Words(text string) []string {
 func HasWord(text, list string) bool {
 	wanted := strings.Fields(list)
 	return slices.ContainsFunc(Words(text), func(word string) bool {
-		return slices.Contains(wanted, word) || slices.Contains(wanted, Singular(word))
+		return slices.Contains(wanted, word) || slices.Contains(wanted, prose.Singular(word))
 	})
-}
-
-// Singular undoes the regular English plurals.
-func Singular(word string) string {
-	switch {
-	case strings.HasSuffix(word, "ies") && len(word) > 4 && word != "movies" && word != "cookies":
-		return word[:len(word)-3] + "y"
-	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "xes"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "shes"):
-		return word[:len(word)-2]
-	case strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), strings.HasSuffix(word, "is"):
-		return word
-	}
-	return strings.TrimSuffix(word, "s")
 }
 
 // Identifier joins words in the naming style of the file that holds at.

@@ -40,11 +40,14 @@ func (t *Tracer) isRequest(n node) bool {
 }
 
 // Bag says which part of the request an expression holds, such as "query" for req.query.
-func (t *Tracer) Bag(n syntax.Node) string {
+func (t *Tracer) Bag(n syntax.Node) string { return t.bag(n, maxDerivation) }
+
+// bag has a budget, since a value can be a copy of itself.
+func (t *Tracer) bag(n node, budget int) string {
 	origin := t.Trace(n)
 	source := origin.Node
 	switch {
-	case origin.Kind == Request:
+	case origin.Kind == Request || budget == 0:
 		return ""
 	case origin.Input.In != "":
 		return origin.Input.In
@@ -63,9 +66,9 @@ func (t *Tracer) Bag(n syntax.Node) string {
 	case code.Named(source, "query", "param", "header") && t.isRequest(code.Receiver(source)):
 		return bags[code.Name(source)]
 	case code.Named(source, "items", "to_dict", "dict", "copy") && code.Receiver(source).Exists():
-		return t.Bag(code.Receiver(source))
+		return t.bag(code.Receiver(source), budget-1)
 	case code.Named(source, "fromEntries") || code.HasWord(code.Name(source), "dict"):
-		return t.Bag(source.Argument(0))
+		return t.bag(source.Argument(0), budget-1)
 	}
 	if pkg, name := t.Project.Origin(source.Callee()); pkg == "next/headers" {
 		return bags[name]
@@ -129,27 +132,29 @@ func (t *Tracer) injected(fn node, p syntax.Parameter) (Origin, bool) {
 const maxDerivation = 12
 
 // Derived finds the one input of which a value is a cut, cleaned or converted form.
-func (t *Tracer) Derived(n syntax.Node) (Origin, bool) {
+func (t *Tracer) Derived(n syntax.Node) (Origin, bool) { return t.derived(n, maxDerivation) }
+
+func (t *Tracer) derived(n node, budget int) (Origin, bool) {
 	var trail []node
-	for range maxDerivation {
+	for ; budget > 0; budget-- {
 		origin := t.Trace(n)
 		trail = append(trail, origin.Trail...)
 		if origin.Kind == Request {
 			origin.Trail = trail
 			return origin, true
 		}
-		if n = t.madeFrom(origin); !n.Exists() {
+		if n = t.madeFrom(origin, budget-1); !n.Exists() {
 			break
 		}
 	}
 	return Origin{}, false
 }
 
-func (t *Tracer) madeFrom(origin Origin) node {
+func (t *Tracer) madeFrom(origin Origin, budget int) node {
 	source := origin.Node
 	switch {
 	case code.IsCall(source, "match", "exec", "search", "fullmatch"):
-		if _, cut := t.Derived(code.Receiver(source)); !cut {
+		if _, cut := t.derived(code.Receiver(source), budget); !cut {
 			return code.First(source.Argument(1), source.Argument(0))
 		}
 		return code.Receiver(source)

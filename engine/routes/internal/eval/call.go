@@ -110,6 +110,12 @@ func (m *Machine) callOrConstruct(callee Value, n syntax.Node, s *scope) Value {
 
 // Call calls a value.
 func (m *Machine) Call(callee Value, c *Call) Value {
+	// A Host may call back without evaluating anything.
+	if m.steps++; m.tooDeep() {
+		return nil
+	}
+	m.nesting++
+	defer func() { m.nesting-- }()
 	switch callee := callee.(type) {
 	case *Function:
 		return m.callFunction(callee, c)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/syntax"
 )
 
@@ -47,11 +48,7 @@ func (t Text) Plus(other Text) Text {
 // Hole is a text that is wholly unknown, and is described by a label.
 func Hole(label string) Text {
 	const longest = 40
-	runes := []rune(strings.Join(strings.Fields(label[:min(len(label), 10*longest)]), " "))
-	if len(runes) > longest {
-		runes = append(runes[:longest], '…')
-	}
-	return Text{S: holeStart + string(runes) + holeEnd}
+	return Text{S: holeStart + prose.Line(label[:min(len(label), 10*longest)], longest) + holeEnd}
 }
 
 // TextOf writes a value as text, or else as a hole named after the expression that gave it.
