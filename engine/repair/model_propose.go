@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// ModelStrategy is the Strategy of what a model proposes.
-	ModelStrategy = "model"
+	// modelStrategy is the Strategy of what a model proposes.
+	modelStrategy = "model"
 	// ModelAttempts is how many patches a model may propose for one crash.
 	ModelAttempts = 3
 	// maxRefits is how often it is asked again, within one attempt, for edits that fit.
@@ -58,7 +58,7 @@ func (m *Model) Propose(ctx context.Context, problem Problem, earlier []report.C
 }
 
 func (m *Model) propose(ctx context.Context, problem Problem, earlier []report.Candidate) (Proposal, error) {
-	own := slices.DeleteFunc(slices.Clone(earlier), func(c report.Candidate) bool { return c.Strategy != ModelStrategy })
+	own := slices.DeleteFunc(slices.Clone(earlier), func(c report.Candidate) bool { return c.Strategy != modelStrategy })
 	if len(own) >= ModelAttempts {
 		return Proposal{}, fmt.Errorf("it has had its %d attempts", ModelAttempts)
 	}
@@ -96,7 +96,7 @@ func (m *Model) askForPatch(ctx context.Context, question string) (patch modelPa
 }
 
 func (m *Model) proposalOf(patch modelPatch, changes workspace.Changes) Proposal {
-	proposal := Proposal{Strategy: ModelStrategy, Summary: prose.Line(patch.Summary, maxQuotedRunes), Assumes: lines(patch.Assumes), Changes: changes}
+	proposal := Proposal{Strategy: modelStrategy, Summary: prose.Line(patch.Summary, maxQuotedRunes), Assumes: lines(patch.Assumes), Changes: changes}
 	if proposal.Summary == "" {
 		proposal.Summary = "A patch by " + m.String() + "."
 	}

@@ -46,7 +46,7 @@ func (m *Model) Review(ctx context.Context, problem Problem, proposal Proposal) 
 		return checked
 	}
 	review := report.Review{Reviewer: m.String(), Objections: objections}
-	if proposal.Strategy == ModelStrategy {
+	if proposal.Strategy == modelStrategy {
 		// Nobody is the only judge of their own work.
 		review.Reviewer, review.Objections = m.String()+" and "+builtInName, append(objections, checked.Objections...)
 	}

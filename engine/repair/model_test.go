@@ -86,7 +86,7 @@ func TestModelSettings(t *testing.T) {
 
 func TestModelProposesAfterWaitingOutARateLimit(t *testing.T) {
 	model, e := serveModel(t, refusing(429, "slow down"), goodEdit)
-	earlier := []report.Candidate{{Strategy: ModelStrategy, Diff: "+first try", Reason: "GET /hours changed its answer"}}
+	earlier := []report.Candidate{{Strategy: modelStrategy, Diff: "+first try", Reason: "GET /hours changed its answer"}}
 	proposal, err := model.Propose(t.Context(), problemIn(t, shelfApp), earlier)
 	require.NoError(t, err)
 	assert.Equal(t, "Count no books as none.", proposal.Summary)
@@ -115,7 +115,7 @@ func TestModelIsToldWhenItsEditDoesNotFit(t *testing.T) {
 
 func TestModelAttemptsAreBounded(t *testing.T) {
 	model, e := serveModel(t, goodEdit)
-	_, err := model.Propose(t.Context(), problemIn(t, shelfApp), []report.Candidate{{Strategy: ModelStrategy}, {Strategy: ModelStrategy}, {Strategy: ModelStrategy}})
+	_, err := model.Propose(t.Context(), problemIn(t, shelfApp), []report.Candidate{{Strategy: modelStrategy}, {Strategy: modelStrategy}, {Strategy: modelStrategy}})
 	assert.ErrorContains(t, err, "it has had its 3 attempts")
 	assert.Empty(t, e.asked())
 }
@@ -164,7 +164,7 @@ func TestModelReview(t *testing.T) {
 	problem := problemIn(t, shelfApp)
 	good, bad := replacing(t, problem, "shelf.books", "(shelf.books ?? [])"), replacing(t, problem, "shelf.books.length", "0")
 	ownBad := bad
-	ownBad.Strategy = ModelStrategy
+	ownBad.Strategy = modelStrategy
 	const approval, fallback = `{"approve": true, "objections": []}`, "built-in checks (model tiny could not review: "
 	for name, test := range map[string]struct {
 		answer   http.HandlerFunc

@@ -20,7 +20,7 @@ func (t *Tracer) Ingredients(n syntax.Node) []Input {
 		}
 		seen[part] = true
 		origin := t.Trace(part)
-		input := Input{In: t.Bag(part)}
+		input := Input{In: t.bag(part)}
 		if derived, ok := t.Derived(part); ok && len(partsOf(origin.Node)) < 2 {
 			input = derived.Input
 		}

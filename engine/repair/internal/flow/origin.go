@@ -248,7 +248,7 @@ func (t *Tracer) position(collection node) Origin {
 }
 
 func (t *Tracer) field(owner node, key string) Origin {
-	if in := t.Bag(owner); in != "" {
+	if in := t.bag(owner); in != "" {
 		return Origin{Kind: Request, Owner: owner, Key: key, Input: Input{in, key}}
 	}
 	if t.isRequest(owner) && slices.Contains(urlFields, key) {

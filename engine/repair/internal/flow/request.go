@@ -39,11 +39,11 @@ func (t *Tracer) isRequest(n node) bool {
 	return isHandler && fn.Exists() && !code.IsPython(fn) && code.Param(fn, 0) == origin || code.Named(origin, "req", "request")
 }
 
-// Bag says which part of the request an expression holds, such as "query" for req.query.
-func (t *Tracer) Bag(n syntax.Node) string { return t.bag(n, maxDerivation) }
+// bag says which part of the request an expression holds, such as "query" for req.query.
+func (t *Tracer) bag(n node) string { return t.bagWithin(n, maxDerivation) }
 
-// bag has a budget, since a value can be a copy of itself.
-func (t *Tracer) bag(n node, budget int) string {
+// bagWithin has a budget, since a value can be a copy of itself.
+func (t *Tracer) bagWithin(n node, budget int) string {
 	origin := t.Trace(n)
 	source := origin.Node
 	switch {
@@ -66,9 +66,9 @@ func (t *Tracer) bag(n node, budget int) string {
 	case code.Named(source, "query", "param", "header") && t.isRequest(code.Receiver(source)):
 		return bags[code.Name(source)]
 	case code.Named(source, "items", "to_dict", "dict", "copy") && code.Receiver(source).Exists():
-		return t.bag(code.Receiver(source), budget-1)
+		return t.bagWithin(code.Receiver(source), budget-1)
 	case code.Named(source, "fromEntries") || code.HasWord(code.Name(source), "dict"):
-		return t.bag(source.Argument(0), budget-1)
+		return t.bagWithin(source.Argument(0), budget-1)
 	}
 	if pkg, name := t.Project.Origin(source.Callee()); pkg == "next/headers" {
 		return bags[name]
@@ -86,8 +86,8 @@ func (t *Tracer) getter(call node) (Input, bool) {
 	name, named := t.Project.StringValue(call.Argument(0))
 	switch {
 	case !named || !receiver.Exists():
-	case slices.Contains([]string{"get", "getlist", "getAll"}, method) && t.Bag(receiver) != "":
-		return Input{t.Bag(receiver), name}, true
+	case slices.Contains([]string{"get", "getlist", "getAll"}, method) && t.bag(receiver) != "":
+		return Input{t.bag(receiver), name}, true
 	case method == "get" && t.isRequest(receiver):
 		return Input{"header", name}, true
 	case bags[method] != "" && t.isRequest(receiver):
@@ -212,7 +212,7 @@ func (t *Tracer) Sources(expressions []syntax.Node, visit func(Origin)) {
 		origin := t.Trace(n)
 		visit(origin)
 		switch source := origin.Node; {
-		case origin.Kind == Request || t.Bag(n) != "" || source.IsFunction() || source.IsClass():
+		case origin.Kind == Request || t.bag(n) != "" || source.IsFunction() || source.IsClass():
 		case origin.Kind != Computed:
 			queue = append(append(queue, origin.Owner), origin.Selectors...)
 		case source.IsCall():

@@ -73,8 +73,8 @@ func (f *Function) Wrapped() *Function {
 	return nil
 }
 
-// IsDecorated says whether one of the Decorators has one of the names.
-func (f *Function) IsDecorated(names ...string) bool {
+// isDecorated says whether one of the Decorators has one of the names.
+func (f *Function) isDecorated(names ...string) bool {
 	return slices.ContainsFunc(f.Decorators, func(d *Outside) bool { return slices.Contains(names, d.Last()) })
 }
 
@@ -83,7 +83,7 @@ func (f *Function) takesReceiver(receiver Value) bool {
 		return !f.Node.Is("arrow_function")
 	}
 	object, isObject := receiver.(*Object)
-	return f.IsDecorated("classmethod") || isObject && object.Class != nil && f.class != nil && !f.IsDecorated("staticmethod")
+	return f.isDecorated("classmethod") || isObject && object.Class != nil && f.class != nil && !f.isDecorated("staticmethod")
 }
 
 // frame is a call in progress.

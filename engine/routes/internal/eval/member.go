@@ -88,7 +88,7 @@ func (m *Machine) bound(v, receiver Value) Value {
 	}
 	method := *function
 	method.this = receiver
-	if function.Node.HasToken("get") || function.IsDecorated("property", "cached_property") {
+	if function.Node.HasToken("get") || function.isDecorated("property", "cached_property") {
 		return m.Call(&method, &Call{})
 	}
 	return &method
