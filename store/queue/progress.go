@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/store"
 )
@@ -15,7 +17,7 @@ import (
 const (
 	// These bound what one attempt at a run streams. The log that it stores at its end is bounded apart.
 	maxLogLines  = 5000
-	maxLineBytes = 2000
+	maxLineRunes = 2000
 	// flushGap gathers a burst of events into one write.
 	flushGap = 25 * time.Millisecond
 )
@@ -25,6 +27,7 @@ const (
 type recorder struct {
 	store *store.Store
 	job   *store.Job
+	log   *slog.Logger
 
 	mu       sync.Mutex
 	pending  []store.RunEvent
@@ -34,8 +37,8 @@ type recorder struct {
 }
 
 // record calls lost when the run is no longer this worker's.
-func record(ctx context.Context, s *store.Store, job *store.Job, heartbeat time.Duration, lost func(error)) *recorder {
-	r := &recorder{store: s, job: job, wake: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{})}
+func record(ctx context.Context, s *store.Store, job *store.Job, log *slog.Logger, heartbeat time.Duration, lost func(error)) *recorder {
+	r := &recorder{store: s, job: job, log: log, wake: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{})}
 	go func() {
 		defer close(r.closed)
 		if err := r.loop(ctx, heartbeat); err != nil {
@@ -55,8 +58,8 @@ func (r *recorder) add(event report.Event) {
 			return
 		case r.logLines > maxLogLines:
 			event.Text = fmt.Sprintf("[Only the first %d lines are shown live. The log can be downloaded when the run ends.]", maxLogLines)
-		case len(event.Text) > maxLineBytes:
-			event.Text = event.Text[:maxLineBytes] + "…"
+		default:
+			event.Text = prose.Cut(event.Text, maxLineRunes)
 		}
 	}
 	if event.Route != nil {
@@ -101,12 +104,15 @@ func (r *recorder) flush(ctx context.Context) error {
 	batch := r.pending
 	r.pending = nil
 	r.mu.Unlock()
-	for refusals := 0; ; {
+	for refusals, warned := 0, false; ; warned = true {
 		err := r.store.RecordProgress(ctx, r.job, batch)
 		if err == nil || errors.Is(err, store.ErrRunLost) {
 			return err
 		}
-		if r.store.Ping(ctx) == nil {
+		if !warned {
+			r.log.Warn("the run's progress could not be stored yet", "error", err)
+		}
+		if isRefusal(ctx, r.store, err) {
 			refusals++
 		}
 		if refusals == maxRefusals || !pause(ctx, retryPause) {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river"
 
 	"reprobe/store"
@@ -44,7 +46,7 @@ func (w *runWorker) Work(ctx context.Context, queued *river.Job[store.RunArgs]) 
 	}
 	log := w.Logger.With("run", job.Run.ID, "project", job.Project.Name, "attempt", job.Run.Attempt)
 	log.Info("run started")
-	outcome, err := w.perform(ctx, patient, job)
+	outcome, err := w.perform(ctx, patient, log, job)
 	switch {
 	case errors.Is(err, store.ErrRunLost):
 	case err != nil && ctx.Err() != nil:
@@ -63,15 +65,15 @@ func (w *runWorker) Work(ctx context.Context, queued *river.Job[store.RunArgs]) 
 }
 
 // perform does the run under ctx, while its progress is recorded under patient.
-func (w *runWorker) perform(ctx, patient context.Context, job *store.Job) (outcome store.Outcome, err error) {
+func (w *runWorker) perform(ctx, patient context.Context, log *slog.Logger, job *store.Job) (outcome store.Outcome, err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	defer time.AfterFunc(w.RunTimeout, func() { abort(errTooLong) }).Stop()
-	progress := record(patient, w.Store, job, min(time.Second, w.WorkerTimeout/4), abort)
+	progress := record(patient, w.Store, job, log, min(time.Second, w.WorkerTimeout/4), abort)
 	defer progress.close()
 	defer func() {
 		if fault := recover(); fault != nil {
-			w.Logger.Error("panic in a run", "run", job.Run.ID, "panic", fault, "stack", string(debug.Stack()))
+			log.Error("panic in a run", "panic", fault, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 		switch cause := context.Cause(ctx); {
@@ -85,7 +87,7 @@ func (w *runWorker) perform(ctx, patient context.Context, job *store.Job) (outco
 	return w.Run(ctx, job, progress.add)
 }
 
-// finish waits for a database that is away. An outcome that it will not take becomes an error.
+// finish waits for a database that is away or out of room. An outcome that it will not take becomes an error.
 func (w *runWorker) finish(ctx context.Context, log *slog.Logger, job *store.Job, outcome store.Outcome) error {
 	for refusals := 0; ; {
 		err := w.Store.FinishRun(ctx, job, outcome)
@@ -98,7 +100,7 @@ func (w *runWorker) finish(ctx context.Context, log *slog.Logger, job *store.Job
 			return nil
 		case errors.Is(err, store.ErrRunLost):
 			return err
-		case w.Store.Ping(ctx) == nil:
+		case isRefusal(ctx, w.Store, err):
 			refusals++
 		}
 		log.Warn("the run's outcome could not be stored yet", "error", err)
@@ -109,6 +111,15 @@ func (w *runWorker) finish(ctx context.Context, log *slog.Logger, job *store.Job
 			outcome = store.Outcome{Error: "the run's outcome could not be stored: " + err.Error()}
 		}
 	}
+}
+
+// isRefusal tells a write that the database will never take from one that it cannot take for now.
+func isRefusal(ctx context.Context, s *store.Store, err error) bool {
+	const insufficientResources = "53"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(failure.Code, insufficientResources) {
+		return false
+	}
+	return s.Ping(ctx) == nil
 }
 
 // outlast gives a context that ends some time after ctx does.
