@@ -95,6 +95,17 @@ func TestVerifyJudgesFlaskPatches(t *testing.T) {
 	})
 }
 
+func TestAnErrorHandlerMendsOnlyWhatTheAppRaisesOnPurpose(t *testing.T) {
+	t.Parallel()
+	handling := func(class string) string {
+		return "@app.errorhandler(" + class + ")\ndef refuse(error):\n    return {}, 409\n\n\ndef count"
+	}
+	judgeClaims(t, "error_classes.txtar", "app.py", []claim{
+		{"the app's own class", []string{"def count", handling("Closed"), "nmae", "name"}, report.Resolved, ""},
+		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "OperationalError: no such column: nmae still escapes"},
+	})
+}
+
 func TestVerifyMissesNoWorkThatGivesNoResult(t *testing.T) {
 	t.Parallel()
 	const work = "  console.log(job.owner.name);\n  record(job.steps.length);\n  res.send('ok');\n"

@@ -11,6 +11,7 @@ import (
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
 	"reprobe/engine/routes"
+	"reprobe/engine/syntax"
 	"reprobe/engine/witness"
 )
 
@@ -64,23 +65,38 @@ func (t *trial) ranAgain(before, after *probe.Answer) bool {
 }
 
 // stillEscapes refuses an exception that leaves the handler, unless it asks for the 4xx that was answered.
-func (t *trial) stillEscapes(_ crash.Finding, a *probe.Answer) string {
+func (t *trial) stillEscapes(f crash.Finding, a *probe.Answer) string {
 	for _, e := range a.Trace.Errors {
 		if e.How != witness.Escaped || e.Status == a.Status && a.Status >= 300 {
 			continue
 		}
 		// The app's own classes of error often get their status in its error handler.
 		isOwnClass := e.Status == 0 && e.Code == "" && !crash.IsCodeError(e) && !plainError.MatchString(e.Type)
-		if a.Status/100 != 4 || !isOwnClass {
+		if a.Status/100 != 4 || !isOwnClass || t.isOnlyRelabelled(f, e) {
 			return e.Title() + " still escapes the handler"
 		}
 	}
 	return ""
 }
 
+// isOnlyRelabelled spots the very error of the crash under a new status. That is a
+// fix only for one which the app throws itself, or whose class blames the request.
+func (t *trial) isOnlyRelabelled(f crash.Finding, e witness.Error) bool {
+	frames := t.Client.Locator().Frames(e)
+	isAppsOwn := len(frames) > 0 && frames[0].App && isThrow(t.examiner.Project.NodeAt(frames[0].File, frames[0].Line, frames[0].Column))
+	return e.Type == f.Error.Type && !isAppsOwn && !(blamesRequest.MatchString(e.Type) && readsRequest(t.Declared, f))
+}
+
+// isThrow also takes the making of an error, which is where JavaScript's stacks begin.
+func isThrow(at syntax.Node) bool {
+	kinds := []string{"raise_statement", "throw_statement", "new_expression"}
+	return at.Is(kinds...) || at.Ancestor(kinds...).Exists() || at.Function().FunctionName() == "constructor"
+}
+
 var (
-	plainError  = regexp.MustCompile(`^(Error|Exception|thrown value|URIError|(Runtime|OS|FileNotFound|JSONDecode|Unicode\w+|Overflow|Lookup|Assertion|ResponseValidation)Error|StopIteration)$`)
-	credentials = regexp.MustCompile(`(?i)header|auth|cookie|session|token|bearer|api.?key|jwt|req\w*\.(get|user)\b|current_user|g\.user`)
+	plainError    = regexp.MustCompile(`^(Error|Exception|thrown value|URIError|(Runtime|OS|FileNotFound|JSONDecode|Unicode\w+|Overflow|Lookup|Assertion|ResponseValidation)Error|StopIteration)$`)
+	blamesRequest = regexp.MustCompile(`Valid|valid|Zod|Cast|Parse|NotFound|DoesNotExist|NoResult|Token|Unauthori|Forbidden|BadRequest`)
+	credentials   = regexp.MustCompile(`(?i)header|auth|cookie|session|token|bearer|api.?key|jwt|req\w*\.(get|user)\b|current_user|g\.user`)
 )
 
 // locked refuses a 4xx that turns the request away for something that the crash had nothing to do with.
