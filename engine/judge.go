@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,12 +15,18 @@ import (
 	"reprobe/engine/verify"
 )
 
+// MaxPatchBytes is far more than any fix needs.
+const MaxPatchBytes = 32 << 20
+
 // Verify judges anyone's patch on every crash of the app in dir, or on the one
 // request that is named. It takes no claim: the caller records that beside the outcome.
 func Verify(ctx context.Context, dir string, patch []byte, request string, options Options, progress report.Progress) (*report.Verification, error) {
 	request, err := requestTarget(request)
 	if err != nil {
 		return nil, err
+	}
+	if len(patch) > MaxPatchBytes {
+		return nil, &report.InputError{Err: fmt.Errorf("the patch is larger than %d MB", MaxPatchBytes>>20)}
 	}
 	j := judgement{patch: string(patch), request: request}
 	result, err := perform(ctx, dir, options, progress, func(r *run) error {

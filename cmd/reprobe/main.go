@@ -16,7 +16,10 @@ import (
 	"reprobe/engine/report"
 )
 
-func main() { os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	endFatalFaultsAsInternal()
+	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 func execute(args []string, stdout, stderr io.Writer) (code int) {
 	defer func() {

@@ -10,24 +10,23 @@ func rootCommand() *cobra.Command {
 		Use:           "reprobe",
 		Short:         "Boot a backend, probe it, reproduce its crashes and prove their fixes",
 		Example:       "  reprobe run ./my-api\n  reprobe serve --demo",
-		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		// One line for each command.
-		mobileCommand(),
-		draftCommand(),
-		auditCommand(),
-		mcpCommand(),
-		routesCommand(),
-		runCommand(),
-		verifyCommand(),
-		serveCommand(),
-		workerCommand(),
-		resetPasswordCommand(),
-		backupCommand(),
-		restoreCommand(),
+		runCommand(), verifyCommand(), routesCommand(), draftCommand(), auditCommand(), mcpCommand(), mobileCommand(),
+		serveCommand(), workerCommand(), backupCommand(), restoreCommand(), resetPasswordCommand(),
 	)
+	root.SetVersionTemplate("reprobe version {{.Version}}\n")
+	offerVersion(root)
 	return root
+}
+
+func offerVersion(cmd *cobra.Command) {
+	cmd.Version = version
+	// Cobra's own flag would take -v as well, which reads as "verbose".
+	cmd.Flags().Bool("version", false, "print Reprobe's version")
+	for _, child := range cmd.Commands() {
+		offerVersion(child)
+	}
 }

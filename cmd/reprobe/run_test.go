@@ -48,6 +48,7 @@ func TestABadInvocationIsExit2AndNamesItsCause(t *testing.T) {
 		"config.yaml:1":      {"run", "--json", misspelt},
 		`"patch" not set`:    {"verify", empty},
 		"no such file":       {"verify", "--patch", "gone.patch", empty},
+		"larger than 32 MB":  {"verify", "--patch", "/dev/zero", empty},
 		"must be a path":     {"verify", "--patch", os.DevNull, "--request", "http://localhost/a", empty},
 	} {
 		stdout, stderr, code := invoke(args...)
@@ -68,20 +69,38 @@ func TestAPanicIsExit3(t *testing.T) {
 	assert.Equal(t, report.ExitInternal, exitCode(errors.New("the disk is full"), &stderr))
 }
 
-func TestEveryCommandHasAnExample(t *testing.T) {
+func TestAFaultThatNothingRecoversFromIsExit3(t *testing.T) {
+	t.Parallel()
+	cmd := reprobeProcess(t, "verify", "--patch", "-", t.TempDir())
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	patch, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	// More than a pipe holds, so that the command is running by the time that this returns.
+	_, err = patch.Write(make([]byte, 2<<20))
+	require.NoError(t, err)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGSEGV))
+	require.Error(t, cmd.Wait())
+	assert.Equal(t, report.ExitInternal, cmd.ProcessState.ExitCode())
+	assert.Contains(t, stderr.String(), "SIGSEGV")
+}
+
+func TestEveryCommandHasAnExampleAndAVersion(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		assert.Contains(t, cmd.Example, "reprobe", cmd.CommandPath())
+		stdout, _, code := invoke(append(strings.Fields(cmd.CommandPath())[1:], "--version")...)
+		assert.Zero(t, code, cmd.CommandPath())
+		assert.Equal(t, "reprobe version dev\n", stdout, cmd.CommandPath())
 		for _, child := range cmd.Commands() {
 			check(child)
 		}
 	}
 	check(rootCommand())
-	for _, args := range [][]string{{"--version"}, {"completion", "bash"}} {
-		stdout, _, code := invoke(args...)
-		assert.Zero(t, code)
-		assert.Contains(t, stdout, "reprobe")
-	}
+	stdout, _, code := invoke("completion", "bash")
+	assert.Zero(t, code)
+	assert.Contains(t, stdout, "reprobe")
 }
 
 func TestARunsPatchAppliesAndVerifies(t *testing.T) {

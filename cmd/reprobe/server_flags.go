@@ -32,7 +32,7 @@ func workFlags(flags *pflag.FlagSet, data *service.Data, work *service.Work) {
 // readSettings fills the flags that were not given from the environment, and lists the files that it read.
 func readSettings(cmd *cobra.Command) (files []string, err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if err != nil || flag.Changed || flag.Name == "help" {
+		if err != nil || flag.Changed || flag.Name == "help" || flag.Name == "version" {
 			return
 		}
 		name := "REPROBE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))

@@ -57,9 +57,15 @@ blocked (exit 1)     the crash could not be reproduced, or the patch breaks some
 	return cmd
 }
 
-func readPatch(name string, stdin io.Reader) ([]byte, error) {
-	if name == "-" {
-		return io.ReadAll(stdin)
+// readPatch reads just enough of a patch that is too large for the engine to refuse it.
+func readPatch(name string, source io.Reader) ([]byte, error) {
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
 	}
-	return os.ReadFile(name)
+	return io.ReadAll(io.LimitReader(source, engine.MaxPatchBytes+1))
 }
