@@ -72,5 +72,8 @@ func (r *run) noteOddities() {
 			odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself listed that id.", a.Target))
 		}
 	}
+	for _, path := range r.survey.DeadLinks() {
+		odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself links to it.", path))
+	}
 	r.note(odd[:min(len(odd), most)]...)
 }

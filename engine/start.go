@@ -56,7 +56,7 @@ func (r *run) install(ctx context.Context) (err error) {
 func (r *run) boot(ctx context.Context) error {
 	r.begin(report.PhaseBoot, "Starting "+r.app.Start())
 	r.client = probe.NewClient(r.app, r.config)
-	r.client.Declares = r.checks.declares
+	r.client.Declares, r.client.Declared = r.checks.declares, r.declared
 	if err := r.client.Boot(ctx); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (m manifest) needsBuild(script string) bool {
 	if strings.Contains(script, "next start") {
 		return !strings.Contains(script, "next build")
 	}
-	tsconfig, _ := textfile.ParseJSON("", m.read("tsconfig.json"))
+	tsconfig, _ := textfile.ParseToolJSON("", m.read("tsconfig.json"))
 	outDir := path.Clean(textAt(tsconfig, "compilerOptions", "outDir"))
 	return slices.ContainsFunc(nodeFiles(script), func(file string) bool {
 		if file == "." {
@@ -114,7 +114,7 @@ func (n *nodeStack) turnOnSourceMaps(built bool) error {
 
 // withSourceMaps gives a tsconfig.json that writes maps, or "" if it is best left alone.
 func withSourceMaps(text string) string {
-	parsed, _ := textfile.ParseJSON("", text)
+	parsed, _ := textfile.ParseToolJSON("", text)
 	if parsed == nil || parsed.Kind != textfile.Object {
 		return ""
 	}

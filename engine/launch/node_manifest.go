@@ -16,7 +16,7 @@ type manifest struct {
 }
 
 func readManifest(f folder) (manifest, error) {
-	json, err := textfile.ParseJSON(path.Join(f.dir, "package.json"), f.read("package.json"))
+	json, err := textfile.ParseToolJSON(path.Join(f.dir, "package.json"), f.read("package.json"))
 	if err != nil {
 		return manifest{folder: f}, &Obstacle{
 			Cause: "The app's manifest cannot be read: " + err.Error() + ".",

@@ -116,7 +116,7 @@ func (m manifest) serverAmong(c call, depth int) string {
 
 func (m manifest) withoutNodemon(c call, depth int) string {
 	settings := m.json.Get("nodemonConfig")
-	if file, _ := textfile.ParseJSON("", m.read(cmp.Or(c.option("--config"), "nodemon.json"))); file != nil {
+	if file, _ := textfile.ParseToolJSON("", m.read(cmp.Or(c.option("--config"), "nodemon.json"))); file != nil {
 		settings = file
 	}
 	for _, variable := range itemsOf(settings.Get("env")) {

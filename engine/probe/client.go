@@ -25,6 +25,8 @@ const (
 type Client struct {
 	// Declares says whether the owner expects a request to get that status.
 	Declares func(r Request, status int) bool
+	// Declared lists the source's routes, which the first boot waits a moment for.
+	Declared []routes.Route
 
 	app     *app.App
 	config  config.Config
@@ -33,7 +35,9 @@ type Client struct {
 
 	process *app.Process
 	live    []liveRoute
-	session session
+	// fullTable is the size to which live grows, in an app that mounts routes late.
+	fullTable int
+	session   session
 	// sinceBoot lists the requests that the process has had.
 	sinceBoot []*Answer
 	// fallback is what the app says to a path that it does not have.
@@ -83,6 +87,7 @@ func (c *Client) Boot(ctx context.Context) error {
 	}
 	c.process, c.sinceBoot = process, nil
 	c.readTable()
+	c.awaitLateRoutes(ctx)
 	c.logIn(ctx)
 	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -35,6 +36,13 @@ func (r *row) isLinkOnly() bool { return slices.Equal(r.Sources, []report.Source
 
 // isOnlyTheFrontDoor says that the row stands for our first request to "/", which nothing declares or links to.
 func (r *row) isOnlyTheFrontDoor() bool { return r.Path == "/" && r.isLinkOnly() && r.links == 0 }
+
+// isDeadLink says that only a link spoke of the path, and the app does not have it.
+func (r *row) isDeadLink() bool {
+	return r.isLinkOnly() && !r.isOnlyTheFrontDoor() && len(r.answers) > 0 && !slices.ContainsFunc(r.answers, func(a *Answer) bool {
+		return a.Status != http.StatusNotFound || a.Miss != report.ReasonNotServed || a.Failed()
+	})
+}
 
 var missOrder = []report.Reason{report.ReasonNeedsParameter, report.ReasonNeedsLogin, report.ReasonNotServed, report.ReasonNotReached}
 

@@ -253,12 +253,23 @@ func (s *Survey) Routes() []report.Route {
 	var table []report.Route
 	for _, r := range s.rows {
 		state := r.state()
-		if r.isOnlyTheFrontDoor() && state.State != report.Probed {
+		if r.isOnlyTheFrontDoor() && state.State != report.Probed || r.isDeadLink() {
 			continue
 		}
 		table = append(table, state)
 	}
 	return table
+}
+
+// DeadLinks lists the paths that the app links to and does not have. They are no routes.
+func (s *Survey) DeadLinks() []string {
+	var paths []string
+	for _, r := range s.rows {
+		if r.isDeadLink() {
+			paths = append(paths, r.Path)
+		}
+	}
+	return paths
 }
 
 // TurnedAway counts the GET routes whose every answer asked for a login, whether or not their handler ran.

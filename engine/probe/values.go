@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/routes"
 )
 
@@ -98,7 +99,7 @@ func (s *Survey) listsFor(r *row, values map[string]string, name string) []list 
 	add(true, func(path string) bool { return path == parent+"/all" || path == parent+"/list" })
 	add(true, func(path string) bool {
 		_, last := splitLast(path)
-		return noun != "" && singular(last) == singular(noun) && !strings.Contains(before, ":")
+		return noun != "" && isSameNoun(last, noun) && !strings.Contains(before, ":")
 	})
 	// /api/id/:id and /users/by-name/:name belong to the list above them.
 	add(true, func(path string) bool {
@@ -107,7 +108,7 @@ func (s *Survey) listsFor(r *row, values map[string]string, name string) []list 
 	if resource, isID := strings.CutSuffix(plainName(name), "id"); isID && len(resource) > 2 {
 		add(true, func(path string) bool {
 			_, last := splitLast(path)
-			return singular(plainName(last)) == singular(resource)
+			return isSameNoun(last, resource)
 		})
 		add(false, func(string) bool { return true })
 	}
@@ -119,11 +120,9 @@ func splitLast(path string) (above, last string) {
 	return path[:max(i, 0)], path[i+1:]
 }
 
-func singular(noun string) string {
-	if stem, found := strings.CutSuffix(noun, "ies"); found {
-		return stem + "y"
-	}
-	return strings.TrimRight(strings.ToLower(noun), "es")
+func isSameNoun(a, b string) bool {
+	a, b = plainName(a), plainName(b)
+	return prose.Singular(a) == prose.Singular(b) || a == b+"es" || b == a+"es"
 }
 
 // Shape is equal for patterns that differ only in their parameters' names or a last slash.

@@ -19,7 +19,16 @@ var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 // no duplicate key. A text without a value gives nil. Errors are a
 // *report.InputError that names file.
 func ParseJSON(file, text string) (*Node, error) {
-	p := &jsonParser{file: file, text: text, line: 1}
+	return (&jsonParser{file: file, text: text, line: 1}).document()
+}
+
+// ParseToolJSON is ParseJSON for another tool's file, such as package.json. As
+// in that tool, the last of two equal keys wins.
+func ParseToolJSON(file, text string) (*Node, error) {
+	return (&jsonParser{file: file, text: text, line: 1, lastKeyWins: true}).document()
+}
+
+func (p *jsonParser) document() (*Node, error) {
 	if err := p.skipSpace(); err != nil || p.atEnd() {
 		return nil, err
 	}
@@ -37,8 +46,9 @@ func ParseJSON(file, text string) (*Node, error) {
 }
 
 type jsonParser struct {
-	file, text string
-	at, line   int
+	file, text  string
+	at, line    int
+	lastKeyWins bool
 }
 
 func (p *jsonParser) atEnd() bool  { return p.at >= len(p.text) }
@@ -113,7 +123,9 @@ func (p *jsonParser) value(depth int) (n *Node, err error) {
 		err = n.Errorf("values are nested more than %d deep", maxDepth)
 	case p.take("{"):
 		n.Kind = Object
-		if err = p.items(n, depth); err == nil {
+		if err = p.items(n, depth); err == nil && p.lastKeyWins {
+			dropShadowed(n)
+		} else if err == nil {
 			err = refuseDuplicates(n)
 		}
 	case p.take("["):

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"reprobe/engine/report"
@@ -182,4 +183,12 @@ func refuseDuplicates(object *Node) error {
 		firstLine[member.Key] = member.Line
 	}
 	return nil
+}
+
+func dropShadowed(object *Node) {
+	last := make(map[string]*Node, len(object.Items))
+	for _, member := range object.Items {
+		last[member.Key] = member
+	}
+	object.Items = slices.DeleteFunc(object.Items, func(member *Node) bool { return last[member.Key] != member })
 }
