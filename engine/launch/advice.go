@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/prose"
 )
 
 // symptom is a kind of failure that a line of config or a command can mend.
@@ -37,7 +39,7 @@ var symptoms = []symptom{
 // of a failed boot or the error of a route whose environment is not ready.
 func (p *Plan) Advice(log string) []string {
 	const longestLog = 64 << 10
-	log = colour.ReplaceAllString(log[max(0, len(log)-longestLog):], "")
+	log = prose.Plain(log[max(0, len(log)-longestLog):])
 	var advice []string
 	for _, s := range symptoms {
 		var names []string

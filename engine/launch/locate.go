@@ -79,7 +79,7 @@ func startsFromAbove(start string, below []backend) bool {
 var pythonCommand = regexp.MustCompile(`\b(python[\d.]*|flask|gunicorn|uvicorn|hypercorn|daphne|waitress-serve|fastapi|uv|poetry|pipenv)\b|\.py\b`)
 
 func examine(f folder, start string) backend {
-	node, python := backend{f, Node, nodeEvidence(f)}, backend{f, Python, noApp}
+	node, python := backend{f, languageNode, nodeEvidence(f)}, backend{f, languagePython, noApp}
 	if node.evidence < serves || pythonCommand.MatchString(start) {
 		python.evidence = pythonEvidence(f)
 	}

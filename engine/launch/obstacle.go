@@ -27,7 +27,6 @@ func setting(line, when string) string {
 }
 
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	// tellingLines find the line that says why a tool failed, the most telling kind first.
 	tellingLines = []*regexp.Regexp{
 		regexp.MustCompile(`(?m)^.*(error TS\d+|ERR_PNPM_|No matching (version|distribution) found|Cannot install .* because|` +
@@ -43,7 +42,7 @@ var (
 // tellingLine picks from a failed tool's output the line that a person would point at.
 func tellingLine(output string) string {
 	const longest = 300
-	output = strings.TrimSpace(colour.ReplaceAllString(output, ""))
+	output = strings.TrimSpace(prose.Plain(output))
 	line := output[strings.LastIndexByte(output, '\n')+1:]
 	for _, pattern := range tellingLines {
 		if found := pattern.FindString(output); found != "" {

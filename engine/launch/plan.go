@@ -17,8 +17,8 @@ import (
 
 // The languages that a Plan can have.
 const (
-	Node   = "node"
-	Python = "python"
+	languageNode   = "node"
+	languagePython = "python"
 )
 
 // Options says how to prepare an app. The zero value suits a terminal.
@@ -98,7 +98,7 @@ func Prepare(ctx context.Context, c *workspace.Copy, cfg config.Config, o Option
 		copy: c, cache: cache, config: cfg, options: o, app: found.folder,
 	}
 	p.stack = &nodeStack{Plan: p}
-	if p.Language == Python {
+	if p.Language == languagePython {
 		p.stack = &pythonStack{Plan: p}
 	}
 	for _, stage := range []func(context.Context) error{

@@ -21,8 +21,11 @@ var quietDefaults = []string{
 
 // An isolated app is also kept from the usual ways to a server's other powers.
 var (
-	homeCredentials = []string{".ssh", ".aws", ".azure", ".kube", ".docker", ".gnupg", ".pgpass", ".git-credentials", ".config/gh", ".config/gcloud"}
-	systemSockets   = []string{
+	homeCredentials = []string{
+		".ssh", ".pgpass", ".pg_service.conf", ".postgresql", ".git-credentials", ".config/git/credentials",
+		".config/gh", ".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".gnupg",
+	}
+	systemSockets = []string{
 		"/run/docker.sock", "/run/containerd", "/run/podman", "/run/postgresql", "/run/mysqld",
 		"/run/dbus", "/run/user", "/run/secrets", "/run/systemd/private",
 	}

@@ -2,6 +2,7 @@
 package prose
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -15,6 +16,11 @@ func Cut(text string, most int) string {
 	}
 	return text
 }
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+// Plain takes a terminal's colours out of what a program printed.
+func Plain(text string) string { return colour.ReplaceAllString(text, "") }
 
 // Line puts untrusted text on one line, without characters that steer a terminal, and cuts it.
 func Line(text string, most int) string {

@@ -22,6 +22,4 @@ func Headline(e witness.Error) string {
 }
 
 // Shorten puts what an app printed on one line of bounded length, without its colours.
-func Shorten(text string) string {
-	return prose.Line(colour.ReplaceAllString(text, ""), headlineRunes)
-}
+func Shorten(text string) string { return prose.Line(prose.Plain(text), headlineRunes) }

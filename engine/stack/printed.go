@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/witness"
 )
 
 var (
-	colour       = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	htmlBreak    = regexp.MustCompile(`(?i)<br\s*/?>|</?pre>`)
 	errorTitle   = regexp.MustCompile(`(?:^|[\s\]>])((?:[A-Za-z_][\w.]*)?(?:Error|Exception))(?: \[(\w+)\])?(?:: ?(.*))?$`)
 	pythonFrame  = regexp.MustCompile(`^[\s|]*File "(.+)", line (\d+)(?:, in (.+))?`)
@@ -50,7 +50,7 @@ func isSource(line string) bool {
 }
 
 func plainLines(text string) []string {
-	text = colour.ReplaceAllString(text, "")
+	text = prose.Plain(text)
 	if htmlBreak.MatchString(text) {
 		text = strings.ReplaceAll(html.UnescapeString(htmlBreak.ReplaceAllString(text, "\n")), "\u00a0", " ")
 	}

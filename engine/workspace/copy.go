@@ -24,7 +24,7 @@ type Options struct {
 }
 
 // Copy is a throwaway copy of a folder. It is not safe for concurrent use,
-// save that Original, Diff and ReadPatch may be called at any time.
+// save that Diff and ReadPatch may be called at any time.
 type Copy struct {
 	source, root string
 	// home holds the folders below, and is locked for as long as the copy is in use.
@@ -118,8 +118,8 @@ func (c *Copy) Area() string { return filepath.Dir(c.home) }
 
 func (c *Copy) given() string { return filepath.Join(c.home, givenFolder) }
 
-// Original reads a file as it was given.
-func (c *Copy) Original(path string) ([]byte, error) {
+// original reads a file as it was given.
+func (c *Copy) original(path string) ([]byte, error) {
 	given, err := os.OpenRoot(c.given())
 	if err != nil {
 		return nil, err

@@ -121,7 +121,7 @@ func TestResetUndoesWhatTheAppDid(t *testing.T) {
 	files{"app.js": "the owner typed on"}.writeTo(t, source)
 	require.NoError(t, c.Reset(nil))
 	assert.Equal(t, checkpoint, filesIn(t, c.Root()))
-	original, err := c.Original("data/db")
+	original, err := c.original("data/db")
 	require.NoError(t, err)
 	assert.Equal(t, "rows", string(original))
 }

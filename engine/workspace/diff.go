@@ -24,7 +24,7 @@ func (c *Copy) Diff(changes Changes) (string, error) {
 		if err := c.checkPath(path); err != nil {
 			return "", err
 		}
-		before, err := c.Original(path)
+		before, err := c.original(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("make a patch: %w", err)
 		}

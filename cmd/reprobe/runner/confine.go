@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,21 +14,10 @@ import (
 	"reprobe/store"
 )
 
-// homeCredentials would open the database, or another project's repository.
-var homeCredentials = []string{
-	".ssh", ".pgpass", ".pg_service.conf", ".postgresql", ".git-credentials", ".config/git/credentials",
-	".config/gh", ".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".gnupg",
-}
-
 // confine tells the engine what the project's code must not reach.
 func (r *Runner) confine(ctx context.Context, project *store.Project, options *engine.Options) error {
 	options.Isolated = true
 	options.Hidden = slices.Concat([]string{r.DataDir}, r.Hidden)
-	if home, err := os.UserHomeDir(); err == nil {
-		for _, name := range homeCredentials {
-			options.Hidden = append(options.Hidden, filepath.Join(home, name))
-		}
-	}
 	var database pgx.ConnConfig
 	if err := r.Store.Locate(ctx, &database); err != nil {
 		return err
