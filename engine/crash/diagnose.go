@@ -141,7 +141,7 @@ func (e Examiner) lastEntered(a *probe.Answer) []report.Frame {
 	return nil
 }
 
-// definition finds the function of that name among the arguments of the call that mounted it.
+// definition finds the function of that name in the call that mounted it.
 func (e Examiner) definition(site report.Frame, name string) syntax.Node {
 	call := e.Project.NodeAt(site.File, site.Line, site.Column).Ancestor("call_expression")
 	for _, argument := range call.Arguments() {
@@ -149,6 +149,12 @@ func (e Examiner) definition(site report.Frame, name string) syntax.Node {
 		if function := e.Project.Resolve(argument); function.IsFunction() &&
 			(argument.Text() == name || member == name && name != "" || function.Field("name").Text() == name) {
 			return function
+		}
+	}
+	// Fastify takes it as a field of the route's options.
+	for mention := range call.Find("identifier", "shorthand_property_identifier") {
+		if mention.Text() == name && e.Project.Resolve(mention).IsFunction() {
+			return e.Project.Resolve(mention)
 		}
 	}
 	return syntax.Node{}

@@ -18,8 +18,19 @@ func Headline(e witness.Error) string {
 	for _, appendix := range []string{"\nRequire stack:", "\n[SQL:", "\n(Background on this error", "\n    at ", "\n\n  File "} {
 		e.Message, _, _ = strings.Cut(e.Message, appendix)
 	}
+	// Prisma quotes the calling code first.
+	if message := strings.TrimSpace(e.Message); strings.HasPrefix(e.Type, "PrismaClient") {
+		e.Message = message[strings.LastIndex(message, "\n")+1:]
+	}
 	return Shorten(e.Title())
 }
 
-// Shorten puts what an app printed on one line of bounded length, without its colours.
-func Shorten(text string) string { return prose.Line(prose.Plain(text), headlineRunes) }
+// Shorten puts what an app printed on one line of bounded length, without its
+// colours. It cuts the middle, since the reason often follows a long query.
+func Shorten(text string) string {
+	line := []rune(prose.Line(prose.Plain(text), len(text)))
+	if len(line) <= headlineRunes {
+		return string(line)
+	}
+	return string(line[:headlineRunes/2]) + " … " + string(line[len(line)-headlineRunes/2:])
+}

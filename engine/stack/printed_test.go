@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/witness"
 )
 
 func sampleLogs(t testing.TB) map[string]string {
@@ -35,6 +37,15 @@ func TestPrintedErrorsAreRead(t *testing.T) {
 		require.Len(t, found, 1, name)
 		assert.Equal(t, want, Headline(found[0])+" | "+At(locator.Frames(found[0])...), name)
 	}
+}
+
+func TestAHeadlineKeepsAReasonThatComesLast(t *testing.T) {
+	query := Headline(witness.Error{Type: "Error", Message: "select " + strings.Repeat("column, ", 200) + "- no such column: nmae"})
+	assert.Regexp(t, `^Error: select .* … .* no such column: nmae$`, query)
+	assert.Less(t, len(query), 420)
+	assert.Equal(t, "PrismaClientKnownRequestError [P2025]: No record was found.", Headline(witness.Error{
+		Type: "PrismaClientKnownRequestError", Code: "P2025", Message: "\nInvalid `find()` invocation in\n  1 a(b)\nNo record was found.",
+	}))
 }
 
 func FuzzPrinted(f *testing.F) {
