@@ -42,8 +42,7 @@ func (r *run) askRechecks(ctx context.Context) error {
 
 func (r *run) recheck(ctx context.Context) error {
 	for _, earlier := range r.options.Recheck {
-		var err error
-		if earlier.Result, earlier.Detail, err = r.replayEarlier(ctx, earlier); err != nil {
+		if err := r.replayEarlier(ctx, &earlier); err != nil {
 			return err
 		}
 		r.report.Rechecks = append(r.report.Rechecks, earlier)
@@ -51,10 +50,11 @@ func (r *run) recheck(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) replayEarlier(ctx context.Context, earlier report.Recheck) (report.RecheckResult, string, error) {
-	request, refusal := r.admit(earlier)
+func (r *run) replayEarlier(ctx context.Context, earlier *report.Recheck) error {
+	request, refusal := r.admit(*earlier)
 	if refusal != "" {
-		return report.RecheckNotChecked, refusal, nil
+		earlier.Result, earlier.Detail = report.RecheckNotChecked, refusal
+		return nil
 	}
 	answers := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool { return a.Key() != request.Key() })
 	rounds := 1
@@ -65,24 +65,31 @@ func (r *run) replayEarlier(ctx context.Context, earlier report.Recheck) (report
 		r.begin(report.PhaseReproduce, "Checking GET "+request.Target+" again")
 		replays, err := crash.Replay(ctx, r.client, request, (*probe.Answer).Failed)
 		if err != nil {
-			return report.RecheckNotChecked, "", err
+			return err
 		}
 		findings, err := r.examiner().Reproduce(ctx, replays, func(string) {})
 		if err != nil {
-			return report.RecheckNotChecked, "", err
+			return err
 		}
 		r.keep(findings)
 		answers = append(answers, replays...)
 	}
+	if earlier.Result, earlier.Detail = weighReplays(answers, earlier.Route); earlier.Result == report.RecheckCleared {
+		earlier.Status = answers[0].Status
+	}
+	return nil
+}
+
+func weighReplays(answers []*probe.Answer, route string) (report.RecheckResult, string) {
 	for _, a := range answers {
 		switch {
 		case a.Environment:
-			return report.RecheckNotChecked, "its environment is not ready", nil
+			return report.RecheckNotChecked, "its environment is not ready"
 		case a.Failed():
-			return report.RecheckCrashed, "it " + a.Outcome(), nil
-		case a.Miss != "" || a.Status >= 500 || probe.Shape(a.Route) != probe.Shape(earlier.Route):
-			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed", nil
+			return report.RecheckCrashed, "it " + a.Outcome()
+		case a.Miss != "" || a.Status >= 500 || route != "" && probe.Shape(a.Route) != probe.Shape(route):
+			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed"
 		}
 	}
-	return report.RecheckCleared, fmt.Sprintf("its handler ran and answered %d, %d times over", answers[0].Status, len(answers)), nil
+	return report.RecheckCleared, fmt.Sprintf("its handler ran and answered %d, %d times over", answers[0].Status, len(answers))
 }

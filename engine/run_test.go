@@ -110,13 +110,15 @@ app.listen(process.env.PORT);
 		{Request: "/gone", Route: "GET /gone"},
 		{Request: "/things/summary", Route: "GET /things/summary"},
 		{Request: "/things/***", Route: "GET /things/:id"},
+		{Request: "/things/7"},
 	}
 	r := run(t, dir, engine.Options{NoFix: true, Recheck: earlier}).Report
 	var results []string
 	for _, recheck := range r.Rechecks {
 		results = append(results, string(recheck.Result))
 	}
-	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked", strings.Join(results, " "))
+	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared", strings.Join(results, " "))
+	assert.Equal(t, 200, r.Rechecks[0].Status)
 	assert.Equal(t, report.Crashed, r.Verdict)
 
 	r = run(t, t.TempDir(), engine.Options{Recheck: earlier[:1]}).Report
