@@ -32,8 +32,10 @@ type Login struct {
 	Route string
 	JSON  map[string]any
 	Form  map[string]string
-	// Token is the path of a bearer token in the answer.
+	// Token is the path of a token in the answer.
 	Token string
+	// Scheme stands before the token in the Authorization header. Empty means Bearer.
+	Scheme string
 }
 
 // Timeouts bound the waits of a run. Zero means the default.

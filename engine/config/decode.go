@@ -176,8 +176,15 @@ func (d *decoder) login(n *node) *Login {
 		"json":  func(n *node) { login.JSON = d.jsonObject(n) },
 		"form":  func(n *node) { login.Form = d.textMap(n) },
 		"token": func(n *node) { login.Token = d.text(n) },
+		"scheme": func(n *node) {
+			if login.Scheme = strings.TrimSpace(d.text(n)); !httpguts.ValidHeaderFieldName(login.Scheme) && !d.unexpanded(login.Scheme) {
+				d.Failf(n, `"scheme" is the one word before the token, such as Bearer or Token`)
+			}
+		},
 	})
 	switch {
+	case login.Scheme != "" && login.Token == "":
+		d.Failf(n, `"scheme" needs a "token" to send`)
 	case login.Route == "":
 		d.Failf(n, `"login" needs a "route" to POST to`)
 	case login.JSON != nil && login.Form != nil:

@@ -107,6 +107,12 @@ func idOf(item any, parameter string, ownList bool) string {
 			}
 		}
 	}
+	for _, key := range keys {
+		// An article's author has the username.
+		if nested, isRecord := record[key].(map[string]any); isRecord && !ownList && idOf(nested, parameter, false) != "" {
+			return idOf(nested, parameter, false)
+		}
+	}
 	// book_id is the id in a list of books.
 	for _, key := range keys {
 		if ownList && strings.HasSuffix(plainName(key), "id") && len(plainName(key)) > 2 && onlyKeyEndingInID(keys, key) {

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,12 +14,15 @@ import (
 
 	"github.com/theory/jsonpath"
 	"golang.org/x/net/html"
+
+	"reprobe/engine/config"
+	"reprobe/engine/prose"
 )
 
 // session is what the declared login earned on one boot.
 type session struct {
-	token   string
-	cookies map[string]string
+	scheme, token string
+	cookies       map[string]string
 	// renewed says that the one repeat that a 401 earns has been spent.
 	renewed bool
 }
@@ -27,7 +31,7 @@ func (s *session) renewable() bool { return s.cookies != nil && !s.renewed }
 
 func (s *session) sign(header http.Header) {
 	if s.token != "" {
-		header.Set("Authorization", "Bearer "+strings.TrimPrefix(s.token, "Bearer "))
+		header.Set("Authorization", s.scheme+" "+strings.TrimPrefix(s.token, s.scheme+" "))
 	}
 	pairs := header.Values("Cookie")
 	for _, name := range slices.Sorted(maps.Keys(s.cookies)) {
@@ -53,7 +57,7 @@ func (c *Client) logIn(ctx context.Context) {
 	if c.config.Login == nil {
 		return
 	}
-	c.session.cookies = map[string]string{}
+	c.session = session{scheme: cmp.Or(c.config.Login.Scheme, "Bearer"), cookies: map[string]string{}}
 	failure := c.postLogin(ctx)
 	if len(c.changes) == 0 {
 		c.loginFailure = failure
@@ -76,7 +80,7 @@ func (c *Client) postLogin(ctx context.Context) (failure string) {
 	c.exchange(ctx, a, http.MethodPost, c.headers(http.Header{"Content-Type": {kind}}), bytes.NewReader(body))
 	c.session.keepCookies(a)
 	if a.Status == 0 || a.Status >= 400 {
-		return fmt.Sprintf("POST %s %s", login.Route, a.Outcome())
+		return fmt.Sprintf("POST %s %s%s", login.Route, a.Outcome(), loginComplaint(a, login))
 	}
 	if login.Token == "" {
 		return ""
@@ -85,6 +89,33 @@ func (c *Client) postLogin(ctx context.Context) (failure string) {
 		return fmt.Sprintf("the answer to POST %s has no token at %q", login.Route, login.Token)
 	}
 	return ""
+}
+
+// loginComplaint quotes why the app refused, without the values that it may repeat.
+func loginComplaint(a *Answer, login *config.Login) string {
+	const longest = 200
+	if len(a.Body) == 0 || strings.Contains(a.ResponseHeader.Get("Content-Type"), "html") {
+		return ""
+	}
+	text := string(a.Body)
+	for _, sent := range slices.AppendSeq(textsIn(login.JSON), maps.Values(login.Form)) {
+		if len(sent) >= 4 {
+			text = strings.ReplaceAll(text, sent, "***")
+		}
+	}
+	return " (" + prose.Line(text, longest) + ")"
+}
+
+func textsIn(object map[string]any) (texts []string) {
+	for _, value := range object {
+		switch value := value.(type) {
+		case string:
+			texts = append(texts, value)
+		case map[string]any:
+			texts = append(texts, textsIn(value)...)
+		}
+	}
+	return texts
 }
 
 // loginForm fills in the page's hidden fields too, as a browser would for a CSRF token.

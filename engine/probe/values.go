@@ -78,6 +78,9 @@ type list struct {
 	own    bool
 }
 
+// selfNaming are the parameters, besides those such as orderId, that mean the same in any list.
+var selfNaming = []string{"username", "email", "sku", "isbn"}
+
 // listsFor gives the answers that may hold a parameter's values, likeliest first.
 func (s *Survey) listsFor(r *row, values map[string]string, name string) []list {
 	before, _, _ := strings.Cut(r.Path+"/", "/:"+name+"/")
@@ -110,6 +113,8 @@ func (s *Survey) listsFor(r *row, values map[string]string, name string) []list 
 			_, last := splitLast(path)
 			return isSameNoun(last, resource)
 		})
+		add(false, func(string) bool { return true })
+	} else if slices.Contains(selfNaming, plainName(name)) {
 		add(false, func(string) bool { return true })
 	}
 	return lists

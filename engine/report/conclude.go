@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -37,7 +38,15 @@ func (r *Report) Conclude() {
 	})
 	r.Cause = r.cause()
 	r.Routes, r.Crashes, r.Assumes = orEmpty(r.Routes), orEmpty(r.Crashes), orEmpty(r.Assumes)
-	r.Answers.StatusOnly = orEmpty(r.Answers.StatusOnly)
+	r.Answers.StatusOnly = orEmpty(slices.DeleteFunc(r.Answers.StatusOnly, r.neverAnswered))
+}
+
+// neverAnswered says that a path is still down on each of its probes, so that not even its status passed.
+func (r *Report) neverAnswered(path string) bool {
+	return slices.ContainsFunc(r.Routes, func(route Route) bool {
+		return route.Path == path && route.had(ProbeCrashed) && !route.had(ProbeAnswered) &&
+			!slices.ContainsFunc(r.Crashes, func(c Crash) bool { return c.Route == route.Name() && c.Fixed })
+	})
 }
 
 func (r *Report) unfixed() []Crash {
