@@ -42,6 +42,8 @@ func List(ctx context.Context, root, dir string) (*Listing, error) {
 	}
 	const tryLive = "Add --live to boot the app and ask its router."
 	switch {
+	case len(project.Files()) == 0 && len(project.Skipped()) > 0:
+		l.Cause = "None of the source here could be read."
 	case len(project.Files()) == 0:
 		l.Cause = "There is no JavaScript, TypeScript or Python source here."
 	case len(found) == 0:
