@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/riverqueue/river"
 	"gorm.io/gorm"
@@ -10,7 +11,7 @@ import (
 	"reprobe/engine/report"
 )
 
-// announceAttempts spreads over about two days, with the queue's growing waits.
+// announceAttempts spreads over about a day and a half, with the queue's growing waits.
 const announceAttempts = 15
 
 // AnnounceArgs is the queue's job for one message to a project's webhook.
@@ -44,12 +45,34 @@ func (s *Store) AnnounceTest(ctx context.Context, project *Project) error {
 	})
 }
 
+// Delivery is how an announcement has fared.
+type Delivery struct {
+	CreatedAt time.Time
+	Delivered bool
+	// Failure is why its last try failed, if one has.
+	Failure string
+}
+
+// LastDelivery finds a project's newest announcement. The queue forgets one after some days.
+func (s *Store) LastDelivery(ctx context.Context, projectID int64) (*Delivery, error) {
+	return take[Delivery](s.db.WithContext(ctx).Table("river_job").
+		Select("created_at, state = 'completed' AS delivered, coalesce(errors[cardinality(errors)]->>'error', '') AS failure").
+		Where("kind = ? AND args @> jsonb_build_object('project', ?::bigint)", AnnounceArgs{}.Kind(), projectID).Order("id DESC"))
+}
+
 // announceUnverifiable speaks when the main branch stops giving an answer, and when it gives one again.
+// A phone's run says nothing of that, nor does a run that a newer one has overtaken.
 func (s *Store) announceUnverifiable(tx *gorm.DB, f *finished) error {
 	run := f.Run
 	blind := run.State == Failed || run.Verdict == report.NoRun || run.Verdict == report.Inconclusive
-	if !run.Main || run.State == Cancelled || blind == f.Project.Unverifiable {
+	if !run.Main || run.Mobile || run.State == Cancelled || blind == f.Project.Unverifiable {
 		return nil
+	}
+	var newer int64
+	err := tx.Model(&Run{}).Where("project_id = ? AND NOT mobile AND "+endedOnMain, run.ProjectID).
+		Where("("+runBegan+", id) > (?, ?)", run.Began(), run.ID).Count(&newer).Error
+	if err != nil || newer > 0 {
+		return err
 	}
 	if err := tx.Model(f.Project).Update("unverifiable", blind).Error; err != nil {
 		return err

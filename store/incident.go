@@ -52,7 +52,7 @@ type Incident struct {
 	MutedUntil  *time.Time
 	Occurrences int
 	Regressions int
-	// RecentDays counts occurrences by UTC date, for the last RecentDayCount days.
+	// RecentDays counts occurrences by UTC date, for the last recentDayCount days.
 	RecentDays          map[string]int `gorm:"serializer:json"`
 	FirstSeen, LastSeen time.Time
 	// OpenSince is when it was opened or last regressed, and EndedAt when it was resolved or closed.
@@ -72,8 +72,8 @@ type Incident struct {
 	Patch    []byte
 }
 
-// RecentDayCount is how far back an incident's occurrences are counted by day.
-const RecentDayCount = 30
+// recentDayCount is how far back an incident's occurrences are counted by day.
+const recentDayCount = 30
 
 // Evidence is what the latest run that saw an incident knew of it.
 type Evidence struct {
@@ -89,6 +89,12 @@ type Evidence struct {
 
 // Path is the incident's page in the dashboard.
 func (i *Incident) Path() string { return fmt.Sprintf("/projects/%d/incidents/%d", i.ProjectID, i.ID) }
+
+// Headline is the title at a length that suits a heading or a message.
+func (i *Incident) Headline() string { return shorten(i.Title, maxHeadline) }
+
+// FixOnOffer says that a verified patch waits to be applied.
+func (i *Incident) FixOnOffer() bool { return i.FixRunID != nil && !i.State.Ended() }
 
 // Incident finds one incident of a project.
 func (s *Store) Incident(ctx context.Context, projectID, id int64) (*Incident, error) {

@@ -32,11 +32,11 @@ func (s *Store) announceIncidents(tx *gorm.DB, f *finished, changes []incidentCh
 }
 
 func (i *Incident) summary() string {
-	text := i.Title
+	text := i.Headline()
 	if i.Kind == KindCrash {
 		text += " on " + i.Route
 	}
-	if i.FixRunID != nil && !i.State.Ended() {
+	if i.FixOnOffer() {
 		text += " (a verified fix is on offer)"
 	}
 	return text

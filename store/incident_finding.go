@@ -13,6 +13,7 @@ import (
 const (
 	maxFingerprint = 200
 	maxTitle       = 300
+	maxHeadline    = 100
 )
 
 type incidentKey struct {
@@ -99,8 +100,14 @@ func (f finding) fixed() bool {
 
 func title(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if runes := []rune(line); len(runes) > maxTitle {
-		return string(runes[:maxTitle]) + "…"
+	return cmp.Or(shorten(line, maxTitle), "No message")
+}
+
+// shorten cuts out the middle, since a database's error quotes its query first and gives the reason last.
+func shorten(text string, limit int) string {
+	runes := []rune(text)
+	if len(runes) <= limit {
+		return text
 	}
-	return cmp.Or(line, "No message")
+	return string(runes[:limit/2]) + " … " + string(runes[len(runes)-limit/2:])
 }

@@ -191,6 +191,6 @@ func (i *Incident) countOccurrence(at, now time.Time) {
 	}
 	i.Occurrences++
 	i.RecentDays[at.UTC().Format(time.DateOnly)]++
-	oldest := now.AddDate(0, 0, -RecentDayCount).Format(time.DateOnly)
+	oldest := now.AddDate(0, 0, -recentDayCount).Format(time.DateOnly)
 	maps.DeleteFunc(i.RecentDays, func(day string, _ int) bool { return day < oldest })
 }

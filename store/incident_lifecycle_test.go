@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -227,6 +228,24 @@ func TestCrashesWithOneCauseAreOneIncidentUntilEachIsCleared(t *testing.T) {
 	assert.Empty(t, s.begin().Recheck)
 }
 
+func TestNoRouteOfAWideCrashIsLeftOutOfItsRecheck(t *testing.T) {
+	s := newStory(t)
+	var crashes []report.Crash
+	for i := range 60 {
+		crash := storetest.CrashOn(fmt.Sprint("/r", i/2))
+		crash.Request, crash.Fingerprint = fmt.Sprint(crash.Request, "?page=", i), "one middleware"
+		crash.Error = "Error: select " + strings.Repeat("a, ", 200) + "- no such column: b"
+		crashes = append(crashes, crash)
+	}
+	s.crash(crashes...)
+	assert.Regexp(t, `^Error: select .{30,40} … .{20,40}no such column: b$`, s.first().Headline())
+	job := s.begin()
+	require.Len(t, job.Recheck, 40)
+	job.Recheck = job.Recheck[:39]
+	s.FinishReplaying(job, storetest.ReportOf(), report.RecheckCleared)
+	assert.Contains(t, s.first().Unchecked, "/r29")
+}
+
 func TestAnIntermittentCrashNeedsItsManyReplays(t *testing.T) {
 	s := newStory(t)
 	s.crash()
@@ -299,4 +318,29 @@ func TestARunsChangesAreAnnouncedInOneMessage(t *testing.T) {
 	require.Len(t, texts, 2)
 	assert.Regexp(t, `^New incident: TypeError.* on GET /orders\nNew incident: .* on GET /stock$`, texts[0])
 	assert.Regexp(t, `^Resolved: .* on GET /stock$`, texts[1])
+}
+
+func TestOnlyTheNewestBackendRunSaysThatItCanBeCheckedAgain(t *testing.T) {
+	s := newStory(t)
+	unverifiable := func() bool {
+		project, err := s.Project(t.Context(), s.project.ID)
+		require.NoError(t, err)
+		return project.Unverifiable
+	}
+	slow := s.begin()
+	s.end(store.Outcome{Report: &report.Report{Cause: "no database"}})
+	s.FinishReplaying(slow, storetest.ReportOf(), "")
+	assert.True(t, unverifiable(), "the older code says nothing of the newer")
+	s.end(store.Outcome{Report: &report.Report{Served: true, Mobile: &report.Mobile{Exercised: 500}}})
+	assert.True(t, unverifiable(), "nor does a phone")
+	s.clear()
+	assert.False(t, unverifiable())
+}
+
+func TestAFoldersRunIsOfTheBranchThatItFound(t *testing.T) {
+	s := newStory(t)
+	require.NoError(t, s.MoveProject(t.Context(), s.project.ID, store.Location{Source: t.TempDir(), Branch: "main"}))
+	r := storetest.ReportOf()
+	r.App.Branch = "feature"
+	assert.Equal(t, "feature", s.AddRun(s.project, store.Outcome{Report: r}).Branch)
 }

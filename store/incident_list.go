@@ -14,7 +14,7 @@ type IncidentOrder string
 
 // The orders of a list of incidents.
 const (
-	ByLastSeen    IncidentOrder = "last_seen"
+	byLastSeen    IncidentOrder = "last_seen"
 	ByFirstSeen   IncidentOrder = "first_seen"
 	ByOccurrences IncidentOrder = "occurrences"
 	ByNumber      IncidentOrder = "id"
@@ -30,6 +30,8 @@ type IncidentFilter struct {
 	Kind      IncidentKind
 	Assignee  int64
 	WithFix   bool
+	// Unchecked selects those that the latest run could not re-check.
+	Unchecked bool
 	// Search is words that must all occur in the title, the route or the location.
 	Search string
 	// BelowID pages through a list that is sorted ByNumber.
@@ -52,6 +54,7 @@ func (f IncidentFilter) narrow(query *gorm.DB) *gorm.DB {
 	where(f.Assignee > 0, "assignee_id = ?", f.Assignee)
 	where(f.Assignee == Nobody, "assignee_id IS NULL")
 	where(f.WithFix, "fix_run_id IS NOT NULL")
+	where(f.Unchecked, "unchecked <> ''")
 	where(f.BelowID != 0, "id < ?", f.BelowID)
 	for _, word := range strings.Fields(storable(f.Search)) {
 		where(true, "search_text LIKE lower(?)", "%"+likeEscaper.Replace(word)+"%")
@@ -65,7 +68,7 @@ func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []In
 		return clause.OrderByColumn{Column: clause.Column{Name: string(column)}, Desc: true}
 	}
 	err = s.db.WithContext(ctx).Scopes(withoutEvidence, f.narrow).
-		Order(descending(cmp.Or(f.Order, ByLastSeen))).Order(descending(ByNumber)).
+		Order(descending(cmp.Or(f.Order, byLastSeen))).Order(descending(ByNumber)).
 		Offset(f.Offset).Limit(f.Limit + 1).Find(&incidents).Error
 	return incidents[:min(len(incidents), f.Limit)], len(incidents) > f.Limit, err
 }
@@ -84,3 +87,5 @@ func (s *Store) IncidentCounts(ctx context.Context, projectID int64) (map[Incide
 	}
 	return counts, err
 }
+
+func withoutEvidence(query *gorm.DB) *gorm.DB { return query.Omit("evidence", "patch") }

@@ -12,6 +12,7 @@ import (
 	"reprobe/engine/report"
 )
 
+// maxPendingRequests bounds what an incident replays, but for the first request of each route.
 const maxPendingRequests = 20
 
 // loadRechecks asks a run of the main branch to replay the requests of every crash that has not ended.
@@ -69,7 +70,14 @@ func pendingRequests(earlier []report.Recheck, crashes []report.Crash, r *report
 			pending = append(pending, old)
 		}
 	}
-	return pending[:min(len(pending), maxPendingRequests)]
+	var kept []report.Recheck
+	routes := map[string]bool{}
+	for _, request := range pending {
+		if len(kept) < maxPendingRequests || !routes[request.Route] {
+			kept, routes[request.Route] = append(kept, request), true
+		}
+	}
+	return kept
 }
 
 // replayOf gives what the run's replay of a request showed. A crash of that request outweighs it.
@@ -134,5 +142,9 @@ func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string)
 	if unchecked != "" {
 		return report.RecheckNotChecked, unchecked
 	}
-	return report.RecheckCleared, "Replayed " + strings.Join(cleared, ", ") + " on the unpatched code: the handler ran and answered under 500."
+	replayed := cleared[0]
+	if len(cleared) > 1 {
+		replayed += " and " + report.Count(len(cleared)-1, "other request")
+	}
+	return report.RecheckCleared, "Replayed " + replayed + " on the unpatched code: the handler ran and answered under 500."
 }

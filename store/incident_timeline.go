@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"gorm.io/gorm"
 )
 
 // IncidentEventKind is what happened to an incident.
@@ -81,12 +79,3 @@ func (s *Store) Occurrences(ctx context.Context, incidentID int64, offset, limit
 	err = db.Where("id IN (?)", ids).Order("id DESC").Find(&runs).Error
 	return runs, err
 }
-
-// IncidentsOfRun lists the incidents that a run saw.
-func (s *Store) IncidentsOfRun(ctx context.Context, runID int64) (incidents []Incident, err error) {
-	err = s.db.WithContext(ctx).Scopes(withoutEvidence).
-		Where("id IN (SELECT incident_id FROM incident_occurrences WHERE run_id = ?)", runID).Order("id").Find(&incidents).Error
-	return incidents, err
-}
-
-func withoutEvidence(query *gorm.DB) *gorm.DB { return query.Omit("evidence", "patch") }

@@ -23,7 +23,7 @@ func (s *Store) Prune(ctx context.Context, days int) error {
 				DELETE FROM run_reports WHERE run_id IN (
 					SELECT run_id FROM run_reports JOIN runs old ON old.id = run_id
 					WHERE run_reports.created_at < ? AND run_id IS DISTINCT FROM (
-						SELECT max(id) FROM runs WHERE project_id = old.project_id AND main AND state = 'done')
+						SELECT max(id) FROM runs WHERE project_id = old.project_id AND main AND mobile = old.mobile AND state = 'done')
 					LIMIT ?)
 				RETURNING run_id
 			), events AS (DELETE FROM run_events WHERE run_id IN (SELECT run_id FROM reports))

@@ -47,6 +47,21 @@ func (s *Store) RunEvents(ctx context.Context, runID int64, after int) ([]RunEve
 	return events, nil
 }
 
+// RunSteps lists a run's events without its log.
+func (s *Store) RunSteps(ctx context.Context, runID int64) ([]RunEvent, error) {
+	var rows []struct {
+		Seq   int
+		At    time.Time
+		Event report.Event `gorm:"serializer:json"`
+	}
+	err := s.db.WithContext(ctx).Table("run_events").Where("run_id = ? AND event->>'kind' <> ?", runID, report.EventLog).Order("seq").Find(&rows).Error
+	events := make([]RunEvent, len(rows))
+	for i, row := range rows {
+		events[i] = RunEvent{row.Seq, row.At, row.Event}
+	}
+	return events, err
+}
+
 // RecordProgress numbers and stores events, and is the worker's heartbeat, also
 // with none. After an error, call it again with the same events first: none is
 // stored twice. It gives ErrRunLost when the worker must stop.

@@ -98,18 +98,3 @@ func toldBefore(tx *gorm.DB, run *Run) (*Run, error) {
 	return take[Run](tx.Where("project_id = ? AND mobile = ? AND "+toldOnMain, run.ProjectID, run.Mobile).
 		Where("("+runBegan+", id) < (?, ?)", run.Began(), run.ID).Order(newestBegins))
 }
-
-// RunSteps lists a run's events without its log.
-func (s *Store) RunSteps(ctx context.Context, runID int64) ([]RunEvent, error) {
-	var rows []struct {
-		Seq   int
-		At    time.Time
-		Event report.Event `gorm:"serializer:json"`
-	}
-	err := s.db.WithContext(ctx).Table("run_events").Where("run_id = ? AND event->>'kind' <> ?", runID, report.EventLog).Order("seq").Find(&rows).Error
-	events := make([]RunEvent, len(rows))
-	for i, row := range rows {
-		events[i] = RunEvent{row.Seq, row.At, row.Event}
-	}
-	return events, err
-}

@@ -57,8 +57,11 @@ func (s *Store) startRun(tx *gorm.DB, project *Project, request RunRequest) (*Ru
 		State:     Queued,
 		Trigger:   request.Trigger,
 		StartedBy: request.By.Ref(),
-		Branch:    cmp.Or(branch, project.Branch),
 		Main:      branch == "" || project.IsMain(branch),
+	}
+	// A folder is on whichever branch its run finds there.
+	if project.IsGit() {
+		run.Branch = cmp.Or(branch, project.Branch)
 	}
 	if run.Trigger == BySchedule || run.Trigger == ByPush {
 		waiting, err := take[Run](tx.Where("project_id = ? AND state = 'queued' AND branch = ?", project.ID, run.Branch))

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,8 +22,9 @@ func TestAnnouncements(t *testing.T) {
 	t.Parallel()
 	messages := make(chan string, 10)
 	var calls atomic.Int64
+	var revoked atomic.Bool
 	slack := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if calls.Add(1) == 1 {
+		if calls.Add(1) == 1 || revoked.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -49,4 +51,15 @@ func TestAnnouncements(t *testing.T) {
 	db.AddRun(project, store.Outcome{Report: storetest.HealthyReport()})
 	assert.Contains(t, <-messages, "Can be checked again (healthy, probed 1 of 1 discovered)")
 	assert.EqualValues(t, 3, calls.Load())
+
+	lastDelivery := func(wanted store.Delivery) func() bool {
+		return func() bool {
+			got, err := db.LastDelivery(t.Context(), project.ID)
+			return err == nil && got.Delivered == wanted.Delivered && got.Failure == wanted.Failure
+		}
+	}
+	require.Eventually(t, lastDelivery(store.Delivery{Delivered: true}), time.Minute, 20*time.Millisecond)
+	revoked.Store(true)
+	require.NoError(t, db.AnnounceTest(t.Context(), project))
+	require.Eventually(t, lastDelivery(store.Delivery{Failure: "the webhook answered 503 Service Unavailable"}), time.Minute, 20*time.Millisecond)
 }
