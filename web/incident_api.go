@@ -21,7 +21,7 @@ const (
 // incidentDocument is an incident as programs get it.
 type incidentDocument struct {
 	ID           int64               `json:"id"`
-	ProjectID    int64               `json:"projectId"`
+	ProjectID    int64               `json:"project"`
 	State        store.IncidentState `json:"state"`
 	Kind         store.IncidentKind  `json:"kind"`
 	Fingerprint  string              `json:"fingerprint"`
@@ -43,7 +43,7 @@ func (s *Server) incidentDocument(c echo.Context, i *store.Incident) incidentDoc
 	document := incidentDocument{
 		ID: i.ID, ProjectID: i.ProjectID, State: i.State, Kind: i.Kind, Fingerprint: i.Fingerprint,
 		Title: i.Title, Route: i.Route, At: i.Location, Occurrences: i.Occurrences, Intermittent: i.Intermittent,
-		FixOnOffer: i.FixRunID != nil && !i.State.Ended(), NotRechecked: i.Unchecked,
+		FixOnOffer: i.FixOnOffer(), NotRechecked: i.Unchecked,
 		FirstSeen: i.FirstSeen.UTC(), LastSeen: i.LastSeen.UTC(), URL: s.absoluteURL(c, i.Path()),
 	}
 	if i.State == store.IncidentResolved {

@@ -16,6 +16,8 @@ import (
 
 const exportBatch = 1000
 
+var codeFence = regexp.MustCompile("```+")
+
 func incidentPatchName(i *store.Incident) string {
 	return fmt.Sprintf("reprobe-incident-%d.patch", i.ID)
 }
@@ -49,7 +51,7 @@ func (s *Server) incidentJSON(c echo.Context) error {
 
 // incidentMarkdown is for a ticket. All that the app said goes in code blocks, where it stays text.
 func (s *Server) incidentMarkdown(c echo.Context) error {
-	i, err := s.incidentOf(c)
+	i, err := s.incidentViewOf(c)
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,7 @@ func (s *Server) incidentMarkdown(c echo.Context) error {
 		s.absoluteURL(c, i.Path()), i.FirstSeen.UTC().Format(time.RFC3339), i.LastSeen.UTC().Format(time.RFC3339), i.Occurrences)
 	block := func(heading, language string, lines ...string) {
 		if text := strings.Trim(strings.Join(lines, "\n"), "\n"); text != "" {
-			fence := "```" + strings.Join(regexp.MustCompile("```+").FindAllString(text, -1), "")
+			fence := "```" + strings.Join(codeFence.FindAllString(text, -1), "")
 			fmt.Fprintf(&b, "\n## %s\n\n%s%s\n%s\n%s\n", heading, fence, language, text, fence)
 		}
 	}
@@ -70,10 +72,14 @@ func (s *Server) incidentMarkdown(c echo.Context) error {
 			stack = append(stack, strings.TrimSpace(framePlace(frame)+" "+frame.Function))
 		}
 		block("To see it again", "sh", crash.Curl)
+		block("The same cause also crashes", "", i.otherRequests()...)
 		block("Stack", "", stack...)
 	}
-	block("Verified patch", "diff", string(i.Patch))
-	block("The patch assumes", "", i.Evidence.Assumes...)
+	if i.fixRun != nil {
+		block("Verified patch", "diff", string(i.Patch))
+		block("About the patch", "", i.patch().lead)
+		block("The patch assumes", "", i.Evidence.Assumes...)
+	}
 	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.md", i.ID), "text/markdown; charset=utf-8", []byte(b.String()))
 }
 
@@ -100,7 +106,7 @@ func (s *Server) incidentCSV(c echo.Context) error {
 		}
 		for _, i := range incidents {
 			sheet.add(i.ID, names[i.ProjectID], incidentStateWords(i.State), i.Kind, i.Title, i.Route, i.Location, assigneeName(users, &i),
-				i.Occurrences, i.FirstSeen, i.LastSeen, i.FixRunID != nil && !i.State.Ended(), i.Unchecked)
+				i.Occurrences, i.FirstSeen, i.LastSeen, i.FixOnOffer(), i.Unchecked)
 			filter.BelowID = i.ID
 		}
 		if !more {

@@ -38,7 +38,7 @@ var incidentTabs = []incidentTab{
 var (
 	incidentKinds = []ui.Option{
 		{Value: "", Label: "Any kind"}, {Value: "crash", Label: "Crashes"}, {Value: "fixable", Label: "With a verified fix"},
-		{Value: "answer", Label: "Wrong answers"}, {Value: "mobile", Label: "Mobile crashes"},
+		{Value: "answer", Label: "Wrong answers"}, {Value: "mobile", Label: "Mobile crashes"}, {Value: "unchecked", Label: "Not re-checked"},
 	}
 	incidentOrders = []ui.Option{
 		{Value: "", Label: "Last seen"}, {Value: string(store.ByFirstSeen), Label: "First seen"}, {Value: string(store.ByOccurrences), Label: "Most runs"},
@@ -99,7 +99,7 @@ func incidentFilterOf(c echo.Context) (store.IncidentFilter, incidentTab, error)
 	}
 	tab := incidentTabs[slices.IndexFunc(incidentTabs, func(t incidentTab) bool { return t.Value == state })]
 	filter.States, filter.Order, filter.Offset = tab.states, store.IncidentOrder(order), int(max(page-1, 0))*incidentsPerPage
-	if filter.WithFix = kind == "fixable"; !filter.WithFix {
+	if filter.WithFix, filter.Unchecked = kind == "fixable", kind == "unchecked"; !filter.WithFix && !filter.Unchecked {
 		filter.Kind = store.IncidentKind(kind)
 	}
 	return filter, tab, errors.Join(errs[:]...)
@@ -107,7 +107,7 @@ func incidentFilterOf(c echo.Context) (store.IncidentFilter, incidentTab, error)
 
 // narrowed says that more than the state selects the list, so that the tabs' counts do not describe it.
 func (v incidentListView) narrowed() bool {
-	return v.filter.Search != "" || v.filter.Kind != "" || v.filter.WithFix || v.filter.Assignee != 0
+	return v.filter.Search != "" || v.filter.Kind != "" || v.filter.WithFix || v.filter.Unchecked || v.filter.Assignee != 0
 }
 
 func (v incidentListView) count(tab incidentTab) (n int) {

@@ -19,7 +19,7 @@ import (
 func (v incidentView) frame() ui.Page {
 	project := &ui.Project{ID: v.project.ID, Name: v.project.Name}
 	return ui.Page{
-		Title: v.Title, Project: project, Tab: ui.TabIncidents, Meta: incidentMeta(v), Actions: incidentActions(v),
+		Title: v.Headline(), Project: project, Tab: ui.TabIncidents, Meta: incidentMeta(v), Actions: incidentActions(v),
 		Back: ui.Link{Label: "Incidents", Path: project.Path(ui.TabIncidents)},
 	}
 }
@@ -300,7 +300,7 @@ func incidentActions(v incidentView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if v.fixRun != nil && !v.State.Ended() {
+		if v.FixOnOffer() {
 			templ_7745c5c3_Err = ui.LinkButton(v.Path()+"/patch", ui.Button{Label: "Download patch", Icon: "download", Kind: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -151,3 +151,44 @@ func TestOnlyARunThatLookedBoundsWhenAnIncidentBegan(t *testing.T) {
 	run("eeeeeee", neverProbed)
 	assert.Regexp(t, `Last shown to be absent in Run 3 .*git log ccccccc\.\.eeeeeee`, pageText(t, client, path), "run 4 replayed nothing")
 }
+
+func TestARunSaysWhatItMadeOfTheOpenIncidents(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 2)
+	run := func(result report.RecheckResult, crashes ...report.Crash) {
+		site.Clock.Advance(time.Minute)
+		site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(crashes...), result)
+	}
+	run(report.RecheckNotChecked)
+	run(report.RecheckNotChecked)
+	assert.Equal(t, 2, strings.Count(client.Get("/incidents?kind=unchecked").Body, `class="sparkline"`))
+	run(report.RecheckNotChecked, storetest.CrashOn("/r2"))
+	site.AddBranchRun(project, "feature", store.Outcome{Report: storetest.ReportOf()})
+	site.Clock.Advance(time.Minute)
+	client.Post("/projects/1/incidents/2", url.Values{"action": {"close"}})
+	run(report.RecheckCleared)
+	run(report.RecheckCleared)
+	assert.NotContains(t, client.Get("/incidents?kind=unchecked&state=all").Body, `class="sparkline"`)
+
+	// Each page still says what was so at the time.
+	const both = `Healthy probed 6 of 8 discovered, 2 open incidents not re-checked .*Incident 1: TypeError.* /r1: the run did not replay it\. Incident 2`
+	for id, want := range map[int]string{2: both, 3: both, 4: `could not re-check 1 open incident Incident 1:`, 6: `This run resolved 1 incident Incident 1: .* Replayed /r1 `} {
+		assert.Regexp(t, want, pageText(t, client, "/runs/%d", id), "run %d", id)
+	}
+	for _, id := range []int{1, 5, 6, 7} {
+		assert.NotContains(t, pageText(t, client, "/runs/%d", id), "re-check", "run %d", id)
+	}
+	assert.NotContains(t, pageText(t, client, "/runs/7"), "This run resolved")
+	assert.NotContains(t, pageText(t, client, "/runs/2"), "This run resolved")
+}
+
+func TestARunThatNeverServedIsNotComparedAsEqual(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project := site.AddProject("shop")
+	for range 2 {
+		site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
+	}
+	text := pageText(t, site.As(store.Viewer), "/runs/2/compare?with=1")
+	assert.Contains(t, text, "the app never served")
+	assert.NotContains(t, text, "No difference")
+}

@@ -290,10 +290,10 @@ components:
         report: { $ref: "#/components/schemas/Report" }
     Incident:
       type: object
-      required: [id, projectId, state, kind, title, occurrences, firstSeen, lastSeen]
+      required: [id, project, state, kind, title, occurrences, firstSeen, lastSeen]
       properties:
         id: { type: integer, format: int64 }
-        projectId: { type: integer, format: int64 }
+        project: { type: integer, format: int64 }
         state: { $ref: "#/components/schemas/IncidentState" }
         kind: { type: string, enum: [crash, answer, mobile] }
         fingerprint: { type: string }

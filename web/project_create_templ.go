@@ -143,7 +143,7 @@ func locationFields(form formState, project *store.Project, hasToken bool) templ
 		ctx = templ.ClearChildren(ctx)
 		templ_7745c5c3_Err = ui.Field(form.input(ui.Input{
 			Name: "source", Label: "Folder or git URL", Value: project.Source, Mono: true, Required: true, Autofocus: project.ID == 0,
-			Placeholder: "https://github.com/acme/orders.git", Hint: "A folder on the server is run as it stands. A repository is cloned afresh for each run.",
+			Placeholder: "https://github.com/acme/orders.git", Hint: "A folder on the server is run as it stands. A repository is cloned afresh for each run; write one on the server as file:///srv/orders.",
 		})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

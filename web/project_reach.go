@@ -1,7 +1,9 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -12,7 +14,7 @@ import (
 	"reprobe/store"
 )
 
-// The secret variables that the form fills. An owner can set no others, since a variable can run code.
+// The secret variables that the forms fill. An owner can set no others, since a variable can run code.
 const (
 	loginPasswordVariable = "QA_LOGIN_PASSWORD"
 	headerVariablePrefix  = "QA_HEADER_"
@@ -29,7 +31,17 @@ type reachData struct {
 	manages bool
 	route   string
 	reason  report.Reason
+	login   loginFields
 	form    formState
+}
+
+// reachPath is the form for one of a run's routes.
+func reachPath(project *store.Project, route report.Route, all []report.Route) string {
+	query := url.Values{"route": {route.Path}, "reason": {string(route.Reason)}}
+	if route.Reason == report.ReasonNeedsLogin {
+		query.Set("login", likelyLogin(all))
+	}
+	return fmt.Sprintf("/projects/%d/reach?%s", project.ID, query.Encode())
 }
 
 func reachOf(c echo.Context) reachData {
@@ -37,7 +49,10 @@ func reachOf(c echo.Context) reachData {
 	if _, path, named := strings.Cut(route, " "); named && !strings.HasPrefix(route, "/") {
 		route = path
 	}
-	return reachData{project: projectOf(c), manages: mayManage(c), route: route, reason: report.Reason(c.FormValue("reason"))}
+	return reachData{
+		project: projectOf(c), manages: mayManage(c), route: route, reason: report.Reason(c.FormValue("reason")),
+		login: declaredLogin(projectOf(c).Config, c.QueryParam("login")),
+	}
 }
 
 func (d reachData) parameters() (names []string) {
@@ -92,28 +107,6 @@ func (d reachData) change(c echo.Context) (overlayChange, map[string]string, err
 		return overlayChange{keys: []string{"allow"}, value: literal(d.route), add: true}, nil, required(c, "route")
 	}
 	return overlayChange{}, nil, &store.Invalid{Message: "The form did not say what it gives."}
-}
-
-func loginChange(c echo.Context) (overlayChange, map[string]string, error) {
-	err := required(c, "login-route", "user-field", "user", "password-field", "password")
-	if err == nil && !strings.HasPrefix(literal(c.FormValue("login-route")), "/") {
-		err = &store.Invalid{Field: "login-route", Message: "Give a path of the app, such as /login."}
-	}
-	encoding := "json"
-	if c.FormValue("encoding") == "form" {
-		encoding = "form"
-	}
-	login := map[string]any{
-		"route": literal(c.FormValue("login-route")),
-		encoding: map[string]string{
-			strings.TrimSpace(c.FormValue("user-field")):     literal(c.FormValue("user")),
-			strings.TrimSpace(c.FormValue("password-field")): "${" + loginPasswordVariable + "}",
-		},
-	}
-	if token := literal(c.FormValue("token-path")); token != "" {
-		login["token"] = token
-	}
-	return overlayChange{keys: []string{"login"}, value: login}, map[string]string{loginPasswordVariable: c.FormValue("password")}, err
 }
 
 func headerChange(c echo.Context) (overlayChange, map[string]string, error) {

@@ -273,7 +273,7 @@ func reachLogin(data reachData) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		form := data.form
+		form, login := data.form, data.login
 		templ_7745c5c3_Var12 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -302,11 +302,11 @@ func reachLogin(data reachData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "login-route", Label: "Path of the login", Placeholder: "/login", Mono: true, Required: true})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "login-route", Label: "Path of the login", Value: login.route, Placeholder: "/login", Mono: true, Required: true})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "encoding", Label: "Sent as", Options: []ui.Option{{Value: "json", Label: "JSON"}, {Value: "form", Label: "A form"}}})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "encoding", Label: "Sent as", Value: login.encoding, Options: []ui.Option{{Value: "json", Label: "JSON"}, {Value: "form", Label: "A form"}}})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -314,11 +314,11 @@ func reachLogin(data reachData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "user-field", Label: "Name of the user field", Value: "username", Mono: true, Required: true})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "user-field", Label: "Name of the user field", Value: login.userField, Mono: true, Required: true, Hint: "In JSON, a dot nests: user.email."})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "user", Label: "User", Autocomplete: "off", Required: true})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "user", Label: "User", Value: login.user, Autocomplete: "off", Required: true})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -326,7 +326,7 @@ func reachLogin(data reachData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "password-field", Label: "Name of the password field", Value: "password", Mono: true, Required: true})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "password-field", Label: "Name of the password field", Value: login.passwordField, Mono: true, Required: true})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -338,7 +338,7 @@ func reachLogin(data reachData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "token-path", Label: "Bearer token in the answer", Placeholder: "data.token", Mono: true, Hint: "Where the answer's JSON holds it. Leave it empty if the app sets a cookie."})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "token-path", Label: "Bearer token in the answer", Value: login.token, Placeholder: "data.token", Mono: true, Hint: "Where the answer's JSON holds it. Leave it empty if the app sets a cookie."})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -24,6 +24,8 @@ type settingsData struct {
 	owners   []store.User
 	ownerIDs []int64
 	secrets  map[string]time.Time
+	// delivery is nil when no recent announcement is known.
+	delivery *store.Delivery
 	pushURL  string
 	// pushSecret is shown this once.
 	pushSecret string
@@ -54,6 +56,9 @@ func (s *Server) showSettings(c echo.Context, pushSecret string, failure error) 
 		return err
 	}
 	if data.secrets, err = s.store.SecretNames(ctx, project.ID); err != nil {
+		return err
+	}
+	if data.delivery, err = unlessAbsent(s.store.LastDelivery(ctx, project.ID)); err != nil {
 		return err
 	}
 	if data.ownerIDs, err = s.store.OwnerIDs(ctx, project.ID); err != nil {
@@ -135,7 +140,9 @@ func (s *Server) saveOwners(c echo.Context, project *store.Project) (string, err
 }
 
 func (s *Server) saveVariable(c echo.Context, project *store.Project) (string, error) {
-	return "The variable is stored.", s.store.SetVariable(contextOf(c), project.ID, c.FormValue("variable"), c.FormValue("value"))
+	// A browser sends a text area's line ends as CRLF, and a pasted value often brings a last one along.
+	value := strings.TrimRight(strings.ReplaceAll(c.FormValue("value"), "\r\n", "\n"), "\n")
+	return "The variable is stored.", s.store.SetVariable(contextOf(c), project.ID, c.FormValue("variable"), value)
 }
 
 func (s *Server) saveWebhook(c echo.Context, project *store.Project) (string, error) {

@@ -61,7 +61,7 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 	assert.Contains(t, admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"dir: api\nlaunch: x"}}).Body, "Line 2")
 	save(admin, "/settings/config", url.Values{"version": version, "config": {"# kept\r\nstart: node app.js\r\nallow: /warm"}})
 	save(admin, "/settings/owners", url.Values{"owner": {fmt.Sprint(owner.User.ID)}})
-	save(admin, "/settings/variables", url.Values{"variable": {"API_KEY"}, "value": {"s3cret-variable"}})
+	save(admin, "/settings/variables", url.Values{"variable": {"API_KEY"}, "value": {"s3cret-variable\r\nsecond line\r\n"}})
 	save(admin, "/settings/source", url.Values{"source": {"https://example.com/shop.git"}, "token": {"s3cret-token"}})
 	save(admin, "/settings/webhook", url.Values{"webhook": {site.URL + "/s3cret-webhook"}})
 
@@ -71,12 +71,17 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 	save(owner, "/reach", url.Values{"give": {"header"}, "header": {"x-api-key"}, "header-value": {"s3cret-header"}})
 	login := url.Values{
 		"give": {"login"}, "reason": {"needs-login"}, "login-route": {"https://example.com/session"}, "token-path": {"token"},
-		"user-field": {"email"}, "user": {"qa"}, "password-field": {"password"}, "password": {"s3cret-password"},
+		"user-field": {"user.email"}, "user": {"qa"}, "password-field": {"user"}, "password": {"s3cret-password"},
 	}
 	refused := owner.Post("/projects/1/reach", login)
 	assert.Contains(t, refused.Body, "Give a path of the app")
 	login.Set("login-route", "/session")
+	assert.Contains(t, owner.Post("/projects/1/reach", login).Body, "a field of their own")
+	login.Set("password-field", "user.password")
+	assert.Contains(t, owner.Get("/projects/1/reach?reason=needs-login&login=/proposed").Body, `value="/proposed"`)
 	save(owner, "/reach", login)
+	again := owner.Get("/projects/1/reach?reason=needs-login&login=/proposed")
+	assert.Regexp(t, `value="/session".*value="user.email".*value="qa".*value="user.password".*value="token"`, again.Body)
 	stale := admin.Post("/projects/1/settings/config", url.Values{"version": version, "config": {"start: mine"}})
 	assert.Contains(t, stale.Body, "Somebody changed the config")
 	assert.Contains(t, stale.Body, "start: mine")
@@ -89,8 +94,9 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 	assert.Equal(t, []string{"/warm", "/cache/flush"}, got.Allow)
 	assert.Equal(t, map[string]map[string]string{"/coupons/:code": {"code": "${API_KEY}\nstart: rm"}, "/orders/:id": {"id": "007"}}, got.Params)
 	assert.Equal(t, map[string]string{"X-Api-Key": "s3cret-header"}, got.Headers)
-	assert.Equal(t, &config.Login{Route: "/session", Token: "token", JSON: map[string]any{"email": "qa", "password": "s3cret-password"}}, got.Login)
-	for _, page := range []webtest.Response{refused, admin.Get("/projects/1/settings"), owner.Get("/projects/1/settings"), admin.Get("/api/v1/projects/1"), admin.Get("/api/v1/projects/1/job")} {
+	assert.Equal(t, &config.Login{Route: "/session", Token: "token", JSON: map[string]any{"user": map[string]any{"email": "qa", "password": "s3cret-password"}}}, got.Login)
+	assert.Equal(t, "s3cret-variable\nsecond line", job.Secrets["API_KEY"])
+	for _, page := range []webtest.Response{refused, again, admin.Get("/projects/1/settings"), owner.Get("/projects/1/settings"), admin.Get("/api/v1/projects/1"), admin.Get("/api/v1/projects/1/job")} {
 		assert.NotContains(t, page.Body, "s3cret")
 	}
 	assert.NotContains(t, site.As(store.Viewer).Get("/projects/1/settings").Body, "/cache/flush")

@@ -19,11 +19,13 @@ type runView struct {
 	run     *store.Run
 	manages bool
 	// report is nil unless the run is done and its report is still kept.
-	report    *report.Report
-	progress  progressView
-	log       logView
-	incidents []store.Incident
-	audit     *store.Audit
+	report   *report.Report
+	progress progressView
+	log      logView
+	// incidents are those that the run saw; of the others that stood open, it resolved some and left the rest unchecked.
+	incidents           []store.Incident
+	resolved, unchecked []store.UnseenIncident
+	audit               *store.Audit
 }
 
 func runViewOf(c echo.Context) runView {
@@ -42,14 +44,23 @@ func (s *Server) runShow(c echo.Context) error {
 	}
 	var events []store.RunEvent
 	var lines []string
-	var errs [5]error
+	var unseen []store.UnseenIncident
+	var errs [6]error
 	view.report, errs[0] = unlessAbsent(s.store.Report(ctx, view.run.ID))
 	view.incidents, errs[1] = s.store.IncidentsOfRun(ctx, view.run.ID)
 	events, errs[2] = s.store.RunSteps(ctx, view.run.ID)
 	lines, errs[3] = s.logLines(ctx, view.run.ID)
 	view.audit, errs[4] = unlessAbsent(s.store.Audit(ctx, view.run.ID))
+	unseen, errs[5] = s.store.UnseenByRun(ctx, view.run)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
+	}
+	for _, incident := range unseen {
+		if incident.Resolved {
+			view.resolved = append(view.resolved, incident)
+		} else {
+			view.unchecked = append(view.unchecked, incident)
+		}
 	}
 	view.progress, view.log = progressOf(view.run, events), logTail(lines)
 	return render(c, http.StatusOK, endedRunPage(view))
