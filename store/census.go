@@ -32,8 +32,8 @@ func (s *Store) Census(ctx context.Context) (Census, error) {
 	var results []string
 	err = db.Raw(`
 		SELECT coalesce((SELECT coalesce(nullif(verdict, ''), state) FROM runs
-			WHERE project_id = projects.id AND main AND state IN ('done', 'error') ORDER BY id DESC LIMIT 1), 'none')
-		FROM projects`).Scan(&results).Error
+			WHERE ` + ofProject + ` AND ` + endedOnMain + ` ORDER BY ` + newestBegins + ` LIMIT 1), 'none')
+		FROM projects AS p`).Scan(&results).Error
 	for _, result := range results {
 		census.Projects[result]++
 	}

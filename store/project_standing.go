@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"gorm.io/gorm"
 )
 
 // VerifiedLately is how long a run speaks for its project.
@@ -30,19 +28,23 @@ func (s *Standing) Verified(now time.Time) bool {
 	return len(s.Recent) > 0 && s.Recent[0].Told() && now.Sub(s.Recent[0].Began()) <= VerifiedLately
 }
 
+// ofProject selects the runs that speak for project p. A phone app's do so only where no backend
+// was ever checked, so that a healthy one cannot cover for a backend that no longer starts.
+const ofProject = `project_id = p.id AND (NOT mobile OR NOT EXISTS (SELECT FROM runs WHERE project_id = p.id AND NOT mobile AND ` + toldOnMain + `))`
+
 // The "+ 0" keeps Postgres from walking all of a project's runs to find the newest active one.
 var standingsQuery = fmt.Sprintf(`
 	SELECT p.id, p.name,
-		(SELECT %s FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT 1) AS told_at,
+		(SELECT %s FROM runs WHERE %s AND %s ORDER BY %s LIMIT 1) AS told_at,
 		(SELECT coalesce(sum(incidents), 0) FROM incident_counts WHERE project_id = p.id AND state IN ('open', 'regressed')) AS unresolved,
 		(SELECT max(id + 0) FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')) AS active_run_id
-	FROM projects AS p WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, toldOnMain, newestBegins)
+	FROM projects AS p WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
 
 var recentRunsQuery = fmt.Sprintf(`
 	SELECT r.* FROM projects AS p, LATERAL (
 		SELECT id, project_id, state, verdict, cause, discovered, probed, status_only, mobile, %s AS began
-		FROM runs WHERE project_id = p.id AND %s ORDER BY %s LIMIT @runs
-	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY r.began DESC, r.id DESC`, runBegan, endedOnMain, newestBegins)
+		FROM runs WHERE %s AND %s ORDER BY %s LIMIT @runs
+	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY r.began DESC, r.id DESC`, runBegan, ofProject, endedOnMain, newestBegins)
 
 // Standings gives the standing of one project, or of all by name for 0, each with that many recent runs.
 func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
@@ -58,36 +60,6 @@ func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (stand
 		standing.Recent = byProject[standing.ID]
 	}
 	return standings, err
-}
-
-// eachRow scans each row into the same variables. For thousands of rows it is much faster than gorm's reflection.
-func eachRow(query *gorm.DB, into []any, use func()) error {
-	rows, err := query.Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return err
-		}
-		use()
-	}
-	return rows.Err()
-}
-
-// BadgeIsPublic says whether anybody may see the project's badge.
-func (s *Store) BadgeIsPublic(ctx context.Context, projectID int64) (public bool, err error) {
-	err = s.db.WithContext(ctx).Raw("SELECT EXISTS (SELECT FROM project_badges WHERE project_id = ?)", projectID).Scan(&public).Error
-	return public, err
-}
-
-// SetBadgePublic publishes the project's badge, or withdraws it.
-func (s *Store) SetBadgePublic(ctx context.Context, projectID int64, public bool) error {
-	if public {
-		return s.db.WithContext(ctx).Exec("INSERT INTO project_badges VALUES (?) ON CONFLICT DO NOTHING", projectID).Error
-	}
-	return s.db.WithContext(ctx).Exec("DELETE FROM project_badges WHERE project_id = ?", projectID).Error
 }
 
 // ProjectNames gives the name of every project by its id.

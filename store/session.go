@@ -35,7 +35,11 @@ func (s *Store) EndSession(ctx context.Context, token string) error {
 	return s.db.WithContext(ctx).Where("token_hash = ?", hashToken(token)).Delete(&session{}).Error
 }
 
+// endSessions also withdraws the user's password link, with which its holder could start another.
 func endSessions(tx *gorm.DB, userID int64) error {
+	if err := tx.Where("email = (SELECT email FROM users WHERE id = ?)", userID).Delete(&Link{}).Error; err != nil {
+		return err
+	}
 	return tx.Where("user_id = ?", userID).Delete(&session{}).Error
 }
 

@@ -137,3 +137,19 @@ func take[T any](query *gorm.DB) (*T, error) {
 	}
 	return &row, nil
 }
+
+// eachRow scans each row into the same variables. For thousands of rows it is much faster than gorm's reflection.
+func eachRow(query *gorm.DB, into []any, use func()) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		use()
+	}
+	return rows.Err()
+}

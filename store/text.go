@@ -27,6 +27,14 @@ func makeStorable(value reflect.Value) {
 				makeStorable(value.Field(i))
 			}
 		}
+	case reflect.Map:
+		if texts, ok := value.Interface().(map[string]string); ok && value.CanSet() && texts != nil {
+			clean := make(map[string]string, len(texts))
+			for key, text := range texts {
+				clean[storable(key)] = storable(text)
+			}
+			value.Set(reflect.ValueOf(clean))
+		}
 	case reflect.Slice:
 		if value.Type().Elem().Kind() == reflect.Uint8 {
 			return

@@ -41,7 +41,11 @@ type Period struct {
 func (p Period) Date(index int) time.Time { return p.From.AddDate(0, 0, index) }
 
 // Trend is a period beside the one before it.
-type Trend struct{ Current, Previous Period }
+type Trend struct {
+	Current, Previous Period
+	// Lapsed counts the projects that ran in the period before, and not since. It is 0 for one project's trend.
+	Lapsed int
+}
 
 // Trend reads roll-ups alone, so its cost does not grow with the number of runs.
 func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
@@ -57,16 +61,65 @@ func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 		period, day := &periods[index/f.Days], index%f.Days
 		period.Days[day], period.Sum = period.Days[day].Plus(row.Totals), period.Sum.Plus(row.Totals)
 	})
-	return Trend{Previous: periods[0], Current: periods[1]}, err
+	trend := Trend{Previous: periods[0], Current: periods[1]}
+	if err != nil || f.ProjectID != allProjects {
+		return trend, err
+	}
+	_, query = s.bothPeriods(ctx, f)
+	lastDay := query.Table(row.TableName()).Select("max(day)").Where("project_id = projects.id")
+	err = s.db.WithContext(ctx).Raw("SELECT count(*) FROM projects WHERE (?) < ?", lastDay, trend.Current.From).Scan(&trend.Lapsed).Error
+	return trend, err
+}
+
+// ProjectTrend is one project's part of a Trend, as sums without days.
+type ProjectTrend struct {
+	ID                int64
+	Name              string
+	Current, Previous Totals
+}
+
+// ProjectTrends lists every project by name, also one with no run. It ignores the filter's ProjectID.
+func (s *Store) ProjectTrends(ctx context.Context, f TrendFilter) ([]*ProjectTrend, error) {
+	from, days := s.bothPeriods(ctx, f)
+	var project ProjectTrend
+	var current bool
+	var sum Totals
+	selected, into := "p.id, p.name, coalesce(d.day >= ?, false)", []any{&project.ID, &project.Name, &current}
+	for name, field := range sum.columns() {
+		selected, into = selected+", coalesce(sum(d."+name+"), 0)::bigint", append(into, field)
+	}
+	query := s.db.WithContext(ctx).Raw(
+		"SELECT "+selected+" FROM projects AS p LEFT JOIN (?) AS d ON d.project_id = p.id GROUP BY 1, 3 ORDER BY lower(p.name)",
+		from.AddDate(0, 0, f.Days), days.Model(&DayTotals{}))
+	var trends []*ProjectTrend
+	err := eachRow(query, into, func() {
+		if len(trends) == 0 || trends[len(trends)-1].ID != project.ID {
+			trends = append(trends, new(project))
+		}
+		if last := trends[len(trends)-1]; current {
+			last.Current = sum
+		} else {
+			last.Previous = sum
+		}
+	})
+	return trends, err
+}
+
+// TrendRow is one project's day in a Trend.
+type TrendRow struct {
+	DayTotals
+	// Current is false for the period before.
+	Current bool
 }
 
 // TrendRows lists what Trend adds up, project by project, for both periods.
-func (s *Store) TrendRows(ctx context.Context, f TrendFilter) (rows []DayTotals, err error) {
-	_, query := s.bothPeriods(ctx, f)
+func (s *Store) TrendRows(ctx context.Context, f TrendFilter) (rows []TrendRow, err error) {
+	from, query := s.bothPeriods(ctx, f)
 	if f.ProjectID != allProjects {
 		query = query.Where("project_id = ?", f.ProjectID)
 	}
-	err = query.Where("project_id <> ?", allProjects).Order("day, project_id, main DESC").Find(&rows).Error
+	err = query.Select("*, day >= ? AS current", from.AddDate(0, 0, f.Days)).
+		Where("project_id <> ?", allProjects).Order("day, project_id, main DESC").Find(&rows).Error
 	return rows, err
 }
 

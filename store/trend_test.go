@@ -44,6 +44,34 @@ func TestTrendsCountEachRunOnItsDayAndBranch(t *testing.T) {
 	assert.Len(t, page.Runs, 2, "a day of the chart leads to the runs that it counted")
 }
 
+func TestTrendsAreSplitByProjectAndNoticeOneThatStoppedRunning(t *testing.T) {
+	s := newStory(t)
+	dropped, healthy := s.AddProject("Dropped"), store.Totals{Healthy: 1, Discovered: 8, Probed: 6}
+	idle := s.AddProject("idle")
+	s.AddRun(dropped, store.Outcome{Error: "the disk is full"})
+	s.AddRun(s.project, store.Outcome{Report: storetest.ReportOf()})
+	s.Clock.Advance(7 * 24 * time.Hour)
+	s.AddRun(s.project, store.Outcome{Report: storetest.ReportOf()})
+	s.AddBranchRun(dropped, "feature", store.Outcome{Report: storetest.ReportOf()})
+
+	projects, err := s.ProjectTrends(t.Context(), store.TrendFilter{Days: 7})
+	require.NoError(t, err)
+	assert.Equal(t, []*store.ProjectTrend{
+		{ID: dropped.ID, Name: "Dropped", Previous: store.Totals{Errors: 1}},
+		{ID: idle.ID, Name: "idle"},
+		{ID: s.project.ID, Name: s.project.Name, Current: healthy, Previous: healthy},
+	}, projects)
+	for filter, lapsed := range map[store.TrendFilter]int{{Days: 7}: 1, {Days: 7, AllBranches: true}: 0, {Days: 30}: 0, {Days: 7, ProjectID: s.project.ID}: 0} {
+		trend, err := s.Trend(t.Context(), filter)
+		require.NoError(t, err)
+		assert.Equal(t, lapsed, trend.Lapsed, filter)
+	}
+	rows, err := s.TrendRows(t.Context(), store.TrendFilter{Days: 7, ProjectID: s.project.ID})
+	require.NoError(t, err)
+	require.Len(t, rows, 2)
+	assert.Equal(t, []any{false, true, healthy}, []any{rows[0].Current, rows[1].Current, rows[1].Totals})
+}
+
 func TestADeletedProjectLeavesTheTrendsOfAll(t *testing.T) {
 	s := newStory(t)
 	gone := s.AddProject("gone")

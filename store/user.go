@@ -127,10 +127,14 @@ func (s *Store) SetAccess(ctx context.Context, id int64, role Role, disabled boo
 		if admins == 0 {
 			return invalid("", "That would leave no admin. Make somebody else an admin first.")
 		}
-		if disabled {
-			return endSessions(tx, id)
+		if !disabled {
+			return nil
 		}
-		return nil
+		// Deleted, so that enabling the account again revives nothing that may have leaked.
+		if err := tx.Where("user_id = ?", id).Delete(&APIToken{}).Error; err != nil {
+			return err
+		}
+		return endSessions(tx, id)
 	})
 }
 

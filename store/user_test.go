@@ -126,9 +126,16 @@ func TestAccessEnds(t *testing.T) {
 	assert.ErrorIs(t, err, store.ErrNotFound)
 	_, err = db.TokenUser(ctx, token)
 	require.NoError(t, err)
+	link, err := db.ResetToken(ctx, user.Email)
+	require.NoError(t, err)
+	require.NoError(t, db.SetPassword(ctx, user, storetest.Password))
+	_, err = db.Link(ctx, link)
+	assert.ErrorIs(t, err, store.ErrNotFound, "a new password ends the link for a lost one")
+
 	require.NoError(t, db.SetAccess(ctx, user.ID, store.Owner, true))
-	_, err = db.TokenUser(ctx, token)
-	assert.ErrorIs(t, err, store.ErrNotFound)
 	_, err = db.CheckPassword(ctx, user.Email, storetest.Password, "a")
 	assert.ErrorIs(t, err, store.ErrWrongPassword)
+	require.NoError(t, db.SetAccess(ctx, user.ID, store.Owner, false))
+	_, err = db.TokenUser(ctx, token)
+	assert.ErrorIs(t, err, store.ErrNotFound, "enabling the user again revives no token")
 }
