@@ -113,7 +113,7 @@ func auditStanding(a *store.Audit) (tone ui.Tone, icon, word string) {
 }
 
 func (v auditView) chart(ctx context.Context) ui.Chart {
-	chart := ui.Chart{Kind: "stack", Summary: "The audit's score in each of the latest runs, from the oldest:", Series: []ui.Series{
+	chart := ui.Chart{Kind: "stack", Max: 100, Summary: "The audit's score in each of the latest runs, from the oldest:", Series: []ui.Series{
 		{Label: "Passed", Tone: ui.Info}, {Label: "Not passed", Tone: ui.Warn}, {Label: "Could not tell", Tone: ui.Unknown, Faint: true},
 	}}
 	for _, audit := range slices.Backward(v.trend) {

@@ -47,6 +47,12 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 		assert.Contains(t, body, part)
 	}
 
+	assert.Contains(t, body, "&#34;max&#34;:100", "a low score does not fill the chart")
+	assert.Contains(t, viewer.Get("/").Body, "Could not tell: 50 of 100")
+
+	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail))
+	assert.Regexp(t, `Not passed .* 1 P0 rule failed: SEC-002.* Failing \(1\) .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
+
 	site.AddRun(project, store.Outcome{Report: &report.Report{}, Audit: store.AuditOutcome{Error: "there is no rule SEC-02"}})
 	assert.Contains(t, viewer.Get(page).Body, "there is no rule SEC-02")
 

@@ -10,15 +10,17 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/web/ui"
 )
 
 const recentRunsShown = 10
 
-// homeView sorts every project into one of three groups.
+// homeView sorts every project into one group.
 type homeView struct {
-	attention, unverified, healthy []*store.Standing
+	attention, unverified, thin, healthy []*store.Standing
 	// alsoUnverified counts the projects that need attention and are not verified lately either.
 	alsoUnverified int
+	audits         map[int64]*store.Audit
 	now            time.Time
 	admin          bool
 }
@@ -28,7 +30,11 @@ func (s *Server) home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := homeView{now: s.store.Now(), admin: userOf(c).Role == store.Admin}
+	audits, err := s.store.LatestAudits(contextOf(c))
+	if err != nil {
+		return err
+	}
+	view := homeView{audits: audits, now: s.store.Now(), admin: userOf(c).Role == store.Admin}
 	for _, standing := range standings {
 		switch {
 		case urgency(standing) > 0:
@@ -36,16 +42,25 @@ func (s *Server) home(c echo.Context) error {
 			if !standing.Verified(view.now) {
 				view.alsoUnverified++
 			}
-		case standing.Verified(view.now):
-			view.healthy = append(view.healthy, standing)
-		default:
+		case !standing.Verified(view.now):
 			view.unverified = append(view.unverified, standing)
+		case isThin(&standing.Recent[0]):
+			view.thin = append(view.thin, standing)
+		default:
+			view.healthy = append(view.healthy, standing)
 		}
 	}
 	slices.SortStableFunc(view.attention, func(a, b *store.Standing) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(b.Unresolved, a.Unresolved))
 	})
 	return render(c, http.StatusOK, homePage(view))
+}
+
+func isThin(run *store.Run) bool { return ui.Thin(run.Verdict, run.Scope()) }
+
+// outdated says that the latest verdict, were it healthy, is not the whole truth about the project now.
+func outdated(standing *store.Standing, now time.Time) bool {
+	return !standing.Verified(now) || standing.Unresolved > 0
 }
 
 var verdictUrgency = map[report.Verdict]int{report.Crashed: 5, report.Partial: 4, report.ExpectationFailed: 3, report.Fixed: 2}

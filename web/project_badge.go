@@ -43,9 +43,14 @@ func badgeText(standing *store.Standing, now time.Time) (text, colour string) {
 	case run.State != store.Done:
 		return "error, no verdict", untoldColour
 	case now.Sub(run.Began()) > store.VerifiedLately:
-		return "not verified since " + run.Began().UTC().Format("2 Jan 2006"), untoldColour
+		if standing.ToldAt == nil {
+			return "never verified", untoldColour
+		}
+		return "not verified since " + standing.ToldAt.UTC().Format("2 Jan 2006"), untoldColour
 	case run.Verdict == report.Healthy && standing.Unresolved > 0:
 		return fmt.Sprintf("%s open · last run %s · %s", report.Count(standing.Unresolved, "incident"), run.Verdict, runScope(run)), untoldColour
+	case run.Verdict == report.Healthy && isThin(run):
+		return "healthy, thin scope · " + runScope(run), untoldColour
 	default:
 		return fmt.Sprintf("%s · %s", run.Verdict, runScope(run)), badgeColours[run.Verdict]
 	}

@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -14,12 +15,13 @@ const overviewRows = 5
 
 type overviewView struct {
 	listing
-	manages, verified bool
-	standing          *store.Standing
-	runs              store.RunPage
-	incidents         []store.Incident
-	trend             trendView
-	audit             *store.Audit
+	manages   bool
+	now       time.Time
+	standing  *store.Standing
+	runs      store.RunPage
+	incidents []store.Incident
+	trend     trendView
+	audit     *store.Audit
 	// badge is the badge's address, and empty while it is private.
 	badge, address string
 }
@@ -43,7 +45,7 @@ func (s *Server) projectOverview(c echo.Context) error {
 	if len(standings) == 0 {
 		return store.ErrNotFound
 	}
-	view.standing, view.verified = standings[0], standings[0].Verified(s.store.Now())
+	view.standing, view.now = standings[0], s.store.Now()
 	if public {
 		view.address = s.absoluteURL(c, view.path())
 		view.badge = view.address + "/badge.svg"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,6 +26,8 @@ type trendView struct {
 	listing
 	filter store.TrendFilter
 	store.Trend
+	// projects is filled only when the address asks for the figures by project.
+	projects []*store.ProjectTrend
 }
 
 func trendViewOf(c echo.Context) (trendView, error) {
@@ -44,7 +47,18 @@ func (s *Server) trendShow(c echo.Context) error {
 	if view.Trend, err = s.store.Trend(contextOf(c), view.filter); err != nil {
 		return err
 	}
+	if view.project == nil && c.QueryParam("figures") == "projects" {
+		if view.projects, err = s.store.ProjectTrends(contextOf(c), view.filter); err != nil {
+			return err
+		}
+		slices.SortStableFunc(view.projects, func(a, b *store.ProjectTrend) int { return cmp.Compare(healthRank(a), healthRank(b)) })
+	}
 	return render(c, http.StatusOK, trendPage(view))
+}
+
+// healthRank puts the projects that did not run first, and then the least healthy.
+func healthRank(project *store.ProjectTrend) float64 {
+	return *cmp.Or(healthyShare.of(project.Current), new(-1.0))
 }
 
 func (s *Server) trendCSV(c echo.Context) error {
@@ -57,11 +71,15 @@ func (s *Server) trendCSV(c echo.Context) error {
 	if err := errors.Join(rowsErr, namesErr); err != nil {
 		return err
 	}
-	sheet := newSheet("day", "project", "main_branch", "runs", "healthy", "fixed", "expectation_failed", "partial", "crashed",
+	sheet := newSheet("day", "project", "period", "main_branch", "runs", "healthy", "fixed", "expectation_failed", "partial", "crashed",
 		"could_not_tell", "inconclusive", "no_run", "error", "routes_discovered", "routes_probed", "routes_with_declared_answers",
 		"crashes", "crashes_with_verified_fix", "incidents_opened", "incidents_regressed", "incidents_resolved", "seconds_to_resolve_total")
 	for _, r := range rows {
-		sheet.add(csvDate(r.Day), names[r.ProjectID], r.Main, r.Runs(), r.Healthy, r.Fixed, r.ExpectationFailed, r.Partial, r.Crashed,
+		period := "previous"
+		if r.Current {
+			period = "current"
+		}
+		sheet.add(csvDate(r.Day), names[r.ProjectID], period, r.Main, r.Runs(), r.Healthy, r.Fixed, r.ExpectationFailed, r.Partial, r.Crashed,
 			r.CouldNotTell(), r.Inconclusive, r.NoRun, r.Errors, r.Discovered, r.Probed, r.Declared,
 			r.Crashes, r.FixedCrashes, r.Opened, r.Regressed, r.Resolved, r.ResolveSeconds)
 	}

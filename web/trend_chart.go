@@ -46,7 +46,7 @@ func (m measure) series(label string, tone ui.Tone, period store.Period) ui.Seri
 func (v trendView) chart(ctx context.Context, kind, subject string, note func(store.Totals) string) ui.Chart {
 	chart := ui.Chart{Kind: kind, Summary: subject + " by day. The trends page links to the figures in a table."}
 	for i, totals := range v.Current.Days {
-		day := ui.ChartDay{Label: v.Current.Date(i).Format(chartDate), Note: "No run on this day"}
+		day := ui.ChartDay{Label: v.Current.Date(i).Format(chartDate), Note: "Nothing was run on this day"}
 		if totals.Runs() > 0 {
 			day.Note, day.URL = note(totals), ui.URL(ctx, v.runsOn(v.Current.Date(i)))
 		}
@@ -60,7 +60,7 @@ func (v trendView) verdictChart(ctx context.Context) ui.Chart {
 		if t.CouldNotTell() == 0 {
 			return periodScope(t)
 		}
-		return fmt.Sprintf("Could not tell: %d inconclusive, %d no run, %d error\n%s", t.Inconclusive, t.NoRun, t.Errors, periodScope(t))
+		return fmt.Sprintf("Could not tell: %d inconclusive, %d never served, %d in error\n%s", t.Inconclusive, t.NoRun, t.Errors, periodScope(t))
 	})
 	for _, s := range verdictSeries {
 		series := measure{of: counted(s.count)}.series(seriesLabel(s.verdict), ui.VerdictTone(s.verdict), v.Current)
@@ -71,19 +71,26 @@ func (v trendView) verdictChart(ctx context.Context) ui.Chart {
 }
 
 func (v trendView) incidentChart(ctx context.Context) ui.Chart {
-	chart := v.chart(ctx, "bar", "Incidents opened and resolved", func(t store.Totals) string {
-		return fmt.Sprintf("%d new, %d regressed", t.Opened, t.Regressed)
-	})
+	chart := v.chart(ctx, "bar", "Incidents opened and resolved", openedCount.basis)
 	chart.Series = []ui.Series{openedCount.series("Opened or regressed", ui.Bad, v.Current), resolvedCount.series("Resolved", ui.Info, v.Current)}
 	return chart
 }
 
-// measureChart draws a measure over the same days of the period before.
-func (v trendView) measureChart(ctx context.Context, m measure, note func(store.Totals) string) ui.Chart {
-	chart := v.chart(ctx, "line", m.label, note)
-	before := m.series(periodDates(v.Previous), ui.Neutral, v.Previous)
-	before.Faint = true
-	chart.Unit, chart.Series = m.unit, []ui.Series{m.series(periodDates(v.Current), ui.Info, v.Current), before}
+// measureChart draws a measure over the same days of the period before. On hover a value is named by prefix and its own date.
+func (v trendView) measureChart(ctx context.Context, m measure, prefix string) ui.Chart {
+	line := func(period store.Period, tone ui.Tone, faint bool) ui.Series {
+		series := m.series(periodDates(period), tone, period)
+		series.Faint = faint
+		for i := range period.Days {
+			series.Names = append(series.Names, prefix+period.Date(i).Format(chartDate))
+		}
+		return series
+	}
+	chart := v.chart(ctx, "line", m.label, m.basis)
+	chart.Unit, chart.Series = m.unit, []ui.Series{line(v.Current, ui.Info, false), line(v.Previous, ui.Neutral, true)}
+	if m.unit == percentUnit {
+		chart.Max = 100
+	}
 	return chart
 }
 
@@ -108,28 +115,20 @@ type trendPanel struct {
 }
 
 func (v trendView) panels(ctx context.Context) []trendPanel {
-	line := func(m measure, meaning string, note func(store.Totals) string) trendPanel {
-		return trendPanel{m.label, meaning, v.measureChart(ctx, m, note)}
+	line := func(m measure, meaning string) trendPanel {
+		return trendPanel{m.label, meaning, v.measureChart(ctx, m, "")}
 	}
 	// Most days have no crash and resolve nothing, so single days would make no line.
-	soFar := func(m measure, meaning string, note func(store.Totals) string) trendPanel {
+	soFar := func(m measure, meaning string) trendPanel {
 		running := v
 		running.Current, running.Previous = accumulated(v.Current), accumulated(v.Previous)
-		return trendPanel{m.label, meaning, running.measureChart(ctx, m, note)}
+		return trendPanel{m.label, meaning, running.measureChart(ctx, m, "Up to ")}
 	}
 	return []trendPanel{
-		line(probedShare, "Of the routes that were discovered.", func(t store.Totals) string {
-			return fmt.Sprintf("%d of %d, over all runs", t.Probed, t.Discovered)
-		}),
-		line(declaredShare, "Probed routes whose content was checked, not just their status.", func(t store.Totals) string {
-			return fmt.Sprintf("%d of %d, over all runs", t.Declared, t.Probed)
-		}),
+		line(probedShare, "Of the routes that were discovered."),
+		line(declaredShare, "Probed routes whose content was checked, not just their status."),
 		{"Incidents opened and resolved", "Closing one by hand does not resolve it.", v.incidentChart(ctx)},
-		soFar(chartedResolveTime(v.Trend), "From first seen until a run proved it gone, over the period so far.", func(t store.Totals) string {
-			return report.Count(int(t.Resolved), "incident") + " resolved"
-		}),
-		soFar(fixedShare, "Of the crashes that runs saw, over the period so far.", func(t store.Totals) string {
-			return fmt.Sprintf("%d of %d, over all runs", t.FixedCrashes, t.Crashes)
-		}),
+		soFar(chartedResolveTime(v.Trend), "From first seen until proved gone, over the period so far. Open ones do not count."),
+		soFar(fixedShare, "Of the crashes that runs saw, over the period so far."),
 	}
 }

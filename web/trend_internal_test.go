@@ -22,6 +22,9 @@ func TestTheHeadlineClaimsNoMoreThanTheRunsShow(t *testing.T) {
 		headline, _ := trendHeadline(store.Trend{Previous: store.Period{Sum: periods[0]}, Current: store.Period{Sum: periods[1]}})
 		assert.Contains(t, headline, want)
 	}
+	headline, detail := trendHeadline(store.Trend{Previous: store.Period{Sum: before}, Current: store.Period{Sum: store.Totals{Healthy: 5, Probed: 8, Discovered: 10}}, Lapsed: 1})
+	assert.Contains(t, headline, "but less was checked", "the project that crashed is just no longer run")
+	assert.Contains(t, detail, "1 project ran before and not since")
 }
 
 func TestAShareIsNeverRoundedToAllOrNothing(t *testing.T) {
@@ -50,10 +53,14 @@ func TestADayWithNoRunIsAGapAndCouldNotTellIsItsOwnSeries(t *testing.T) {
 	}
 }
 
-func TestShortTimesToResolveAreChartedInMinutes(t *testing.T) {
+func TestTimesToResolveAreChartedInTheUnitThatIsShown(t *testing.T) {
 	quick, slow := store.Period{Sum: store.Totals{Resolved: 2, ResolveSeconds: 300}}, store.Period{Sum: store.Totals{Resolved: 1, ResolveSeconds: 7200}}
 	charted := chartedResolveTime(store.Trend{Current: quick})
 	assert.Equal(t, minuteUnit, charted.unit)
 	assert.InDelta(t, 2.5, *charted.of(quick.Sum), 0)
 	assert.Equal(t, hourUnit, chartedResolveTime(store.Trend{Current: quick, Previous: slow}).unit)
+	week, weekAndAMinute := store.Totals{Resolved: 1, ResolveSeconds: 7 * 86400}, store.Totals{Resolved: 1, ResolveSeconds: 7*86400 + 60}
+	assert.InDelta(t, 7, *chartedResolveTime(store.Trend{Current: store.Period{Sum: week}}).of(week), 0)
+	by, _ := resolveTime.change(weekAndAMinute, week)
+	assert.Zero(t, by, `"7.0 days" is not up from "7.0 days"`)
 }

@@ -15,32 +15,57 @@ type measure struct {
 	label, unit string
 	// of gives nil where there is nothing to measure, which is not the same as 0.
 	of func(store.Totals) *float64
+	// basis says what the figure was worked out from, since 100% of one is not 100% of a hundred.
+	basis func(store.Totals) string
 	// better is 1 if more is better, -1 if less is, and 0 if neither.
 	better float64
 }
 
 const (
 	percentUnit = "%"
+	dayUnit     = " days"
 	hourUnit    = " h"
 	minuteUnit  = " min"
 )
 
+var timeUnits = map[string]time.Duration{dayUnit: 24 * time.Hour, hourUnit: time.Hour, minuteUnit: time.Minute}
+
 var (
-	healthyShare  = measure{"Healthy runs", percentUnit, func(t store.Totals) *float64 { return share(t.Healthy, t.Runs()) }, 1}
-	untoldShare   = measure{"Could not tell", percentUnit, func(t store.Totals) *float64 { return share(t.CouldNotTell(), t.Runs()) }, -1}
-	probedShare   = measure{"Routes probed", percentUnit, func(t store.Totals) *float64 { return share(t.Probed, t.Discovered) }, 1}
-	declaredShare = measure{"Answers declared", percentUnit, func(t store.Totals) *float64 { return share(t.Declared, t.Probed) }, 1}
-	fixedShare    = measure{"Crashes with a verified fix", percentUnit, func(t store.Totals) *float64 { return share(t.FixedCrashes, t.Crashes) }, 1}
-	openedCount   = measure{"Incidents opened", "", counted(func(t store.Totals) int64 { return t.Opened + t.Regressed }), -1}
-	resolvedCount = measure{"Incidents resolved", "", counted(func(t store.Totals) int64 { return t.Resolved }), 0}
-	resolveTime   = measure{"Mean time to resolve", hourUnit, meanTimeToResolve(time.Hour), -1}
+	healthyShare  = share("Healthy runs", 1, "", func(t store.Totals) (int64, int64) { return t.Healthy, t.Runs() })
+	untoldShare   = share("Could not tell", -1, "", func(t store.Totals) (int64, int64) { return t.CouldNotTell(), t.Runs() })
+	probedShare   = share("Routes probed", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.Probed, t.Discovered })
+	declaredShare = share("Answers declared", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.Declared, t.Probed })
+	fixedShare    = share("Crashes with a verified fix", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.FixedCrashes, t.Crashes })
+	resolveTime   = meanTimeToResolve(hourUnit)
+	openedCount   = measure{
+		label: "Incidents opened", better: -1,
+		of:    counted(func(t store.Totals) int64 { return t.Opened + t.Regressed }),
+		basis: func(t store.Totals) string { return fmt.Sprintf("%d new, %d regressed", t.Opened, t.Regressed) },
+	}
+	resolvedCount = measure{
+		label: "Incidents resolved",
+		of:    counted(func(t store.Totals) int64 { return t.Resolved }),
+		basis: func(store.Totals) string { return "proved gone by a run" },
+	}
 )
 
-func share(part, whole int64) *float64 {
-	if whole == 0 {
-		return nil
+const overAllRuns = ", over all runs"
+
+func share(label string, better float64, remark string, counts func(store.Totals) (part, whole int64)) measure {
+	return measure{
+		label: label, unit: percentUnit, better: better,
+		of: func(t store.Totals) *float64 {
+			part, whole := counts(t)
+			if whole == 0 {
+				return nil
+			}
+			return new(100 * float64(part) / float64(whole))
+		},
+		basis: func(t store.Totals) string {
+			part, whole := counts(t)
+			return fmt.Sprintf("%d of %d%s", part, whole, remark)
+		},
 	}
-	return new(100 * float64(part) / float64(whole))
 }
 
 // counted makes a day without runs a gap.
@@ -53,56 +78,70 @@ func counted(count func(store.Totals) int64) func(store.Totals) *float64 {
 	}
 }
 
-func meanTimeToResolve(unit time.Duration) func(store.Totals) *float64 {
-	return func(t store.Totals) *float64 {
-		if t.Resolved == 0 {
-			return nil
-		}
-		return new(float64(t.ResolveSeconds) / float64(t.Resolved) / unit.Seconds())
+func meanTimeToResolve(unit string) measure {
+	return measure{
+		label: "Mean time to resolve", unit: unit, better: -1,
+		of: func(t store.Totals) *float64 {
+			if t.Resolved == 0 {
+				return nil
+			}
+			return new(float64(t.ResolveSeconds) / float64(t.Resolved) / timeUnits[unit].Seconds())
+		},
+		basis: func(t store.Totals) string { return report.Count(int(t.Resolved), "resolved incident") },
 	}
 }
 
-// chartedResolveTime is in minutes where an axis of hours would hold only fractions.
+// chartedResolveTime is in the unit in which ui.Duration writes the longer of the two periods' means.
 func chartedResolveTime(trend store.Trend) measure {
+	var longest float64
 	for _, period := range []store.Period{trend.Current, trend.Previous} {
-		if hours := resolveTime.of(period.Sum); hours != nil && *hours >= 1 {
-			return resolveTime
+		if hours := resolveTime.of(period.Sum); hours != nil {
+			longest = max(longest, *hours)
 		}
 	}
-	return measure{resolveTime.label, minuteUnit, meanTimeToResolve(time.Minute), resolveTime.better}
+	switch {
+	case longest >= 48:
+		return meanTimeToResolve(dayUnit)
+	case longest >= 1:
+		return resolveTime
+	default:
+		return meanTimeToResolve(minuteUnit)
+	}
 }
 
 // rounded never makes a share look whole or nil when it is not.
 func (m measure) rounded(value float64) float64 {
-	switch {
-	case m.unit == hourUnit || m.unit == minuteUnit:
-		return math.Round(value*100) / 100
-	case m.unit == percentUnit && value > 0 && value < 100:
+	if m.unit == percentUnit && value > 0 && value < 100 {
 		return min(max(math.Round(value), 1), 99)
-	default:
-		return value
 	}
+	return math.Round(value*100) / 100
 }
 
 func (m measure) text(t store.Totals) string {
-	value := m.of(t)
+	value, unit := m.of(t), timeUnits[m.unit]
 	switch {
 	case value == nil:
 		return "–"
-	case m.unit == hourUnit:
-		return ui.Duration(time.Duration(*value * float64(time.Hour)).Round(time.Second))
+	case unit > 0:
+		return ui.Duration(time.Duration(*value * float64(unit)).Round(time.Second))
 	default:
 		return fmt.Sprintf("%.0f%s", m.rounded(*value), m.unit)
 	}
 }
 
 // change is how far the figure moved as it is shown, and whether both periods have one.
-func (m measure) change(trend store.Trend) (by float64, known bool) {
-	now, before := m.of(trend.Current.Sum), m.of(trend.Previous.Sum)
-	if now == nil || before == nil {
+func (m measure) change(now, before store.Totals) (by float64, known bool) {
+	to, from := m.of(now), m.of(before)
+	switch {
+	case to == nil || from == nil:
 		return 0, false
+	case m.text(now) == m.text(before):
+		return 0, true
+	case m.unit == percentUnit:
+		return m.rounded(*to) - m.rounded(*from), true
+	default:
+		return *to - *from, true
 	}
-	return m.rounded(*now) - m.rounded(*before), true
 }
 
 func periodScope(t store.Totals) string {
@@ -111,34 +150,4 @@ func periodScope(t store.Totals) string {
 		return runs + ", with no route discovered"
 	}
 	return fmt.Sprintf("%s, which probed %s of the routes discovered", runs, probedShare.text(t))
-}
-
-// A share that moved by fewer points than this is called much the same.
-const notableChange = 3
-
-// trendHeadline answers whether the period was better than the one before it.
-// More healthy runs are no improvement if less of the app was looked at.
-func trendHeadline(trend store.Trend) (headline, detail string) {
-	now, before := trend.Current.Sum, trend.Previous.Sum
-	earlier := fmt.Sprintf("the %d days before", len(trend.Previous.Days))
-	detail = fmt.Sprintf("%s of %s were healthy", healthyShare.text(now), report.Count(int(now.Runs()), "run"))
-	healthier, comparable := healthyShare.change(trend)
-	if !comparable {
-		return "Nothing to compare with yet", fmt.Sprintf("%s, and %s could not tell. No run took place in %s.", detail, untoldShare.text(now), earlier)
-	}
-	detail += fmt.Sprintf(", against %s of %d before. %s could not tell, against %s. The runs probed %s of the routes discovered, against %s.",
-		healthyShare.text(before), before.Runs(), untoldShare.text(now), untoldShare.text(before), probedShare.text(now), probedShare.text(before))
-	wider, _ := probedShare.change(trend)
-	switch {
-	case now.CouldNotTell() == now.Runs():
-		return "No run could tell", detail
-	case healthier <= -notableChange:
-		return "Worse than " + earlier, detail
-	case healthier < notableChange:
-		return "Much the same as " + earlier, detail
-	case wider <= -notableChange:
-		return "More healthy runs than in " + earlier + ", but less was checked", detail
-	default:
-		return "Better than " + earlier, detail
-	}
 }

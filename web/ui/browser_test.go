@@ -34,13 +34,13 @@ func with(parent templ.Component, children ...templ.Component) templ.Component {
 func gallery() templ.Component {
 	var verdicts []templ.Component
 	for _, verdict := range report.Verdicts() {
-		verdicts = append(verdicts, ui.Verdict(verdict, "probed 5 of 9 discovered"))
+		verdicts = append(verdicts, ui.Verdict(verdict, "probed 5 of 9 discovered", report.Scope{Probed: 5, Discovered: 9}))
 	}
 	return with(ui.Layout(ui.Page{
 		Title: "Components", Lead: "One of each.", Project: &ui.Project{ID: 1, Name: "orders"}, Tab: ui.TabRuns,
 		Actions: ui.PostButton("/", ui.Button{Label: "Run", Icon: "play", Kind: ui.Primary}),
 	}),
-		ui.VerdictBanner(report.Fixed, "probed 5 of 9 discovered"),
+		ui.VerdictBanner(report.Fixed, "probed 2 of 9 discovered", report.Scope{Probed: 2, Discovered: 9}),
 		with(ui.Card(ui.Section{Title: "Verdicts"}), verdicts...),
 		with(ui.Form("/", "That did not work."), ui.Field(ui.Input{Name: "name", Label: "Name", Hint: "Any name.", Error: "It is taken."})),
 		ui.Diff("--- a/a.js\n+++ b/a.js\n@@ -1,2 +1,2 @@\n // sum\n-const n = list.length + 1 + '' // old\n+const n = (list ?? []).length + 1 + '' // new\n"),

@@ -13,8 +13,10 @@ import templruntime "github.com/a-h/templ/runtime"
 type Chart struct {
 	// Kind is "stack", "bar" or "line".
 	Kind string `json:"kind"`
-	// Unit follows each value: "%", " h" or "".
-	Unit   string     `json:"unit"`
+	// Unit follows each value, such as "%" or " h".
+	Unit string `json:"unit"`
+	// Max is the top of the scale, where it has one.
+	Max    int        `json:"max,omitempty"`
 	Days   []ChartDay `json:"days"`
 	Series []Series   `json:"series"`
 	// Summary is what a screen reader hears in its place.
@@ -34,6 +36,8 @@ type Series struct {
 	Label  string     `json:"label"`
 	Tone   Tone       `json:"tone"`
 	Values []*float64 `json:"values"`
+	// Names, if given, stand for the label on hover, one for each day.
+	Names []string `json:"names,omitempty"`
 	// Faint draws a line dashed and a bar hatched.
 	Faint bool `json:"faint"`
 }
@@ -63,7 +67,7 @@ func Plot(c Chart) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(templ.JSONString(c)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 34, Col: 55}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 38, Col: 55}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -76,7 +80,7 @@ func Plot(c Chart) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.Summary).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 35, Col: 67}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 39, Col: 67}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -134,7 +138,7 @@ func Plot(c Chart) templ.Component {
 			var templ_7745c5c3_Var6 string
 			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(series.Label)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 38, Col: 142}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/ui/chart.templ`, Line: 42, Col: 142}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 			if templ_7745c5c3_Err != nil {

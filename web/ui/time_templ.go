@@ -139,8 +139,13 @@ func Ago(t time.Time) templ.Component {
 }
 
 func relative(since time.Duration) string {
+	d := since.Abs()
+	if since < 0 {
+		// What was set for 7 days a moment ago is not due in 6.
+		d = d.Round(time.Minute)
+	}
 	var amount string
-	switch d := since.Abs(); {
+	switch {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:

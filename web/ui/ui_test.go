@@ -30,14 +30,24 @@ func TestEachVerdictHasItsOwnWordIconAndColour(t *testing.T) {
 			assert.False(t, seen[trait], "%s is used twice", trait)
 			seen[trait] = true
 		}
-		html := rendered(t, Verdict(verdict, "probed 1 of 2 discovered"))
+		html := rendered(t, Verdict(verdict, "probed 1 of 2 discovered", report.Scope{Probed: 1, Discovered: 2}))
+		assert.NotContains(t, html, "Thin scope")
 		assert.Contains(t, html, "probed 1 of 2 discovered")
 		assert.Equal(t, verdict == report.Healthy, strings.Contains(html, "tone-healthy"))
 	}
 }
 
+func TestGoodNewsAboutFewRoutesIsMarkedAsThin(t *testing.T) {
+	few := report.Scope{Probed: 2, Discovered: 35}
+	assert.Contains(t, rendered(t, Verdict(report.Healthy, few.String(), few)), "Thin scope")
+	assert.Contains(t, rendered(t, VerdictBanner(report.Fixed, few.String(), few)), "33 routes were not probed")
+	assert.False(t, Thin(report.Crashed, few), "a crash is one however little was probed")
+	assert.False(t, Thin(report.Healthy, report.Scope{Probed: 1, Discovered: 3}))
+	assert.False(t, Thin(report.Healthy, report.Scope{}), "a phone app has no routes")
+}
+
 func TestAVerdictDoesNotRenderWithoutItsScope(t *testing.T) {
-	for _, c := range []templ.Component{Verdict(report.Healthy, ""), VerdictBanner(report.Healthy, "")} {
+	for _, c := range []templ.Component{Verdict(report.Healthy, "", report.Scope{}), VerdictBanner(report.Healthy, "", report.Scope{})} {
 		assert.ErrorContains(t, c.Render(context.Background(), new(strings.Builder)), "scope")
 	}
 }
@@ -100,6 +110,7 @@ func TestExcerptMarksItsLineAndHighlightsAcrossLines(t *testing.T) {
 func TestTimesAreWrittenInASuitableUnit(t *testing.T) {
 	for since, want := range map[time.Duration]string{
 		time.Second: "just now", 5 * time.Minute: "5 min ago", time.Hour: "1 hour ago", 3 * day: "3 days ago", -2 * time.Hour: "in 2 hours",
+		time.Second - 7*day: "in 7 days",
 	} {
 		assert.Equal(t, want, relative(since))
 	}

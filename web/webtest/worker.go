@@ -12,11 +12,6 @@ func WithWorker() Option {
 	return func(site *Site) { site.run = (&runner.Runner{Store: site.Store, DataDir: site.t.TempDir()}).Run }
 }
 
-// WithRunFunc gives the site a worker that does its runs with run.
-func WithRunFunc(run queue.RunFunc) Option {
-	return func(site *Site) { site.run = run }
-}
-
 func (s *Site) startWorker() {
 	stop, err := queue.Start(s.t.Context(), queue.Options{Store: s.Store, Logger: s.options.Logger, Run: s.run, Workers: 2, DashboardURL: s.URL})
 	require.NoError(s.t, err)

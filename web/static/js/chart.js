@@ -4,8 +4,8 @@ import { BarController, BarElement, CategoryScale, Chart, LinearScale, LineContr
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, LineController, LineElement, PointElement, Tooltip);
 
 /**
- * @typedef {{label: string, values: (number | null)[], faint: boolean}} Series
- * @typedef {{kind: string, unit: string, days: {label: string, note: string, url: string}[], series: Series[]}} Figure
+ * @typedef {{label: string, values: (number | null)[], names?: string[], faint: boolean}} Series
+ * @typedef {{kind: string, unit: string, max?: number, days: {label: string, note: string, url: string}[], series: Series[]}} Figure
  */
 
 /** Stripes tell "could not tell" from a verdict without relying on colour. @param {string} colour */
@@ -22,8 +22,9 @@ function hatching(colour) {
 function dataset({ kind, days }, { label, values, faint }, colour) {
   const shared = { label, data: values, borderColor: colour, backgroundColor: colour };
   if (kind === "line") {
-    const pointRadius = days.length > 40 ? 1.25 : 2;
-    return { ...shared, borderWidth: faint ? 1.25 : 2, borderDash: faint ? [4, 4] : [], pointRadius: faint ? 1 : pointRadius, spanGaps: false, clip: 6 };
+    // A day between two gaps has no line, so its point must be seen alone.
+    const pointRadius = values.map((_, i) => ((values[i - 1] ?? values[i + 1] ?? null) === null ? 3 : days.length > 40 ? 1.25 : 2));
+    return { ...shared, borderWidth: faint ? 1.25 : 2, borderDash: faint ? [4, 4] : [], pointRadius, pointBackgroundColor: faint ? "transparent" : colour, spanGaps: false, clip: 6 };
   }
   return { ...shared, backgroundColor: faint ? hatching(colour) : colour, borderWidth: faint ? 1 : 0, borderRadius: 2, maxBarThickness: 44, categoryPercentage: 0.8 };
 }
@@ -40,6 +41,12 @@ function draw(element) {
   const stacked = figure.kind === "stack";
   /** @param {{index: number}[]} hit */
   const urlOf = (hit) => days[hit[0]?.index]?.url;
+  let tapped = "";
+  /** A finger cannot hover, so its first tap shows the day's detail. @param {Event | null} event @param {string} url */
+  const follow = (event, url) => {
+    if (url && (url === tapped || !(event instanceof PointerEvent) || event.pointerType !== "touch")) location.assign(url);
+    tapped = url;
+  };
   Chart.defaults.color = color;
   Chart.defaults.font = { family: fontFamily, size: 11 };
   Chart.getChart(canvas)?.destroy();
@@ -51,17 +58,17 @@ function draw(element) {
       maintainAspectRatio: false,
       interaction: { mode: "index", intersect: false },
       onHover: (_, hit) => canvas.classList.toggle("leads", Boolean(urlOf(hit))),
-      onClick: (_, hit) => urlOf(hit) && location.assign(urlOf(hit)),
+      onClick: (event, hit) => follow(event.native, urlOf(hit)),
       scales: {
         x: { stacked, grid: { display: false }, border: { color: borderColor }, ticks: { maxRotation: 0, autoSkipPadding: 28 } },
         y: {
           stacked,
           min: 0,
-          max: unit === "%" ? 100 : undefined,
+          max: figure.max,
           suggestedMax: unit === "" ? 3 : undefined,
           grid: { color: borderColor },
           border: { display: false },
-          ticks: { precision: unit === " h" ? undefined : 0, maxTicksLimit: 5, callback: (value) => value.toLocaleString() + unit },
+          ticks: { precision: unit === "" ? 0 : undefined, maxTicksLimit: 5, callback: (value) => value.toLocaleString() + unit },
         },
       },
       plugins: {
@@ -71,7 +78,10 @@ function draw(element) {
           backgroundColor: "#151923f2",
           footerFont: { weight: "normal" },
           callbacks: {
-            label: (item) => (item.raw == null || (stacked && !item.raw) ? [] : `${item.dataset.label}: ${item.formattedValue}${unit}`),
+            label: ({ raw, datasetIndex, dataIndex, formattedValue }) => {
+              const { names, label } = figure.series[datasetIndex];
+              return raw == null || (stacked && !raw) ? [] : `${names?.[dataIndex] ?? label}: ${formattedValue}${unit}`;
+            },
             footer: (items) => days[items[0]?.dataIndex]?.note ?? "",
           },
         },

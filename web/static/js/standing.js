@@ -1,18 +1,24 @@
-// Reloads a page that shows runs in progress, once one of them has ended.
-const POLL_MS = 3000;
+// Reloads a page that shows how projects stand, once a run has begun or ended, or its times have grown old.
+const WHILE_RUNNING_MS = 3000;
+const WHILE_IDLE_MS = 60_000;
+const OLDEST_MS = 15 * 60_000;
+const loaded = Date.now();
 
 /** @param {Document} page */
-const activeRuns = (page) => [...page.querySelectorAll("[data-active-run]")].map((link) => link.getAttribute("href")).join();
+const shownRuns = (page) =>
+  [...page.querySelectorAll("a[data-active-run], a[data-latest-run], [data-latest-run] a")].map((link) => link.getAttribute("href")).join();
 
-async function poll() {
-  const busy = document.hidden || document.activeElement !== document.body;
-  try {
-    const page = busy ? document : new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
-    if (activeRuns(page) !== activeRuns(document)) return location.reload();
-  } catch {
-    // The server is away; the next try may find it.
-  }
-  setTimeout(poll, POLL_MS);
+async function hasChanged() {
+  const answer = await fetch(location.href);
+  if (!answer.ok) return false;
+  return Date.now() - loaded > OLDEST_MS || shownRuns(new DOMParser().parseFromString(await answer.text(), "text/html")) !== shownRuns(document);
 }
 
-if (activeRuns(document)) setTimeout(poll, POLL_MS);
+async function poll() {
+  const busy = document.hidden || document.activeElement?.matches("input, select, textarea, :focus-visible");
+  // If the server is away, the next try may find it.
+  if (!busy && (await hasChanged().catch(() => false))) location.reload();
+}
+
+setInterval(poll, document.querySelector("[data-active-run]") ? WHILE_RUNNING_MS : WHILE_IDLE_MS);
+document.addEventListener("visibilitychange", poll);
