@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -44,18 +45,19 @@ Exits 1 when the app cannot be booted, or no probe reached a handler.`,
 		if err != nil {
 			return err
 		}
+		drafts := slices.DeleteFunc(result.Drafts, func(d expect.Draft) bool { return d.Declared })
 		summary := result.Report.Summary()
-		summary.Add("drafted", report.Count(len(result.Drafts), "route")+`; a draft decides nothing until you remove its "draft": true`)
+		summary.Add("drafted", report.Count(len(drafts), "route")+`; a draft decides nothing until you remove its "draft": true`)
 		var saveErr error
 		if file != nil {
 			var added int
-			if added, saveErr = file.Save(result.Drafts); saveErr == nil {
+			if added, saveErr = file.Save(drafts); saveErr == nil {
 				summary.Add("saved", fmt.Sprintf("%s to %s", report.Count(added, "new draft"), file.Path))
 			}
 		}
 		// Drafts that could not be saved are printed, so that they are not lost.
 		if file == nil || *asJSON || saveErr != nil {
-			if err := expect.WriteDrafts(cmd.OutOrStdout(), result.Drafts); err != nil {
+			if err := expect.WriteDrafts(cmd.OutOrStdout(), drafts); err != nil {
 				return err
 			}
 		}

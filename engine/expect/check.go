@@ -104,7 +104,11 @@ func (p *parser) check(n *node, of subject, name string) *check {
 		c.conditions = []condition{p.condition(c, "equals", n)}
 		return c
 	}
-	p.Object(n, p.checkFields(c))
+	fields := p.checkFields(c)
+	if of != ofHeader {
+		p.refuseBareFields(n, fields)
+	}
+	p.object(n, fields)
 	if c.conditions == nil {
 		p.Failf(n, `this entry checks nothing; give it a condition such as "equals" or "contains"`)
 	}
@@ -166,8 +170,23 @@ func (c *check) run(a *reading, params map[string]string) outcome {
 			return failure.about(c.title())
 		}
 		_, query := a.Request.split()
-		return c.apply(c.path.Select(document, ""), c.name, formula.Scope{Query: query, Params: params, Body: document})
+		return c.applyWithin(value.Found{Value: document}, formula.Scope{Query: query, Params: params, Body: document})
 	}
+}
+
+// applyWithin follows the check's path from owner. Where that leads nowhere, it says what is there instead.
+func (c *check) applyWithin(owner value.Found, scope formula.Scope) outcome {
+	sought := c.name
+	if owner.Path != "" {
+		sought = owner.Path + "." + strings.TrimLeft(c.name, "$.")
+	}
+	found := c.path.Select(owner.Value, owner.Path)
+	result := c.apply(found, sought, scope)
+	if len(found) == 0 && result.state == report.CheckBroken {
+		last := c.path.LastFound(owner.Value, owner.Path)
+		result.text += "; " + c.describe(last.Path) + " " + value.Outline(last.Value)
+	}
+	return result
 }
 
 // apply holds each value that was found against each condition.

@@ -21,50 +21,53 @@ func assertOutcome(t *testing.T, members string, a Answer, want string) {
 
 func TestJSONChecks(t *testing.T) {
 	for check, want := range map[string]string{
-		`"path": "total", "equals": 13.50`:                        "held",
-		`"path": "total", "equals": "13.5"`:                       `broken: total equals: expected "13.5", got 13.5`,
-		`"path": "id", "equals": 9007199254740993`:                "held",
-		`"path": "id", "equals": 9007199254740992`:                "broken",
-		`"path": "id", "equalsExpr": "9007199254740992"`:          "broken",
-		`"path": "coupon", "equals": null`:                        "held",
-		`"path": "gift", "equals": null`:                          "broken: gift equals: expected null, but it is absent",
-		`"path": "gift", "notEquals": 1`:                          "broken",
-		`"path": "total", "notEquals": 0`:                         "held",
-		`"path": "total", "notEquals": 13.5`:                      "broken: total notEquals: expected anything but 13.5",
-		`"path": "coupon", "exists": true`:                        "held",
-		`"path": "gift", "exists": false`:                         "held",
-		`"path": "coupon", "absent": true`:                        "broken: coupon absent: expected it to be absent, got null",
-		`"path": "total", "type": "integer"`:                      "broken: total type: expected integer, got 13.5",
-		`"path": "coupon", "type": ["string", null]`:              "held",
-		`"path": "owner", "oneOf": ["Al", "Zoë"]`:                 "held",
-		`"path": "owner", "oneOf": ["Al"]`:                        "broken",
-		`"path": "owner", "contains": "oë"`:                       "held",
-		`"path": "items", "contains": {"sku": "B-2"}`:             "held",
-		`"path": "items", "contains": {"sku": "B-2", "qty": 2}`:   "broken",
-		`"path": "total", "notContains": "x"`:                     "broken",
-		`"path": "owner", "notContains": "x"`:                     "held",
-		`"path": "owner", "length": 3`:                            "held",
-		`"path": "items", "length": {"min": 1, "max": 1}`:         "broken: items length: expected at most 1, got 2",
-		`"path": "total", "length": 4`:                            "broken",
-		`"path": "items[*].sku", "matches": "^[A-Z]-\\d$"`:        "held",
-		`"path": "items[*].sku", "matches": "^(?!B)"`:             "broken: items[1].sku matches",
-		`"path": "total", "matches": ".*"`:                        "broken",
-		`"path": "total", "min": "13.5", "max": 13.5`:             "held",
-		`"path": "total", "min": 0, "lessThan": 13.5`:             "broken: total lessThan: expected less than 13.5",
-		`"path": "owner", "greaterThan": 0`:                       "broken",
-		`"path": "items.1.sku", "equals": "B-2"`:                  "held",
-		`"path": "items[-1].sku", "equals": "B-2"`:                "held",
-		`"path": "['a.b']", "equals": 1`:                          "held",
-		`"path": "$.x-y.0", "equals": true`:                       "held",
-		`"path": "$.items[?(@.price > 5)].qty", "equals": 1`:      "held",
-		`"path": "$.items[?(@.price > 50)].qty", "equals": 1`:     "broken",
-		`"path": "items", "every": {"path": "qty", "min": 1}`:     "held",
-		`"path": "items", "every": {"path": "tax", "min": 0}`:     "broken: items[0].tax min",
-		`"path": "none", "every": {"type": "string"}`:             "unchecked: none every: the list is empty",
-		`"path": "owner", "every": {"type": "string"}`:            "broken",
-		`"path": "total", "equalsExpr": "subtotal"`:               "unchecked: total equalsExpr: subtotal is in neither",
-		`"schema": {"required": ["id"]}`:                          "held",
-		`"schema": {"properties": {"total": {"type": "string"}}}`: "broken: the answer schema: total: expected string, got 13.5",
+		`"path": "total", "equals": 13.50`:                                 "held",
+		`"path": "total", "equals": "13.5"`:                                `broken: total equals: expected "13.5", got 13.5`,
+		`"path": "id", "equals": 9007199254740993`:                         "held",
+		`"path": "id", "equals": 9007199254740992`:                         "broken",
+		`"path": "id", "equalsExpr": "9007199254740992"`:                   "broken",
+		`"path": "coupon", "equals": null`:                                 "held",
+		`"path": "gift", "equals": null`:                                   "broken: gift equals: expected null, but it is absent; the answer has a.b, coupon, id,",
+		`"path": "items.sku", "exists": true`:                              "but it is absent; items is a list of 2",
+		`"path": "coupon.code", "exists": true`:                            "but it is absent; coupon is null",
+		`"path": "owner", "schema": {"type": "string", "format": "email"}`: `broken: owner schema: expected the format email, got "Zoë"`,
+		`"path": "gift", "notEquals": 1`:                                   "broken",
+		`"path": "total", "notEquals": 0`:                                  "held",
+		`"path": "total", "notEquals": 13.5`:                               "broken: total notEquals: expected anything but 13.5",
+		`"path": "coupon", "exists": true`:                                 "held",
+		`"path": "gift", "exists": false`:                                  "held",
+		`"path": "coupon", "absent": true`:                                 "broken: coupon absent: expected it to be absent, got null",
+		`"path": "total", "type": "integer"`:                               "broken: total type: expected integer, got 13.5",
+		`"path": "coupon", "type": ["string", null]`:                       "held",
+		`"path": "owner", "oneOf": ["Al", "Zoë"]`:                          "held",
+		`"path": "owner", "oneOf": ["Al"]`:                                 "broken",
+		`"path": "owner", "contains": "oë"`:                                "held",
+		`"path": "items", "contains": {"sku": "B-2"}`:                      "held",
+		`"path": "items", "contains": {"sku": "B-2", "qty": 2}`:            "broken",
+		`"path": "total", "notContains": "x"`:                              "broken",
+		`"path": "owner", "notContains": "x"`:                              "held",
+		`"path": "owner", "length": 3`:                                     "held",
+		`"path": "items", "length": {"min": 1, "max": 1}`:                  "broken: items length: expected at most 1, got 2",
+		`"path": "total", "length": 4`:                                     "broken",
+		`"path": "items[*].sku", "matches": "^[A-Z]-\\d$"`:                 "held",
+		`"path": "items[*].sku", "matches": "^(?!B)"`:                      "broken: items[1].sku matches",
+		`"path": "total", "matches": ".*"`:                                 "broken",
+		`"path": "total", "min": "13.5", "max": 13.5`:                      "held",
+		`"path": "total", "min": 0, "lessThan": 13.5`:                      "broken: total lessThan: expected less than 13.5",
+		`"path": "owner", "greaterThan": 0`:                                "broken",
+		`"path": "items.1.sku", "equals": "B-2"`:                           "held",
+		`"path": "items[-1].sku", "equals": "B-2"`:                         "held",
+		`"path": "['a.b']", "equals": 1`:                                   "held",
+		`"path": "$.x-y.0", "equals": true`:                                "held",
+		`"path": "$.items[?(@.price > 5)].qty", "equals": 1`:               "held",
+		`"path": "$.items[?(@.price > 50)].qty", "equals": 1`:              "broken",
+		`"path": "items", "every": {"path": "qty", "min": 1}`:              "held",
+		`"path": "items", "every": {"path": "tax", "min": 0}`:              "broken: items[0].tax min",
+		`"path": "none", "every": {"type": "string"}`:                      "unchecked: none every: the list is empty",
+		`"path": "owner", "every": {"type": "string"}`:                     "broken",
+		`"path": "total", "equalsExpr": "subtotal"`:                        "unchecked: total equalsExpr: subtotal is in neither",
+		`"schema": {"required": ["id"]}`:                                   "held",
+		`"schema": {"properties": {"total": {"type": "string"}}}`:          "broken: the answer schema: total: expected string, got 13.5",
 
 		`"path": "total", "equalsExpr": "sum(items, .price * .qty)"`:             "held",
 		`"path": "items", "every": {"path": "sum", "equalsExpr": "price * qty"}`: "broken: items[1].sum equalsExpr: expected 7.5, got 8",
@@ -99,4 +102,33 @@ func TestAnAnswerCutShortProvesOnlyWhatItHolds(t *testing.T) {
 	assertOutcome(t, `"body": {"contains": "total"}`, cut, "unchecked")
 	assertOutcome(t, `"body": {"notContains": "total"}`, cut, "unchecked")
 	assertOutcome(t, `"json": {"path": "total", "absent": true}`, cut, "unchecked")
+}
+
+func TestAnExpressionNeverComparesAValueWithItself(t *testing.T) {
+	const body = `{"id": 8, "total": 1.5, "user": {"id": 2}, "lines": [{"shop": 1, "total": 1}]}`
+	const itself = "it compares the value with itself"
+	for check, want := range map[string]string{
+		`"path": "id", "equalsExpr": "id"`:                                   "expected 7, got 8",
+		`"path": "id", "equalsExpr": "id + 0"`:                               "expected 7, got 8",
+		`"path": "lines", "every": {"path": "shop", "equalsExpr": "shop"}`:   "expected 3, got 1",
+		`"path": "total", "equalsExpr": "total"`:                             itself,
+		`"path": "total", "equalsExpr": "number(body.total) ?? 1"`:           itself,
+		`"path": "user.id", "equalsExpr": "user.id"`:                         itself,
+		`"path": "lines[0].total", "equalsExpr": "lines[0].total"`:           itself,
+		`"path": "lines", "every": {"path": "total", "equalsExpr": "total"}`: itself,
+		`"path": "total", "equalsExpr": "round(total, 2)"`:                   "equalsExpr: got 1.5",
+		`"path": "user.id", "equalsExpr": "id / 4"`:                          "equalsExpr: got 2",
+	} {
+		set := declare(t, `{"route": "/orders/:id", "params": {"id": 7}, "query": {"shop": 3}, "json": [{`+check+`}]}`, "")
+		result, _ := set.Judge([]Answer{answer("/orders/7?shop=3", 200, body)}, nil)
+		assert.Contains(t, result.Checks[0].Message, want, check)
+		assert.Equal(t, want == itself, result.Unchecked == 1, check)
+	}
+}
+
+func TestARedirectSaysWhereItLeads(t *testing.T) {
+	moved := answer("/basket", 307, "")
+	moved.Header.Set("Location", "http://127.0.0.1:4000/basket/?key=1")
+	assertOutcome(t, `"status": 200`, moved, "broken: status: expected 200, got 307, with a redirect to /basket/")
+	assertOutcome(t, `"body": "x"`, moved.unreached("no route took it"), "unchecked: body equals: no route took it, with a redirect to /basket/")
 }

@@ -10,9 +10,6 @@ import (
 // Document is what an app's OpenAPI documents promise. Its methods may be called on nil.
 type Document = openapi.Document
 
-// Operation is one method and path of a Document.
-type Operation = openapi.Operation
-
 // FindOpenAPI reads the document that the config names, or else those in the
 // repo and those that the app serves. fetch may be nil, and answers false for a
 // path that the app is not known to serve. known lists the paths of the app's
@@ -55,11 +52,11 @@ func (j *judgement) contract(doc *Document) {
 		if !promise.Documented {
 			j.note("%s: status %d is not documented at %s.", a.Request.label(), a.Status, operation.DeclaredAt)
 		}
-		if promise.Schema == nil && promise.Err == nil {
+		if promise.Schema == nil && promise.Err == nil && promise.Headers == nil {
 			continue
 		}
 		j.record(a, promise.At, "openapi", keeps(a, promise).about("OpenAPI"))
-		if a.succeeded() && promise.Err == nil && !a.Truncated {
+		if a.succeeded() && promise.Schema != nil && !a.Truncated {
 			j.contentChecked[a.routePath()] = true
 		}
 	}
@@ -69,8 +66,16 @@ func (j *judgement) contract(doc *Document) {
 }
 
 func keeps(a *reading, promise openapi.Promise) outcome {
+	for _, name := range promise.Headers {
+		if a.Header.Values(name) == nil {
+			return broken("the required header %s is absent", name)
+		}
+	}
 	if promise.Err != nil {
 		return unchecked("%v", promise.Err)
+	}
+	if promise.Schema == nil {
+		return held("it has the required headers")
 	}
 	document, failure := a.json()
 	// Frameworks document a handler that sends plain text as a JSON string.

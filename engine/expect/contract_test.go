@@ -56,6 +56,12 @@ func TestSchemasOfEachVersion(t *testing.T) {
 		{"3.0.3", `{"$ref": "https://example.invalid/pet.json"}`, `1`, "unchecked /pet: OpenAPI: openapi.json:1: the $ref https://example.invalid/pet.json is remote"},
 		{"3.0.3", `{"$ref": "#/components/schemas/Gone"}`, `1`, "unchecked"},
 		{"3.0.3", `{"$ref": "#/components/schemas/Loop"}`, `1`, "unchecked"},
+		{"3.0.3", `{"type": "string", "format": "date"}`, `"25/04/2024"`, `OpenAPI: expected the format date, got "25/04/2024"`},
+		{"3.1.0", `{"type": "string", "format": "date-time"}`, `"2024-04-25T08:00:00.123456"`, "held"},
+		{"3.1.0", `{"type": "string", "format": "date-time"}`, `"Invalid Date"`, "broken"},
+		{"2.0", `{"type": "string", "format": "uuid"}`, `"7"`, "broken"},
+		{"3.0.3", `{"type": "string", "format": "email"}`, `""`, "held"},
+		{"3.0.3", `{"type": "string", "format": "uri"}`, `"/photos/a b.png"`, "held"},
 		{"3.0.3", `{"type": "int"}`, `1`, "unchecked"},
 	} {
 		doc := document(t, map[string]string{"openapi.json": petDocument(c.version, c.schema)})
@@ -114,6 +120,18 @@ func TestOnlyWhatIsPromisedIsCounted(t *testing.T) {
 
 	_, notes = (*Set)(nil).Judge([]Answer{answer("/other", 200, `{}`)}, document(t, shop))
 	assert.Contains(t, fmt.Sprint(notes), "checked nothing")
+}
+
+func TestARequiredHeaderMustBeThere(t *testing.T) {
+	doc := document(t, map[string]string{"openapi.yaml": `
+openapi: 3.0.0
+paths: { /pet: { get: { responses: { 200: { headers: { x-total: { required: true }, ETag: {}, Content-Length: { required: true } } } } } } }`})
+	with := answer("/pet?page=1", 200, `[]`)
+	with.Header.Set("X-Total", "0")
+	result, _ := (*Set)(nil).Judge([]Answer{answer("/pet", 200, `[]`), with}, doc)
+	require.Equal(t, [3]int{1, 1, 0}, counts(t, result))
+	assert.Equal(t, "/pet: OpenAPI: the required header x-total is absent", result.Checks[0].Message)
+	assert.Equal(t, []string{"/pet"}, result.StatusOnly)
 }
 
 func TestFindingDocuments(t *testing.T) {

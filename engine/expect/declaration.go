@@ -15,8 +15,6 @@ import (
 
 var statusPattern = regexp.MustCompile(`^[1-5](\d\d|xx)$`)
 
-type node = textfile.Node
-
 // Declaration is one entry of an expectations file.
 type Declaration struct {
 	// Draft says that no owner has approved it, so it decides nothing.
@@ -71,7 +69,7 @@ func (p *parser) declarationFields(d *Declaration, ask *asking) textfile.Fields 
 
 func (p *parser) declaration(n *node) *Declaration {
 	d, ask := &Declaration{node: n, fingerprint: digest(value.JSON(n.Value()))}, &asking{}
-	p.Object(n, p.declarationFields(d, ask))
+	p.object(n, p.declarationFields(d, ask))
 	switch {
 	case ask.route == "":
 		p.Failf(n, `this declaration needs a "route"`)
@@ -137,6 +135,9 @@ func (d *Declaration) allows(status int) bool {
 	code := strconv.Itoa(status)
 	return slices.Contains(d.statuses, code) || slices.Contains(d.statuses, code[:1]+"xx")
 }
+
+// spansRoute says that c is held against every 2xx of the route, whatever its query.
+func (d *Declaration) spansRoute(c *check) bool { return c.has("equalsExpr") && !d.hasQuery }
 
 // onRoute says whether an answer came from the route that r names, whatever its query.
 func (d *Declaration) onRoute(r declaredRequest, a Answer) bool {

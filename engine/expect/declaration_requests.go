@@ -67,7 +67,7 @@ func (p *parser) expand(d *Declaration, ask *asking) {
 		d.hasQuery = d.hasQuery || !c.inPath
 		combinations = min(combinations*len(c.values), maxRequestsPerDeclaration+1)
 		if c.inPath && !slices.Contains(d.template.Names, c.at.Key) {
-			p.Failf(c.at, "the route %s has no parameter :%s", path, c.at.Key)
+			p.Failf(c.at, "the route %s has no parameter :%s; what follows the ? in an address goes under \"query\"", path, c.at.Key)
 		} else if !c.inPath && fixed.Has(c.at.Key) {
 			p.Failf(c.at, `duplicate key %q; it is also in the query of "route"`, c.at.Key)
 		}

@@ -68,7 +68,7 @@ func (d *Declaration) Results(checks []report.Check) (made []report.Check, untri
 
 // checksOn keeps the checks of those requests that r may have been held against.
 func (d *Declaration) checksOn(r declaredRequest, checks []report.Check) []report.Check {
-	wholeRoute := !d.hasQuery && slices.ContainsFunc(d.checks, func(c *check) bool { return c.has("equalsExpr") })
+	wholeRoute := slices.ContainsFunc(d.checks, d.spansRoute)
 	var kept []report.Check
 	for _, check := range checks {
 		a := Answer{Request: Request{Target: check.Request, Header: r.Header}, Route: check.Route}

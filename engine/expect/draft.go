@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,21 +20,21 @@ type Draft struct {
 	// Declaration is JSON, without the mark "draft".
 	Declaration string
 	Answer      Recorded
+	// Declared says that the route needs no draft. Its answer still serves an owner who edits what they declared.
+	Declared bool
 }
 
-// Drafts proposes one declaration for each route that has none, from the
-// answers of two boots. What differs between any two answers to a request, or
+// Drafts proposes one declaration for each route, from the answers of two
+// boots. What differs between any two answers to a request, or
 // looks as if it will, gets only a check of its type; asking more than once on
 // a boot shows up counters. No secret and no 5xx is drafted.
 func Drafts(first, second []Answer, declared *Set, secrets []string) []Draft {
-	d := drafter{secrets: secrets, now: time.Now()}
+	d := drafter{declared: declared, secrets: secrets, now: time.Now()}
 	routes, later := byRoute(first), byRoute(second)
 	var drafts []Draft
 	for _, route := range slices.Sorted(maps.Keys(routes)) {
-		if !declared.mentions(routes[route]) {
-			if draft, ok := d.route(routes[route], later[route]); ok {
-				drafts = append(drafts, draft)
-			}
+		if draft, ok := d.route(routes[route], later[route]); ok {
+			drafts = append(drafts, draft)
 		}
 	}
 	return drafts
@@ -52,15 +51,30 @@ func byRoute(answers []Answer) map[string][]Answer {
 	return routes
 }
 
-func (s *Set) mentions(answers []Answer) bool {
-	return slices.ContainsFunc(s.inForce(), func(e entry) bool {
-		return slices.ContainsFunc(answers, func(a Answer) bool { return e.onRoute(e.request, a) })
-	})
+// How near a declaration comes to an answer.
+const (
+	undeclared = iota
+	routeDeclared
+	requestDeclared
+)
+
+func (s *Set) nearness(a Answer) int {
+	nearest := undeclared
+	for _, e := range s.inForce() {
+		if !e.onRoute(e.request, a) {
+			continue
+		}
+		if nearest = routeDeclared; e.covers(e.request, a) {
+			return requestDeclared
+		}
+	}
+	return nearest
 }
 
 type drafter struct {
-	secrets []string
-	now     time.Time
+	declared *Set
+	secrets  []string
+	now      time.Time
 }
 
 // route drafts the most telling request that was answered alike on both boots.
@@ -70,7 +84,7 @@ func (d drafter) route(first, second []Answer) (Draft, bool) {
 	slices.SortStableFunc(candidates, func(a, b Answer) int {
 		_, queryA := a.Request.split()
 		_, queryB := b.Request.split()
-		return cmp.Or(a.Status/100-b.Status/100, len(queryB)-len(queryA))
+		return cmp.Or(a.Status/100-b.Status/100, d.declared.nearness(b)-d.declared.nearness(a), len(queryB)-len(queryA))
 	})
 	for _, a := range candidates {
 		other := func(b Answer) bool { return b.Request.Key() != a.Request.Key() }
@@ -144,7 +158,7 @@ func (d drafter) draft(request []*node, samples []Answer, exact bool) Draft {
 	case redirects && d.lasts("", textNode("", location)):
 		declaration.Items = append(declaration.Items, objectNode("responseHeaders", textNode("location", location)))
 	}
-	return Draft{Route: a.Route, Declaration: declaration.Pretty(""), Answer: d.record(a)}
+	return Draft{Route: a.Route, Declaration: declaration.Pretty(""), Answer: d.record(a), Declared: d.declared.nearness(a) > undeclared}
 }
 
 // documentsOf gives nil unless each answer is JSON.
@@ -195,30 +209,4 @@ func (d drafter) textChecks(samples []Answer, exact bool) []*node {
 func agreed[T any](samples []T, read func(T) string) (string, bool) {
 	text := read(samples[0])
 	return text, text != "" && !slices.ContainsFunc(samples[1:], func(sample T) bool { return read(sample) != text })
-}
-
-func textNode(key, text string) *node { return &node{Kind: textfile.String, Key: key, Text: text} }
-
-func numberNode(key string, n int) *node {
-	return &node{Kind: textfile.Number, Key: key, Text: strconv.Itoa(n)}
-}
-
-func trueNode(key string) *node { return &node{Kind: textfile.Bool, Key: key, Text: "true"} }
-
-func objectNode(key string, members ...*node) *node {
-	return &node{Kind: textfile.Object, Key: key, Items: members}
-}
-
-func listNode(key string, items ...*node) *node {
-	return &node{Kind: textfile.List, Key: key, Items: items}
-}
-
-var shortNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,11})(\.\d{0,3}[1-9])?$`)
-
-func urlValueNode(key, text string) *node {
-	n := textNode(key, text)
-	if shortNumber.MatchString(text) {
-		n.Kind = textfile.Number
-	}
-	return n
 }

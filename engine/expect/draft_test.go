@@ -74,13 +74,17 @@ func TestSecretsAreLeftOut(t *testing.T) {
 		assert.EqualValues(t, "held", trial.State, trial.Message)
 	}
 
+	counted := answer("/a", 200, `{"tokens": 42}`)
+	zero := Sheet{`{"route": "/a"}`, []Row{{"json", "tokens", "equals", "0"}}}
+	assert.EqualValues(t, "unchecked", zero.Try(draftOf(t, counted, counted).Answer)[0].State)
+
 	signed := []Answer{answer("/a?token=abc", 200, `{}`)}
 	assert.Empty(t, Drafts(signed, signed, nil, nil))
 }
 
 func TestWhichRequestsAreDrafted(t *testing.T) {
 	both := []Answer{
-		answer("/tax", 200, `0`), answer("/tax?amount=100", 200, `8`), answer("/down", 500, `{}`), answer("/declared?x=1", 200, `{}`),
+		answer("/tax", 200, `0`), answer("/tax?amount=100", 200, `8`), answer("/down", 500, `{}`), answer("/declared?x=1", 200, `{}`), answer("/declared", 200, `{}`),
 		answer("/locked", 401, `{}`).unreached("login"), answer("/books/007", 200, "ok\n").from("/books/:id").as("text/plain"),
 		answer("/", 200, "<title>Shop</title>"+time.Now().String()).as("text/html"),
 	}
@@ -88,7 +92,11 @@ func TestWhichRequestsAreDrafted(t *testing.T) {
 	second := append([]Answer{answer("/flaky", 503, `{}`), answer("/carts/a1", 404, `{}`).from("/carts/:id")}, both...)
 	var drafted []string
 	for _, draft := range Drafts(first, second, declare(t, status("/declared", 200), ""), nil) {
-		drafted = append(drafted, parse(t, draft.Declaration).root.JSON())
+		if draft.Declared {
+			assert.Equal(t, "/declared", draft.Answer.Target, "the answer that the owner's checks are about")
+		} else {
+			drafted = append(drafted, parse(t, draft.Declaration).root.JSON())
+		}
 	}
 	assert.Equal(t, []string{
 		`{ "route": "/", "status": 200, "responseHeaders": { "content-type": "text/html" }, "body": { "contains": "<title>Shop</title>" } }`,

@@ -2,6 +2,7 @@ package expect
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,50 +29,78 @@ func (f *File) Find(fingerprint string) *Declaration {
 // Edit gives the file with old replaced by these declarations, each in JSON.
 // Without old they go at the end. The rest of the text, with its comments, stays as it is.
 func (f *File) Edit(old *Declaration, declarations ...string) (*File, error) {
-	list := f.root
-	if inner := list.Get("expectations"); inner != nil {
-		list = inner
+	if old == nil {
+		return f.add(declarations)
 	}
-	switch {
-	case list == nil:
-		return f.viaList(strings.TrimLeft(f.Text+"\n[]\n", "\n"), old, declarations)
-	case list.Kind != textfile.List:
-		indent := f.indentAt(list.Start)
-		wrapped := "[\n" + indent + "  " + strings.ReplaceAll(f.Text[list.Start:list.End], "\n", "\n  ") + "\n" + indent + "]"
-		return f.viaList(f.splice(list.Start, list.End, wrapped), old, declarations)
-	}
-	indent := f.indentAt(list.Start) + "  "
-	if len(list.Items) > 0 && strings.Contains(f.Text[list.Start:list.Items[0].Start], "\n") {
-		indent = f.indentAt(list.Items[0].Start)
-	}
-	added := strings.ReplaceAll(strings.Join(declarations, ",\n"), "\n", "\n"+indent)
-	text := f.Text
-	switch {
-	case old != nil && added != "":
-		text = f.splice(old.node.Start, old.node.End, added)
-	case old != nil:
-		text = f.without(list, old.node)
-	case added == "":
-	case len(list.Items) == 0:
-		inside := strings.TrimRight(f.Text[list.Start:list.End-1], " \t\n")
-		text = f.splice(list.Start, list.End-1, inside+"\n"+indent+added+"\n"+f.indentAt(list.Start))
-	default:
-		end := list.Items[len(list.Items)-1].End
-		text = f.splice(end, end, ",\n"+indent+added)
-	}
-	return Parse(f.name, []byte(text))
+	return f.replace(map[*Declaration][]string{old: declarations})
 }
 
-// viaList edits a text that has the same declarations as f, in a list.
-func (f *File) viaList(text string, old *Declaration, declarations []string) (*File, error) {
-	listed, err := Parse(f.name, []byte(text))
+func (f *File) add(declarations []string) (*File, error) {
+	f, list, err := f.asList()
+	if err != nil || len(declarations) == 0 {
+		return f, err
+	}
+	if len(list.Items) == 0 {
+		inside := strings.TrimRight(f.Text[list.Start:list.End-1], " \t\n")
+		return Parse(f.name, []byte(f.splice(list.Start, list.End-1, inside+"\n"+f.itemIndent(list)+f.items(list, declarations)+"\n"+f.indentAt(list.Start))))
+	}
+	end := list.Items[len(list.Items)-1].End
+	return Parse(f.name, []byte(f.splice(end, end, ",\n"+f.itemIndent(list)+f.items(list, declarations))))
+}
+
+// replace puts other declarations, or none, in the place of some of f's.
+func (f *File) replace(changes map[*Declaration][]string) (*File, error) {
+	listed, list, err := f.asList()
 	if err != nil {
 		return nil, err
 	}
-	if old != nil {
-		old = listed.Declarations[0]
+	// From the end, so that the offsets of what is still to come stay true.
+	edited := File{Text: listed.Text}
+	for i, d := range slices.Backward(f.Declarations) {
+		if with, changed := changes[d]; len(with) > 0 {
+			edited.Text = edited.splice(list.Items[i].Start, list.Items[i].End, listed.items(list, with))
+		} else if changed {
+			edited.Text = edited.without(list, list.Items[i])
+		}
 	}
-	return listed.Edit(old, declarations...)
+	return Parse(f.name, []byte(edited.Text))
+}
+
+// asList gives a file that has the same declarations as f, in a list, and that list.
+func (f *File) asList() (*File, *node, error) {
+	list := cmp.Or(f.root.Get("expectations"), f.root)
+	var text string
+	switch {
+	case list == nil:
+		text = strings.TrimLeft(f.Text+"\n[]\n", "\n")
+	case list.Kind != textfile.List:
+		indent := f.indentAt(list.Start)
+		text = f.splice(list.Start, list.End, "[\n"+indent+"  "+strings.ReplaceAll(f.Text[list.Start:list.End], "\n", "\n  ")+"\n"+indent+"]")
+	default:
+		return f, list, nil
+	}
+	listed, err := Parse(f.name, []byte(text))
+	if err != nil {
+		return nil, nil, err
+	}
+	return listed.asList()
+}
+
+func (f *File) itemIndent(list *node) string {
+	if len(list.Items) > 0 && strings.Contains(f.Text[list.Start:list.Items[0].Start], "\n") {
+		return f.indentAt(list.Items[0].Start)
+	}
+	return f.indentAt(list.Start) + "  "
+}
+
+// items writes declarations as they would stand in list.
+func (f *File) items(list *node, declarations []string) string {
+	return strings.ReplaceAll(strings.Join(declarations, ",\n"), "\n", "\n"+f.itemIndent(list))
+}
+
+// written gives d as it stands in f, with the comments inside it.
+func (f *File) written(d *Declaration) string {
+	return strings.ReplaceAll(f.Text[d.node.Start:d.node.End], "\n"+f.indentAt(d.node.Start), "\n")
 }
 
 func (f *File) splice(start, end int, text string) string {
@@ -93,88 +122,6 @@ func (f *File) without(list, item *node) string {
 		before = before[:end-1] + before[end:]
 	}
 	return strings.TrimSuffix(before, "\n") + "\n" + strings.TrimPrefix(strings.TrimLeft(after, " \t"), "\n")
-}
-
-// Merge brings into f what changed from base to theirs. Where both changed the
-// declarations of one request, f's stay, and the request is among the clashes.
-func (f *File) Merge(base, theirs *File) (merged *File, clashes []string, err error) {
-	mine := slices.Concat(f.Beyond(base), base.Beyond(f))
-	clashing := func(d *Declaration) bool {
-		clash := slices.ContainsFunc(mine, d.Overlaps)
-		if clash && !slices.Contains(clashes, d.Label()) {
-			clashes = append(clashes, d.Label())
-		}
-		return clash
-	}
-	merged = f
-	for _, removed := range base.Beyond(theirs) {
-		if stale := merged.Find(removed.Fingerprint()); stale != nil && !clashing(removed) {
-			if merged, err = merged.Edit(stale); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	for _, added := range theirs.Beyond(base) {
-		if merged.Find(added.Fingerprint()) == nil && !clashing(added) {
-			if merged, err = merged.Edit(nil, added.JSON()); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	return merged, clashes, nil
-}
-
-// Beyond lists the declarations that other lacks.
-func (f *File) Beyond(other *File) []*Declaration {
-	return slices.DeleteFunc(slices.Clone(f.Declarations), func(d *Declaration) bool { return other.Find(d.Fingerprint()) != nil })
-}
-
-// Overrides says whether f, as the app's own file, sets aside any request of d.
-func (f *File) Overrides(d *Declaration) bool {
-	return slices.ContainsFunc(f.Declarations, d.Overlaps)
-}
-
-// Adopt gives the app's own file with each approved declaration that it
-// overrides, in place of its own for the same requests.
-func (s Source) Adopt(approved *File) ([]byte, error) {
-	own, err := Parse(s.Path, s.Content)
-	if err != nil {
-		return nil, err
-	}
-	var adopted []string
-	taken := map[string]bool{}
-	for _, d := range approved.Beyond(own) {
-		if own.Overrides(d) {
-			adopted = append(adopted, d.JSON())
-			for _, key := range d.keys {
-				taken[key] = true
-			}
-		}
-	}
-	for _, d := range own.Beyond(approved) {
-		if kept := d.except(taken); !d.Draft && len(kept) < len(d.requests) {
-			if own, err = own.Edit(own.Find(d.Fingerprint()), append(kept, adopted...)...); err != nil {
-				return nil, err
-			}
-			adopted = nil
-		}
-	}
-	if own, err = own.Edit(nil, adopted...); err != nil {
-		return nil, err
-	}
-	return s.savedAlike(own.Text), nil
-}
-
-// except writes one declaration for each of d's other requests.
-func (d *Declaration) except(taken map[string]bool) []string {
-	rest := slices.DeleteFunc(slices.Clone(d.node.Items), func(n *node) bool { return n.Key == "route" || n.Key == "params" || n.Key == "query" })
-	var kept []string
-	for i, request := range d.requests {
-		if !taken[d.keys[i]] {
-			kept = append(kept, objectNode("", append([]*node{textNode("route", request.Target)}, rest...)...).Pretty(""))
-		}
-	}
-	return kept
 }
 
 // savedAlike keeps the file's line ends and byte-order mark, so that a patch touches only what changed.

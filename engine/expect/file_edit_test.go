@@ -61,3 +61,13 @@ func TestAdoptKeepsTheOtherRequestsAndTheLineEnds(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, windows(list(status("/a?n=1", 200), status("/a?n=2", 404), status("/b", 200))), string(adopted))
 }
+
+func TestImportKeepsTheCommentsAndTheOtherRequests(t *testing.T) {
+	const commented = "{\n    \"route\": \"/new\", // agreed\n    \"status\": 200\n  }"
+	mine := parse(t, "// mine\n"+list(status("/a", 200), `{"route": "/b", "query": {"n": [1, 2]}, "status": 200}`, status("/same", 200), status("/a", 201)))
+	theirs := parse(t, list(commented, status("/same", 200), status("/b?n=2", 404), status("/a", 204)))
+	merged, replaced, err := mine.Import(theirs)
+	require.NoError(t, err)
+	assert.Equal(t, "// mine\n"+list(status("/a", 204), status("/b?n=1", 200), status("/b?n=2", 404), status("/same", 200), commented), merged.Text)
+	assert.Equal(t, []string{"/a", "/b?n=1 and 1 more", "/a"}, replaced)
+}

@@ -18,6 +18,11 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		inCheck(`"equal": 1`):                                     `:2: unknown key "equal"; the nearest known key is "equals"`,
 		inCheck(`"equals": 1, "equals": 2`):                       `:2: duplicate key "equals"`,
+		inCheck(`"path": "a", "value": 1`):                        `:2: unknown key "value"; the nearest known key is "equals"`,
+		inCheck(`"total": 1`):                                     `A field of the answer is checked like`,
+		inCheck(`"equalsExpr": "> 1"`):                            `is not valid: unexpected ">"`,
+		inCheck(`"schema": {"items": {"requird": ["id"]}}`):       `:2: unknown key "requird"; the nearest known key is "required"`,
+		`{"url": "/a", "status": 200}`:                            `the nearest known key is "route"`,
 		inCheck(`"path": "a"`):                                    `:2: this entry checks nothing`,
 		inCheck(`"path": "a[", "equals": 1`):                      `:2: the path "a[" is not valid`,
 		inCheck(`"equalsExpr": "1 +"`):                            `:2: the expression "1 +" is not valid`,

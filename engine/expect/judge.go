@@ -53,7 +53,7 @@ func (j *judgement) entry(e entry) {
 	}
 	for _, c := range e.checks {
 		answers := own
-		if c.has("equalsExpr") && !e.hasQuery {
+		if e.spansRoute(c) {
 			if successes := j.successesOf(e); successes != nil {
 				answers = successes
 			}
@@ -61,11 +61,16 @@ func (j *judgement) entry(e entry) {
 		for _, a := range answers {
 			result := e.judgeCheck(c, a)
 			j.record(a, e.origin(c.node), c.identity(), result)
-			if c.subject != ofHeader && result.state != report.CheckUnchecked {
+			if c.subject != ofHeader && result.state != report.CheckUnchecked && j.speaksForRoute(a) {
 				j.contentChecked[a.routePath()] = true
 			}
 		}
 	}
+}
+
+// speaksForRoute keeps the check of a 404's body from vouching for what the route answers at 200.
+func (j *judgement) speaksForRoute(a *reading) bool {
+	return a.succeeded() || !slices.ContainsFunc(j.answers, func(other *reading) bool { return other.Route == a.Route && other.succeeded() })
 }
 
 // answersTo stands in an unreached answer when the run has none, so that the
@@ -117,14 +122,14 @@ func (d *Declaration) cannotJudge(a *reading) string {
 	if a.reached() || a.Status != 0 && !a.succeeded() && d.allows(a.Status) {
 		return ""
 	}
-	return cmp.Or(a.Unreached, "there was no answer")
+	return cmp.Or(a.Unreached, "there was no answer") + a.redirection()
 }
 
 func (d *Declaration) judgeStatus(a *reading) outcome {
 	if why := d.cannotJudge(a); why != "" {
 		return unchecked("%s", why).about("status")
 	}
-	return verdict(d.allows(a.Status), strings.Join(d.statuses, " or "), fmt.Sprint(a.Status)).about("status")
+	return verdict(d.allows(a.Status), strings.Join(d.statuses, " or "), fmt.Sprint(a.Status)+a.redirection()).about("status")
 }
 
 func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
@@ -132,7 +137,7 @@ func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
 		return unchecked("%s", why).about(c.title())
 	}
 	if !a.succeeded() && !d.allows(a.Status) {
-		return broken("expected a %s answer, got %d", cmp.Or(strings.Join(d.statuses, " or "), "2xx"), a.Status).about(c.title())
+		return broken("expected a %s answer, got %d%s", cmp.Or(strings.Join(d.statuses, " or "), "2xx"), a.Status, a.redirection()).about(c.title())
 	}
 	path, _ := a.Request.split()
 	params, _ := d.template.Match(path)

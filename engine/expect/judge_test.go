@@ -81,12 +81,13 @@ func TestTheAppsFileWinsOnTheSameRequest(t *testing.T) {
 
 func TestStatusOnly(t *testing.T) {
 	set := declare(t, `[{"route": "/a", "status": 200, "responseHeaders": {"etag": {"absent": true}}},
-		{"route": "/b/1", "body": "{}"}, {"route": "/c", "json": {"equalsExpr": "unknown"}}]`, "")
+		{"route": "/b/1", "body": "{}"}, {"route": "/c", "json": {"equalsExpr": "unknown"}}, {"route": "/e/0", "status": 404, "body": "{}"}]`, "")
 	result, _ := set.Judge([]Answer{
 		answer("/a", 200, `{}`), answer("/a?x=1", 200, `{}`), answer("/b/1", 200, `{}`).from("/b/:id"),
 		answer("/c", 200, `{}`), answer("/d", 401, ``).unreached("it asked for a login"),
+		answer("/e/0", 404, `{}`).from("/e/:id"), answer("/e/1", 200, `{}`).from("/e/:id"),
 	}, nil)
-	assert.Equal(t, []string{"/a", "/c"}, result.StatusOnly)
+	assert.Equal(t, []string{"/a", "/c", "/e/:id"}, result.StatusOnly)
 }
 
 func TestACheckKeepsItsID(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/expect/formula"
 	"reprobe/engine/expect/value"
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
 )
@@ -190,7 +191,7 @@ func matches(p *parser, _ *check, n *node) condition {
 func length(p *parser, c *check, n *node) condition {
 	var limits []condition
 	if n.Kind == textfile.Object {
-		p.Object(n, textfile.Fields{
+		p.object(n, textfile.Fields{
 			"min": func(n *node) { limits = append(limits, p.condition(c, "min", n)) },
 			"max": func(n *node) { limits = append(limits, p.condition(c, "max", n)) },
 		})
@@ -235,10 +236,10 @@ func presence(meaning bool) func(*parser, *check, *node) condition {
 func equalsExpr(p *parser, _ *check, n *node) condition {
 	expression, err := formula.Parse(p.Text(n))
 	if err != nil {
-		p.Failf(n, "the expression %q is not valid: %v", value.Shorten(n.Text, 80), err)
+		p.Failf(n, "the expression %q is not valid: %v", prose.Cut(n.Text, 80), err)
 	}
 	return condition{wants: n.Text, test: func(f value.Found, scope formula.Scope) outcome {
-		want, same, err := expression.Compare(scope, f.Value)
+		want, same, err := expression.Compare(scope, f)
 		if err != nil {
 			return unchecked("%v", err)
 		}
@@ -293,11 +294,9 @@ func every(p *parser, c *check, n *node) condition {
 		}
 		result := held("%s held", report.Count(len(items), "item"))
 		for i, item := range items {
-			scope.Item = item
-			at := value.Item(f.Path, i)
+			scope.Item, scope.ItemPath = item, value.Item(f.Path, i)
 			for _, inner := range checks {
-				sought := at + "." + strings.TrimLeft(inner.name, "$.")
-				result = worst([]outcome{result, inner.apply(inner.path.Select(item, at), sought, scope)})
+				result = worst([]outcome{result, inner.applyWithin(value.Found{Path: scope.ItemPath, Value: item}, scope)})
 			}
 			if result.state != report.CheckHeld {
 				break
@@ -314,6 +313,7 @@ func fitsSchema(p *parser, _ *check, n *node) condition {
 	} else if !value.Constrains(n.Value()) {
 		p.Failf(n, `this "schema" allows anything, so it checks nothing`)
 	}
+	p.refuseUnknownKeywords(n)
 	return condition{wants: "a value that fits the schema", test: func(f value.Found, _ formula.Scope) outcome {
 		return holdAgainst(schema, f.Value)
 	}}

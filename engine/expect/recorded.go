@@ -15,7 +15,7 @@ const (
 	// Masked stands for a secret in a Recorded answer.
 	Masked = "[masked]"
 	// maxRecorded bounds the body that is kept beside a draft.
-	maxRecorded = 256 << 10
+	maxRecorded = 1 << 20
 )
 
 var (
@@ -79,7 +79,7 @@ func printable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
-// maskJSON keeps each value's type, so that a check of the type still holds against the record.
+// maskJSON turns a secret number into text, since any other number could be taken for the answer.
 func (d drafter) maskJSON(n *node, secret bool) {
 	secret = secret || secretName(n.Key)
 	n.Key = d.mask(n.Key)
@@ -89,7 +89,7 @@ func (d drafter) maskJSON(n *node, secret bool) {
 	case n.Kind == textfile.String:
 		n.Text = d.mask(n.Text)
 	case n.Kind == textfile.Number && (secret || d.mask(n.Text) != n.Text):
-		n.Text = "0"
+		n.Kind, n.Text = textfile.String, Masked
 	}
 	for _, item := range n.Items {
 		d.maskJSON(item, secret)

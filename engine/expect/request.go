@@ -93,3 +93,12 @@ func (a Answer) mediaType() string {
 	mediaType, _, _ := strings.Cut(a.Header.Get("Content-Type"), ";")
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
+
+// redirection ends a sentence about a redirect with where it leads, such as the same path with a slash.
+func (a Answer) redirection() string {
+	to, err := url.Parse(a.Header.Get("Location"))
+	if err != nil || a.Status/100 != 3 || to.Path == "" {
+		return ""
+	}
+	return ", with a redirect to " + to.EscapedPath()
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
@@ -17,6 +18,12 @@ var fileNames = []string{".reprobe/expectations.json", ".prodcritic/expectations
 
 // misnamed are files that an owner would take to be read.
 var misnamed = []string{".reprobe/expectations.yaml", ".reprobe/expectations.yml", ".reprobe/expectations.jsonc", ".reprobe/expectation.json", ".reprobe/expectations.json.txt"}
+
+// InOwnFile says whether a check's Origin is a line of the app's own expectations file.
+func InOwnFile(origin string) bool {
+	name, _, _ := strings.Cut(origin, ":")
+	return slices.Contains(fileNames, name)
+}
 
 // Source is the app's own expectations file as it was found. Path is empty when there is none.
 type Source struct {

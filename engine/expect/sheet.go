@@ -3,6 +3,7 @@ package expect
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,11 +43,13 @@ var subjectKeys = []string{"json", "body", "responseHeaders"}
 // plainOperands are typed as they are, and never in quotes.
 var plainOperands = []string{"equalsExpr", "matches", "type"}
 
+func outsideRequest(member *node) bool {
+	return member.Key == "status" || member.Key == "draft" || slices.Contains(subjectKeys, member.Key)
+}
+
 // Sheet lays the declaration out in rows.
 func (d *Declaration) Sheet() Sheet {
-	request := slices.DeleteFunc(slices.Clone(d.node.Items), func(n *node) bool {
-		return slices.Contains([]string{"status", "json", "responseHeaders", "body", "draft"}, n.Key)
-	})
+	request := slices.DeleteFunc(slices.Clone(d.node.Items), outsideRequest)
 	sheet := Sheet{Request: objectNode("", request...).JSON()}
 	if d.statuses != nil {
 		sheet.Rows = []Row{{Subject: "status", Operator: "equals", Operand: strings.Join(d.statuses, ", ")}}
@@ -91,6 +94,9 @@ func (s Sheet) declaration(document any) (*Declaration, error) {
 	declaration, err := textfile.ParseJSON("", s.Request)
 	if err != nil || declaration == nil || declaration.Kind != textfile.Object {
 		return nil, cmp.Or(err, errors.New(`the request must be an object, such as { "route": "/orders" }`))
+	}
+	if i := slices.IndexFunc(declaration.Items, outsideRequest); i >= 0 {
+		return nil, fmt.Errorf("%q is no part of the request; add a check instead", declaration.Items[i].Key)
 	}
 	for _, row := range s.Rows {
 		if err := row.addTo(declaration, document); err != nil {
@@ -209,18 +215,24 @@ func (s Sheet) Try(recorded Recorded) []Trial {
 
 // try judges a declaration of one check.
 func (d *Declaration) try(a *reading) outcome {
-	wholeRoute := len(d.checks) > 0 && d.checks[0].has("equalsExpr") && !d.hasQuery
+	wholeRoute := slices.ContainsFunc(d.checks, d.spansRoute)
 	if !slices.ContainsFunc(d.requests, func(r declaredRequest) bool { return d.covers(r, a.Answer) || wholeRoute && d.onRoute(r, a.Answer) }) {
 		return unchecked("the recorded answer is to another request; the next run will tell")
 	}
 	if len(d.checks) == 0 {
 		return d.judgeStatus(a)
 	}
-	result := d.judgeCheck(d.checks[0], a)
-	if strings.Contains(result.text, Masked) && !d.checks[0].has("type") && !d.checks[0].has("exists") {
+	c := d.checks[0]
+	result := d.judgeCheck(c, a)
+	needsNoValue := result.state == report.CheckHeld && (c.has("type") || c.has("exists"))
+	switch {
+	case strings.HasSuffix(result.text, cutShort):
+		return unchecked("only the beginning of this answer was recorded; the next run will tell")
+	case strings.Contains(result.text, Masked) && !needsNoValue:
 		return unchecked("the value is masked in the recorded answer; the next run will tell")
+	default:
+		return result
 	}
-	return result
 }
 
 // Applies says whether a Row of that subject can have that operator.

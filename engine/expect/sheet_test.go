@@ -30,6 +30,8 @@ func TestWhatAnOwnerTypes(t *testing.T) {
 	} {
 		assert.Equal(t, []Trial{want}, Sheet{`{"route": "/tax?amount=100"}`, []Row{row}}.Try(recorded))
 	}
+	_, err := Sheet{`{"route": "/tax", "body": "a"}`, []Row{{"body", "", "contains", "b"}}}.Declaration(recorded)
+	assert.ErrorContains(t, err, `"body" is no part of the request`)
 	other := Sheet{`{"route": "/tax?amount=5"}`, []Row{{"json", "total", "equals", "8"}}}
 	assert.EqualValues(t, "unchecked", other.Try(recorded)[0].State)
 }

@@ -12,15 +12,14 @@ import (
 )
 
 type evaluation struct {
-	scope       Scope
+	scope Scope
+	// checked is the dotted path of the value that the result is compared with.
+	checked     string
 	steps       int
 	largestTerm *big.Rat
 	// current is what # stands for inside sum, count, map and filter.
 	current any
 }
-
-// missing is a name or field that is not there, which ?? may stand in for.
-type missing struct{ error }
 
 func (e *evaluation) spend(steps int) error {
 	if e.steps += steps; e.steps > maxSteps {
@@ -74,78 +73,6 @@ func (e *evaluation) eval(node ast.Node) (any, error) {
 	default:
 		return nil, fmt.Errorf("%s is not supported", node)
 	}
-}
-
-func (e *evaluation) lookUp(name string) (any, error) {
-	for _, place := range []string{"item", "query", "body", "params"} {
-		object, _ := e.place(place).(map[string]any)
-		if found, ok := object[name]; ok {
-			return found, nil
-		}
-	}
-	if whole := e.place(name); whole != nil || name == "null" {
-		return whole, nil
-	}
-	return nil, missing{fmt.Errorf("%s is in neither the query nor the answer", name)}
-}
-
-// place gives what query, params, body or item stands for, and nil for any other name.
-func (e *evaluation) place(name string) any {
-	switch name {
-	case "body":
-		return e.scope.Body
-	case "item":
-		return e.scope.Item
-	case "params":
-		params := map[string]any{}
-		for key, text := range e.scope.Params {
-			params[key] = untyped(text)
-		}
-		return params
-	case "query":
-		query := map[string]any{}
-		for key, texts := range e.scope.Query {
-			list := make([]any, len(texts))
-			for i, text := range texts {
-				list[i] = untyped(text)
-			}
-			if query[key] = list; len(list) == 1 {
-				query[key] = list[0]
-			}
-		}
-		return query
-	default:
-		return nil
-	}
-}
-
-func (e *evaluation) member(n *ast.MemberNode) (any, error) {
-	var owner any
-	if name, ok := n.Node.(*ast.IdentifierNode); ok {
-		owner = e.place(name.Value)
-	}
-	if owner == nil {
-		var err error
-		if owner, err = e.eval(n.Node); err != nil {
-			return nil, err
-		}
-	}
-	key, err := e.eval(n.Property)
-	if err != nil {
-		return nil, err
-	}
-	if object, ok := owner.(map[string]any); ok {
-		if found, ok := object[text(key)]; ok {
-			return found, nil
-		}
-	} else if key == "length" && owner != nil {
-		return length(e, []any{owner})
-	} else if list, ok := owner.([]any); ok {
-		if index, err := strconv.Atoi(text(key)); err == nil && index >= -len(list) && index < len(list) {
-			return list[(index+len(list))%len(list)], nil
-		}
-	}
-	return nil, missing{fmt.Errorf("there is no %s", n)}
 }
 
 func (e *evaluation) condition(node ast.Node) (bool, error) {

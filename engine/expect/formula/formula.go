@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ const (
 	maxText   = 1 << 16
 )
 
+// tokenKind is how the parser writes a token: token Operator(">").
+var tokenKind = regexp.MustCompile(`token \w+\((".*")\)`)
+
 // Formula is a parsed expression.
 type Formula struct{ tree ast.Node }
 
@@ -34,8 +38,9 @@ type Scope struct {
 	Query  map[string][]string
 	Params map[string]string
 	Body   any
-	// Item is the item that an `every` check is at, or nil.
-	Item any
+	// Item is the item that an `every` check is at, or nil, and ItemPath its dotted path.
+	Item     any
+	ItemPath string
 }
 
 // Parse refuses bad syntax, and whatever Compare could not work out.
@@ -46,7 +51,7 @@ func Parse(source string) (*Formula, error) {
 	tree, err := parser.Parse(source)
 	var syntax *file.Error
 	if errors.As(err, &syntax) {
-		return nil, errors.New(strings.Replace(syntax.Message, "token EOF", "end", 1))
+		return nil, errors.New(tokenKind.ReplaceAllString(strings.Replace(syntax.Message, "token EOF", "end", 1), "$1"))
 	} else if err != nil {
 		return nil, err
 	}
@@ -84,10 +89,13 @@ func (v *vetting) call(name string, arguments int) {
 	}
 }
 
-// Compare works the formula out, and says whether got is its result to within
-// floating-point error.
-func (f *Formula) Compare(scope Scope, got any) (want any, same bool, err error) {
-	e := &evaluation{scope: scope, largestTerm: new(big.Rat)}
+// Compare works the formula out, and says whether what was found is its result
+// to within floating-point error.
+func (f *Formula) Compare(scope Scope, found value.Found) (want any, same bool, err error) {
+	e, got := &evaluation{scope: scope, checked: found.Path, largestTerm: new(big.Rat)}, found.Value
+	if e.isChecked(f.tree) {
+		return nil, false, errors.New("it compares the value with itself; say which other one you mean, with query.NAME, params.NAME or body.NAME")
+	}
 	if want, err = e.eval(f.tree); err != nil {
 		return nil, false, err
 	}

@@ -23,7 +23,7 @@ func compare(t *testing.T, source, got string) (bool, error) {
 		return false, err
 	}
 	scope := Scope{Body: body, Params: map[string]string{"id": "007"}, Query: map[string][]string{"amount": {"100"}, "name": {"Al"}, "gift": {"true"}}}
-	_, same, err := f.Compare(scope, answer)
+	_, same, err := f.Compare(scope, value.Found{Path: "result", Value: answer})
 	return same, err
 }
 
@@ -85,7 +85,7 @@ func FuzzFormula(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		if parsed, err := Parse(source); err == nil {
 			scope := Scope{Query: map[string][]string{"a": {"2"}}, Body: []any{json.Number("1.5"), json.Number("3")}}
-			if want, _, err := parsed.Compare(scope, nil); err == nil {
+			if want, _, err := parsed.Compare(scope, value.Found{}); err == nil {
 				require.NotEmpty(t, value.Show(want))
 			}
 		}

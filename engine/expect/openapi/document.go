@@ -74,6 +74,8 @@ type Promise struct {
 	Err    error
 	// Text says that the schema is that of a string.
 	Text bool
+	// Headers are those that the answer must have.
+	Headers []string
 	// At is where it is written.
 	At string
 }
@@ -86,6 +88,7 @@ func (o *Operation) Promise(status int, mediaType string) Promise {
 		promise.Documented, promise.Err = err != nil, err
 		return promise
 	}
+	promise.Headers = o.spec.requiredHeaders(response)
 	schema := o.schemaFor(response, mediaType)
 	if schema == nil || status == 204 || status == 304 {
 		return promise
@@ -99,6 +102,20 @@ func (o *Operation) Promise(status int, mediaType string) Promise {
 	}
 	promise.Schema, promise.Err = o.spec.compile(schema)
 	return promise
+}
+
+// transportHeaders may be taken off an answer on its way, or are described elsewhere.
+var transportHeaders = []string{"content-type", "content-length", "content-encoding", "transfer-encoding", "connection"}
+
+func (s *spec) requiredHeaders(response *node) []string {
+	var names []string
+	for _, entry := range itemsOf(response.Get("headers")) {
+		header, _ := s.resolve(entry) // One that cannot be read is not known to be required.
+		if isTrue(header.Get("required")) && !slices.Contains(transportHeaders, strings.ToLower(entry.Key)) {
+			names = append(names, entry.Key)
+		}
+	}
+	return names
 }
 
 func (o *Operation) response(status int) (*node, error) {

@@ -10,14 +10,9 @@ import (
 	"reprobe/engine/textfile"
 )
 
-// The keywords that hold one schema or a list of them, and those that hold schemas by name.
-var (
-	nested = strings.Fields("items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else")
-	byName = strings.Fields("properties patternProperties dependentSchemas")
-	// plain keywords are copied. Whatever is in none of these lists is an annotation.
-	plain = strings.Fields(`enum const dependentRequired minProperties maxProperties minItems maxItems uniqueItems minContains
-		maxContains minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern`)
-)
+// checkedFormats are those on whose meaning documents agree. Under others, such
+// as uri or time, apps that work send what the standard forbids.
+var checkedFormats = []string{"date", "date-time", "uuid", "email", "ipv4", "ipv6"}
 
 // compile gives nil for a schema that allows anything.
 func (s *spec) compile(schema *node) (*value.Schema, error) {
@@ -98,12 +93,13 @@ func (b *bundle) define(ref *node) string {
 	return "#/$defs/" + name
 }
 
+// keyword leaves out what is only an annotation.
 func (b *bundle) keyword(schema map[string]any, parent, member *node) {
 	switch key := member.Key; {
 	case member.Kind == textfile.Null && key != "const":
-	case slices.Contains(nested, key):
+	case slices.Contains(value.NestedKeywords, key):
 		schema[key] = b.convert(member)
-	case slices.Contains(byName, key) && member.Kind == textfile.Object:
+	case slices.Contains(value.ByNameKeywords, key) && member.Kind == textfile.Object:
 		schemas := map[string]any{}
 		for _, named := range member.Items {
 			schemas[named.Key] = b.convert(named)
@@ -115,7 +111,7 @@ func (b *bundle) keyword(schema map[string]any, parent, member *node) {
 		// A common slip, on a property, that means nothing there.
 	case key == "type" && member.Kind == textfile.String:
 		schema[key] = strings.ToLower(member.Text)
-	case key == "type", key == "required", slices.Contains(byName, key), slices.Contains(plain, key):
+	case slices.Contains(value.ByNameKeywords, key), slices.Contains(value.PlainKeywords, key), key == "format" && slices.Contains(checkedFormats, member.Text):
 		schema[key] = member.Value()
 	case key == "$dynamicRef":
 		b.err = member.Errorf("$dynamicRef is not supported")

@@ -15,7 +15,7 @@ import (
 	"reprobe/engine/textfile"
 )
 
-const maxFiles = 1000
+const maxFiles = 10_000
 
 type node = textfile.Node
 
@@ -67,9 +67,11 @@ func newSpec(name, text string) (*spec, error) {
 
 // loadReferred reads now each file that n refers to, so that judging touches no disk.
 func (s *spec) loadReferred(root string, n *node) {
-	if file, _, err := target(n.Get("$ref")); err == nil && s.files[file] == nil && s.unreadable[file] == nil && len(s.files) < maxFiles {
+	if file, _, err := target(n.Get("$ref")); err == nil && s.files[file] == nil && s.unreadable[file] == nil {
 		text, err := textfile.Read(root, file)
-		if err == nil {
+		if len(s.files) >= maxFiles {
+			err = fmt.Errorf("the document refers to more than %d files", maxFiles)
+		} else if err == nil {
 			s.files[file], err = parseText(file, text)
 		}
 		if s.unreadable[file] = err; s.files[file] != nil {

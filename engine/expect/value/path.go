@@ -107,3 +107,14 @@ func (p Path) Select(document any, prefix string) []Found {
 	}
 	return found
 }
+
+// LastFound gives where a path that selects nothing leaves the document.
+func (p Path) LastFound(document any, prefix string) Found {
+	segments := p.query.Query().Segments()
+	for n := len(segments) - 1; n > 0; n-- {
+		if found := (Path{jsonpath.New(spec.Query(true, segments[:n]...))}).Select(document, prefix); len(found) > 0 {
+			return found[0]
+		}
+	}
+	return Found{prefix, document}
+}

@@ -25,6 +25,10 @@ func CompileSchema(document any) (schema *Schema, err error) {
 	const location = "reprobe:///schema.json"
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.AssertFormat()
+	for name, look := range lenientFormats {
+		compiler.RegisterFormat(formatByLook(name, look))
+	}
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
 		pattern, err := CompilePattern(source)
@@ -131,27 +135,13 @@ func describeLeaf(leaf *jsonschema.ValidationError, v any) string {
 		fault = fmt.Sprintf("expected one of %s, got %s", Show(k.Want), Show(v))
 	case *kind.Const:
 		fault = fmt.Sprintf("expected %s, got %s", Show(k.Want), Show(v))
+	case *kind.Format:
+		fault = fmt.Sprintf("expected the format %s, got %s", k.Want, Show(v))
 	default:
-		fault = Shorten(k.LocalizedString(message.NewPrinter(language.English)), 200)
+		fault = cutBetweenWords(k.LocalizedString(message.NewPrinter(language.English)), 200)
 	}
 	if path == "" {
 		return fault
 	}
 	return path + ": " + fault
-}
-
-// constraints are the keywords that can make a value fail.
-var constraints = strings.Fields(`$ref $dynamicRef type enum const allOf anyOf oneOf not if
-	properties patternProperties additionalProperties unevaluatedProperties propertyNames required
-	dependencies dependentRequired dependentSchemas minProperties maxProperties
-	items prefixItems additionalItems unevaluatedItems contains minItems maxItems uniqueItems
-	minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern`)
-
-// Constrains says whether a schema has any keyword that could fail.
-func Constrains(schema any) bool {
-	keywords, _ := schema.(map[string]any)
-	return schema == false || slices.ContainsFunc(constraints, func(keyword string) bool {
-		_, has := keywords[keyword]
-		return has
-	})
 }
