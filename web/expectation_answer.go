@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"reprobe/engine/expect"
@@ -21,11 +22,12 @@ type answerLine struct {
 	// before holds the indentation, and after the comma.
 	before, key, text, after string
 	class                    string
-	// pick is the check that a click adds. A closing bracket has none.
+	// pick is the check that a click adds. A closing bracket and a gap have none.
 	pick *expect.Row
 }
 
-// answerLines gives nil for an answer that is no JSON.
+// answerLines gives nil for an answer that is no JSON. A long one has its lists
+// shortened before its end is cut, so that the fields after a list are still there.
 func answerLines(recorded expect.Recorded) (lines []answerLine, cut bool) {
 	if _, err := value.Decode([]byte(recorded.Body)); err != nil {
 		return nil, false
@@ -34,11 +36,15 @@ func answerLines(recorded expect.Recorded) (lines []answerLine, cut bool) {
 	if err != nil {
 		return nil, false
 	}
-	lines = appendLines(nil, root, "", answerLine{})
-	return lines[:min(len(lines), maxAnswerLines)], len(lines) > maxAnswerLines
+	for _, mostItems := range []int{maxAnswerLines, 20, 5, 2, 1} {
+		if lines = appendLines(nil, root, "", answerLine{}, mostItems); len(lines) <= maxAnswerLines {
+			return lines, false
+		}
+	}
+	return lines[:maxAnswerLines], true
 }
 
-func appendLines(lines []answerLine, n *textfile.Node, path string, line answerLine) []answerLine {
+func appendLines(lines []answerLine, n *textfile.Node, path string, line answerLine, mostItems int) []answerLine {
 	if len(lines) > maxAnswerLines {
 		return lines
 	}
@@ -47,7 +53,9 @@ func appendLines(lines []answerLine, n *textfile.Node, path string, line answerL
 		line.text, line.class, line.pick.Operand = n.JSON(), "tok-literal", n.JSON()
 		if n.Kind == textfile.String {
 			line.class = "tok-string"
-			if len(n.Text) > maxPickedText || strings.Contains(n.Text, expect.Masked) {
+			if n.Text == expect.Masked {
+				line.pick.Operator, line.pick.Operand = "exists", "true"
+			} else if len(n.Text) > maxPickedText || strings.Contains(n.Text, expect.Masked) {
 				line.pick.Operator, line.pick.Operand = "type", "string"
 			}
 		}
@@ -63,11 +71,14 @@ func appendLines(lines []answerLine, n *textfile.Node, path string, line answerL
 		inner, innerPath := answerLine{before: line.before + "  "}, value.Item(path, i)
 		if n.Kind == textfile.Object {
 			inner.key, innerPath = value.JSON(item.Key)+": ", value.Field(path, item.Key)
+		} else if i == mostItems {
+			lines = append(lines, answerLine{before: inner.before, text: fmt.Sprintf("… and %d more", len(n.Items)-i), class: "muted"})
+			break
 		}
 		if i < len(n.Items)-1 {
 			inner.after = ","
 		}
-		lines = appendLines(lines, item, innerPath, inner)
+		lines = appendLines(lines, item, innerPath, inner, mostItems)
 	}
 	return append(lines, closing)
 }

@@ -47,7 +47,17 @@ func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	assert.NotContains(t, page.Text("main"), "t0ps3cret")
 
 	page.Click(`[data-name="json lines[1].price"]`)
-	page.Press("10")
+	page.Press("10" + kb.Enter)
+	for _, step := range [][2]string{{"type", "number"}, {"exists", "true"}, {"equals", "10"}} {
+		var operand string
+		page.Eval(fmt.Sprintf(`{
+			const condition = document.querySelector("#checks li:last-child select");
+			condition.value = %q;
+			condition.dispatchEvent(new Event("input", { bubbles: true }));
+			document.querySelector(%q).value;
+		}`, step[0], lastExpectedValue), &operand)
+		assert.Equal(t, step[1], operand, "the value follows the condition %s", step[0])
+	}
 	page.WaitText("lines[1].price equals: expected 10, got 9")
 	page.Press(kb.Escape + "x")
 	page.Screenshot("expectation-draft")
@@ -153,7 +163,7 @@ func TestTheWholeFileInTheEditor(t *testing.T) {
 	for _, d := range shop.state().Approved.Declarations {
 		labels = append(labels, d.Label())
 	}
-	assert.Equal(t, []string{"/stock", "/tax", "/health"}, labels)
+	assert.Equal(t, []string{"/tax", "/stock", "/health"}, labels)
 
 	page.Go(shop.URL + shop.base + "/versions")
 	page.Screenshot("expectation-versions")

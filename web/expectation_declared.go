@@ -18,12 +18,39 @@ import (
 // declaredPage lists the declarations of the app's own file and of the dashboard.
 type declaredPage struct {
 	*expectationPage
-	// runID is the run that checks come from, or 0.
+	// runID is the run that the results come from, or 0.
 	runID int64
-	// checks are split by whether they were approved on the dashboard.
-	checks map[bool][]report.Check
+	rows  []declaredEntry
+	// ownChecks and openAPIChecks count that run's checks from the app's own file, and from its API document.
+	ownChecks, openAPIChecks int
 	// adopted is the app's own file with what it overrides taken in, or nil.
 	adopted []byte
+}
+
+// declaredEntry is a declaration, with what the latest run made of it.
+type declaredEntry struct {
+	*expect.Declaration
+	approved bool
+	results  map[report.CheckState][]report.Check
+	// untried counts its checks that the run did not have.
+	untried int
+}
+
+func declaredEntries(file *expect.File, approved bool, checks []report.Check) []declaredEntry {
+	var entries []declaredEntry
+	for _, d := range file.Declarations {
+		made, untried := d.Results(checks)
+		results := map[report.CheckState][]report.Check{}
+		for _, check := range made {
+			results[check.State] = append(results[check.State], check)
+		}
+		entries = append(entries, declaredEntry{d, approved, results, untried})
+	}
+	return entries
+}
+
+func (e declaredEntry) urgency() int {
+	return 2*min(len(e.results[report.CheckBroken]), 1) + min(len(e.results[report.CheckUnchecked]), 1)
 }
 
 func (s *Server) expectationDeclared(c echo.Context) error {
@@ -39,27 +66,23 @@ func (s *Server) showDeclared(c echo.Context, p *expectationPage) error {
 	if err != nil {
 		return err
 	}
-	page := &declaredPage{expectationPage: p, runID: runID, checks: map[bool][]report.Check{}}
+	var own, approved []report.Check
 	for _, check := range checks {
-		approved := check.Origin == expect.ApprovedName
-		page.checks[approved] = append(page.checks[approved], check)
+		if check.Origin == expect.ApprovedName {
+			approved = append(approved, check)
+		} else if expect.InOwnFile(check.Origin) {
+			own = append(own, check)
+		}
 	}
+	page := &declaredPage{expectationPage: p, runID: runID, ownChecks: len(own), openAPIChecks: len(checks) - len(own) - len(approved)}
+	page.rows = append(declaredEntries(p.Own, false, own), declaredEntries(p.Approved, true, approved)...)
+	slices.SortStableFunc(page.rows, func(a, b declaredEntry) int { return b.urgency() - a.urgency() })
 	if len(p.Overridden()) > 0 {
 		if page.adopted, err = p.Source.Adopt(p.Approved); err != nil {
 			return err
 		}
 	}
 	return render(c, http.StatusOK, declaredView(page))
-}
-
-// results gives the latest run's checks for d by their state, and how many of d's that run did not have.
-func (p *declaredPage) results(d *expect.Declaration, approved bool) (map[report.CheckState][]report.Check, int) {
-	made, untried := d.Results(p.checks[approved])
-	results := map[report.CheckState][]report.Check{}
-	for _, check := range made {
-		results[check.State] = append(results[check.State], check)
-	}
-	return results, untried
 }
 
 // patchable says that the app's file is text to git, as one in UTF-16 is not.

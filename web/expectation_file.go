@@ -143,7 +143,7 @@ func (s *Server) expectationImport(c echo.Context) error {
 	if err := cmp.Or(importErr, currentErr); err != nil {
 		return echo.NewHTTPError(http.StatusUnprocessableEntity, "Not imported: "+err.Error()+".")
 	}
-	merged, replaced, err := imported.Merge(&expect.File{}, current)
+	merged, replaced, err := current.Import(imported)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ import (
 type reviewPage struct {
 	*expectationPage
 	draft *store.ExpectationDraft
-	sheet expect.Sheet
-	// replaces is the fingerprint of the approved declaration, and empty for a draft.
+	shown *expect.Declaration
+	// replaces is the fingerprint of shown if that is approved, and empty for a draft.
 	replaces string
 	// position is the draft's index in the queue.
 	position int
@@ -32,6 +32,14 @@ func (p *reviewPage) neighbour(step int) *store.ExpectationDraft {
 		return nil
 	}
 	return p.queue[(p.position+step+len(p.queue))%len(p.queue)]
+}
+
+// unsavedKey keeps apart the declarations that share one recorded answer.
+func (p *reviewPage) unsavedKey() string {
+	if p.replaces == "" || p.shown == p.draft.DeclaredIn(p.Approved) {
+		return p.storageKey(p.draft.ID)
+	}
+	return p.storageKey(fmt.Sprint(p.draft.ID, " ", p.shown.Label()))
 }
 
 func (p *reviewPage) nextID() string {
@@ -51,9 +59,27 @@ func (s *Server) expectationQueue(c echo.Context) error {
 
 func (s *Server) showQueue(c echo.Context, p *expectationPage) error {
 	if len(p.queue) == 0 {
-		return render(c, http.StatusOK, emptyQueueView(p))
+		latest, err := s.runThatExplainsDrafts(contextOf(c), p.project.ID)
+		if err != nil {
+			return err
+		}
+		return render(c, http.StatusOK, emptyQueueView(p, latest))
 	}
 	return s.showDraft(c, p, 0)
+}
+
+// runThatExplainsDrafts is the latest of the main branch, or else of any, or nil.
+func (s *Server) runThatExplainsDrafts(ctx context.Context, projectID int64) (*store.Run, error) {
+	for _, mainOnly := range []bool{true, false} {
+		page, err := s.store.Runs(ctx, store.RunFilter{ProjectID: projectID, MainOnly: mainOnly, Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(page.Runs) > 0 {
+			return &page.Runs[0], nil
+		}
+	}
+	return nil, nil
 }
 
 func (s *Server) showDraft(c echo.Context, p *expectationPage, position int) error {
@@ -65,7 +91,7 @@ func (s *Server) showDraft(c echo.Context, p *expectationPage, position int) err
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, reviewView(&reviewPage{p, draft, declaration.Sheet(), "", position}))
+	return render(c, http.StatusOK, reviewView(&reviewPage{p, draft, declaration, "", position}))
 }
 
 // expectationReview shows a draft of the queue, or else what was approved for its route.
@@ -87,7 +113,7 @@ func (s *Server) expectationReview(c echo.Context) error {
 		return s.redirect(c, p.path(""))
 	}
 	p.section = declaredSection
-	return render(c, http.StatusOK, reviewView(&reviewPage{p, draft, approved.Sheet(), approved.Fingerprint(), -1}))
+	return render(c, http.StatusOK, reviewView(&reviewPage{p, draft, approved, approved.Fingerprint(), -1}))
 }
 
 // nextDraftPath leads to the draft with that id while it is still in the queue.
@@ -107,7 +133,7 @@ func (s *Server) expectationDecide(c echo.Context) error {
 		done   string
 	}{
 		"approve": {s.store.ApproveDrafts, "Approved %s unchanged, from the next run on."},
-		"reject":  {s.store.RejectDrafts, "Rejected %s. What is rejected does not come back."},
+		"reject":  {s.store.RejectDrafts, "Rejected %s. Only a person can bring that back, under Rejected."},
 		"skip":    {s.store.SkipDrafts, "Moved %s to the end of the queue."},
 		"restore": {s.store.RestoreDrafts, "Put %s back in the queue."},
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine/expect"
+	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"
 	"reprobe/web/webtest"
@@ -133,4 +134,46 @@ func TestDraftsStayInTheirProject(t *testing.T) {
 	watched := shop.As(store.Viewer).Get(shop.base).Body
 	assert.Contains(t, watched, "Only an owner of this project can change this.")
 	assert.NotContains(t, watched, `id="approve"`)
+}
+
+func TestAnEmptyQueueSaysWhy(t *testing.T) {
+	t.Parallel()
+	shop := newDraftedShop(t, "")
+	project := shop.AddProject("ci")
+	base := fmt.Sprintf("/projects/%d/expectations", project.ID)
+	assert.Contains(t, shop.client.Get(base).Body, "has not been run yet")
+
+	uploaded := storetest.HealthyReport()
+	uploaded.App.Branch = "main"
+	uploaded.Answers = report.Answers{Declared: 2, Held: 2, Checks: []report.Check{
+		{ID: "a", Origin: ".reprobe/expectations.json:2", State: report.CheckHeld}, {ID: "b", Origin: "/openapi.json", State: report.CheckHeld},
+	}}
+	_, err := shop.UploadRun(t.Context(), project.ID, shop.client.User, store.Outcome{Report: uploaded})
+	require.NoError(t, err)
+	assert.Contains(t, shop.client.Get(base).Body, "An uploaded run leaves no drafts")
+	declared := shop.client.Get(base + "/declared").Body
+	assert.Contains(t, declared, "1 check from the repository")
+	assert.Contains(t, declared, "1 check from the app")
+}
+
+func TestEditingIsTriedOnTheLatestAnswer(t *testing.T) {
+	t.Parallel()
+	shop := newDraftedShop(t, "")
+	const declared = `[{"route": "/stock", "json": {"path": "total", "equals": 1}}, {"route": "/stock?page=9", "status": 404}]`
+	require.Equal(t, http.StatusOK, shop.save(0, declared).Status)
+	set, err := expect.Load(t.TempDir(), []byte(declared))
+	require.NoError(t, err)
+	body := `{"items": [` + strings.Repeat(`{"sku": "TEA"}, `, 999) + `{}], "total": 1000}`
+	answers := []expect.Answer{{Request: expect.Request{Target: "/stock"}, Route: "GET /stock", Status: 200, Body: []byte(body)}}
+	shop.AddRun(shop.project, store.Outcome{Report: storetest.HealthyReport(), Declared: &expect.Source{}, Drafts: expect.Drafts(answers, answers, set, nil)})
+
+	state := shop.state()
+	edit := func(d *expect.Declaration) string {
+		return shop.client.Get(fmt.Sprintf("%s/drafts/%d?edit=%s", shop.base, state.RecordFor(d).ID, d.Fingerprint())).Body
+	}
+	page := edit(state.Approved.Declarations[0])
+	for _, text := range []string{"total equals: expected 1, got 1000", "… and 980 more", `data-name="json total"`} {
+		assert.Contains(t, page, text)
+	}
+	assert.Contains(t, edit(state.Approved.Declarations[1]), "<code>/stock?page=9</code></h2>")
 }

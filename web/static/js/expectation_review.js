@@ -1,7 +1,7 @@
 // Correcting one declaration beside the answer that the app gave.
 import { explain, find, notify, post, saver, Unsaved } from "./expectation_editing.js";
 import { markEdited } from "./expectation_queue.js";
-import { addRow, decorate, findRow, operandOf, readSheet, showTrials, summary, writeSheet } from "./expectation_sheet.js";
+import { addRow, decorate, findRow, fitOperand, operandOf, readSheet, showTrials, summary, writeSheet } from "./expectation_sheet.js";
 
 const typingPause = 120;
 const form = find("#sheet", HTMLFormElement);
@@ -51,7 +51,7 @@ function click(target) {
     const row = JSON.parse(pick);
     edit(findRow(row) ?? addRow(row));
   } else if (subject) {
-    addRow({ subject, name: "", operator: subject === "body" ? "contains" : "equals", operand: "" }).querySelector("input")?.focus();
+    addRow({ subject, name: "", operator: subject === "body" ? "contains" : "equals", operand: "" }).querySelector("textarea")?.focus();
   } else if (target.closest("[data-remove]")) {
     target.closest("li")?.remove();
   } else {
@@ -85,7 +85,13 @@ function enableEditing() {
   const approve = (/** @type {string} */ over) => void save(form.action, { ...readSheet(), replaces: over, next: form.dataset.next });
   find("#approve", HTMLElement).addEventListener("click", () => approve(replaces));
   find("#save-mine", HTMLElement).addEventListener("click", () => approve(theirs));
-  form.addEventListener("input", changed);
+  form.addEventListener("input", ({ target }) => {
+    const item = target instanceof HTMLSelectElement && target.closest("li");
+    if (item) fitOperand(item);
+    changed();
+  });
+  // A row's fields wrap, and are yet one line each.
+  find("#checks", HTMLElement).addEventListener("beforeinput", (event) => event.inputType === "insertLineBreak" && event.preventDefault());
   form.addEventListener("submit", (event) => event.preventDefault());
   document.addEventListener("click", ({ target }) => target instanceof Element && click(target));
   find("#sheet-summary", HTMLElement).textContent = summary();

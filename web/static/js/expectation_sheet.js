@@ -11,14 +11,14 @@ const request = find("[name=request]", HTMLTextAreaElement);
 const items = () => [...list.querySelectorAll("li")];
 
 /** @param {Element} item */
-export const operandOf = (item) => find("[name=operand]", HTMLInputElement, item);
+export const operandOf = (item) => find("[name=operand]", HTMLTextAreaElement, item);
 
 /** @param {HTMLElement} item @returns {Row} */
 export function readRow(item) {
-  const name = item.querySelector("input[name=name]");
+  const name = item.querySelector("[name=name]");
   return {
     subject: item.dataset.subject ?? "",
-    name: name instanceof HTMLInputElement ? name.value : "",
+    name: name instanceof HTMLTextAreaElement ? name.value : "",
     operator: find("select", HTMLSelectElement, item).value,
     operand: operandOf(item).value,
   };
@@ -37,7 +37,7 @@ export function writeSheet(sheet) {
 /** @param {Row} row */
 export function addRow(row) {
   const item = find("li", HTMLLIElement, document.importNode(find(`#row-${row.subject}`, HTMLTemplateElement).content, true));
-  item.querySelector("input[name=name]")?.setAttribute("value", row.name);
+  item.querySelector("[name=name]")?.replaceChildren(row.name);
   find("select", HTMLSelectElement, item).value = row.operator;
   operandOf(item).value = row.operand;
   list.append(item);
@@ -46,6 +46,36 @@ export function addRow(row) {
 
 /** Gives the row that checks the same thing, if there is one. @param {Row} row */
 export const findRow = (row) => items().find((item) => item.dataset.subject === row.subject && readRow(item).name === row.name);
+
+/** Gives the check that a click on the row's field of the answer would add. @param {Row} row @returns {Row | undefined} */
+function pickFor({ subject, name }) {
+  const line = [...document.querySelectorAll("[data-pick]")].find((line) => line.getAttribute("data-name") === `${subject} ${name}`);
+  return line && JSON.parse(line.getAttribute("data-pick") ?? "");
+}
+
+/** Gives the value that a condition takes for the recorded field, if it is not of the field's own kind. @param {Row} row */
+function operandFor(row) {
+  if (row.operator === "exists" || row.operator === "absent") return "true";
+  const pick = row.subject === "json" ? pickFor(row) : undefined;
+  if (pick?.operator === row.operator && row.operator !== "equals") return pick.operand;
+  if (row.operator === "type" && pick?.operator === "length") return "array";
+  if (pick?.operator !== "equals") return undefined;
+  const answered = JSON.parse(pick.operand);
+  if (row.operator === "type") return answered === null ? "null" : Array.isArray(answered) ? "array" : typeof answered;
+  if (row.operator === "length" && answered?.length !== undefined) return String([...answered].length);
+  return row.operator === "oneOf" ? `[${pick.operand}]` : undefined;
+}
+
+/** What each row's value was before a choice of condition replaced it, and what replaced it. @type {WeakMap<Element, {typed: string, fitted: string}>} */
+const replaced = new WeakMap();
+
+/** Fits the value to a newly chosen condition, and brings back what was typed when another is chosen. @param {HTMLElement} item */
+export function fitOperand(item) {
+  const [field, last] = [operandOf(item), replaced.get(item)];
+  const typed = last?.fitted === field.value ? last.typed : field.value;
+  field.value = operandFor(readRow(item)) ?? typed;
+  replaced.set(item, { typed, fitted: field.value });
+}
 
 /** Without trials, no row claims anything. @param {Trial[]} trials */
 export function showTrials(trials) {
@@ -77,7 +107,7 @@ export function summary() {
   const count = (/** @type {string} */ state) => items().filter((item) => item.dataset.state === state).length;
   const [broken, unchecked] = [count("broken"), count("unchecked")];
   if (count("invalid")) return "Mend or remove the check that is not valid.";
-  if (broken) return `${broken === 1 ? "1 check breaks" : `${broken} checks break`} on this answer, so a run will fail until the app is fixed.`;
+  if (broken) return `${broken === 1 ? "1 check breaks" : `${broken} checks break`} on this answer, so a run that gets it will fail.`;
   if (unchecked) return `${unchecked} of ${items().length} could not be tried on this answer.`;
   return "Every check holds on this answer.";
 }
