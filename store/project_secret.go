@@ -145,7 +145,7 @@ func (s *Store) loadSecrets(tx *gorm.DB, job *Job) error {
 	return nil
 }
 
-// CheckKey gives ErrWrongKey when the secret that was stored last does not open.
+// CheckKey fails when the secret that was stored last does not open.
 func (s *Store) CheckKey(ctx context.Context) error {
 	secret, err := take[projectSecret](s.db.WithContext(ctx).Order("updated_at DESC"))
 	if errors.Is(err, ErrNotFound) {

@@ -70,7 +70,7 @@ func TestSecrets(t *testing.T) {
 	stranger, err := store.Open(ctx, store.Options{URL: url, SecretKey: "another key"})
 	require.NoError(t, err)
 	defer stranger.Close()
-	assert.ErrorIs(t, stranger.CheckKey(ctx), store.ErrWrongKey)
+	assert.ErrorContains(t, stranger.CheckKey(ctx), "stored under another key")
 	run, err := db.StartRun(ctx, project.ID, store.RunRequest{Trigger: store.ByAPI})
 	require.NoError(t, err)
 	_, err = stranger.ClaimRun(ctx, run.ID)

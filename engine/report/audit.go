@@ -69,8 +69,8 @@ type RuleResult struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Weight is what the rule counts for in the score: 32 for P0, down to 1 for P5.
-func (r RuleResult) Weight() int { return 32 >> min(max(r.Priority, 0), 5) }
+// weight is what the rule counts for in the score: 32 for P0, down to 1 for P5.
+func (r RuleResult) weight() int { return 32 >> min(max(r.Priority, 0), 5) }
 
 // Finding is one place where a rule does not hold. It never quotes a secret.
 type Finding struct {
@@ -133,10 +133,10 @@ func (a *Audit) Conclude() {
 		}
 		rule.Locations = slices.Compact(rule.Locations)
 		if rule.Status == RulePass {
-			earned += rule.Weight()
+			earned += rule.weight()
 		}
 		if rule.Status != RuleSkipped && rule.Status != RuleWaived {
-			possible += rule.Weight()
+			possible += rule.weight()
 		}
 	}
 	if possible > 0 && len(a.Apps) > 0 && a.Only == "" {
@@ -198,8 +198,8 @@ func (a *Audit) With(statuses ...RuleStatus) []RuleResult {
 	return rules
 }
 
-// ScoreText is the score as every surface shows it: "83 of 100, 1 rule waived".
-func (a *Audit) ScoreText() string {
+// scoreText is the score as every surface shows it: "83 of 100, 1 rule waived".
+func (a *Audit) scoreText() string {
 	if a.Score == nil {
 		return "no score"
 	}

@@ -55,7 +55,7 @@ func (b *Block) addRule(rule RuleResult, inFull bool) {
 }
 
 func (a *Audit) addResult(b *Block) {
-	word, colour, scope := "not passed", toneBad, a.ScoreText()
+	word, colour, scope := "not passed", toneBad, a.scoreText()
 	if a.Passed {
 		word, colour = "passed", toneStrong
 	}

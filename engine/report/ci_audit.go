@@ -15,7 +15,7 @@ func (a *Audit) Digest(place Place) *Digest {
 	if a.Passed {
 		word = "passed"
 	}
-	d.headline = fmt.Sprintf("%s (%s)", word, a.ScoreText())
+	d.headline = fmt.Sprintf("%s (%s)", word, a.scoreText())
 	d.state("Reason", a.Reason)
 	d.state("Rules", fmt.Sprintf("%d passed, %d failed, %d could not be checked, %d skipped, %d waived",
 		len(a.With(RulePass)), len(a.With(RuleFail)), len(a.With(RuleError)), len(a.With(RuleSkipped)), a.Waived))
