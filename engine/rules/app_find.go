@@ -93,7 +93,7 @@ func (p *Project) readPackage(name string) *nodePackage {
 	pkg := &nodePackage{dir: path.Dir(name)}
 	text, err := p.files.Text(name)
 	if err == nil {
-		pkg.manifest, err = textfile.ParseJSON(name, text)
+		pkg.manifest, err = textfile.ParseToolJSON(name, text)
 	}
 	if err == nil && (pkg.manifest == nil || pkg.manifest.Kind != textfile.Object) {
 		err = errors.New(name + " does not hold an object")
