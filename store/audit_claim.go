@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
-	"unicode/utf8"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 )
 
@@ -40,18 +40,12 @@ func (s *Store) AddClaim(ctx context.Context, projectID int64, sender *User, jud
 		return nil, invalid("rule_id", "The rule's id must be like SEC-001.")
 	}
 	claim := &AgentClaim{
-		ProjectID: projectID, Sender: sender.Name, RuleID: judged.RuleID, Applied: judged.Claim.Applied, Summary: cutText(judged.Claim.Summary),
-		Outcome: judged.Outcome, Verdict: cutText(judged.Verdict), Regressed: append([]string{}, judged.Regressed...), CreatedAt: s.Now(),
+		ProjectID: projectID, Sender: sender.Name, RuleID: judged.RuleID, CreatedAt: s.Now(),
+		Applied: judged.Claim.Applied, Summary: prose.Cut(judged.Claim.Summary, maxClaimText),
+		Outcome: judged.Outcome, Verdict: prose.Cut(judged.Verdict, maxClaimText), Regressed: append([]string{}, judged.Regressed...),
 	}
 	makeStorable(reflect.ValueOf(claim))
 	return claim, s.db.WithContext(ctx).Create(claim).Error
-}
-
-func cutText(text string) string {
-	if utf8.RuneCountInString(text) <= maxClaimText {
-		return text
-	}
-	return string([]rune(text)[:maxClaimText]) + "…"
 }
 
 // Claims lists a project's claims, the newest first, beginning below the id before unless that is 0.
