@@ -12,6 +12,8 @@ import (
 
 var (
 	plainNodeCommand = regexp.MustCompile(`^node( [\w./=@-]+)+$`)
+	// envFileOption stops node when the file is missing, as it is from an image.
+	envFileOption = regexp.MustCompile(` --env-file[= ]((?:\S*/)?\.env[\w.]*)`)
 	// onlyInstalls matches a RUN whose whole effect lies in the working folder.
 	onlyInstalls = regexp.MustCompile(`^(\s*((npm|yarn|pnpm|npx|mkdir|chown)\s[^&;|]*|yarn\s*)(&&|$))+$`)
 	viteOutDir   = regexp.MustCompile(`\boutDir\s*:\s*['"](?:\./)?([\w./-]+)['"]`)
@@ -35,8 +37,15 @@ func (d *draft) newDockerfile() (string, error) {
 	}
 	command := []string{"npm", "start"}
 	// Started directly, node gets SIGTERM itself, and needs no development tool.
-	if plainNodeCommand.MatchString(start) && d.script("prestart") == "" {
-		if command = strings.Fields(start); tool.name == "npm" {
+	direct := plainNodeCommand.MatchString(start) && d.script("prestart") == ""
+	if option := envFileOption.FindStringSubmatch(d.expandedScript("start")); option != nil {
+		if !direct {
+			return "", leave("the start script needs %s, which must stay out of an image", option[1])
+		}
+		d.assume("The container is given the keys of %s, which stays out of the image.", option[1])
+	}
+	if direct {
+		if command = strings.Fields(envFileOption.ReplaceAllString(start, "")); tool.name == "npm" {
 			text += "RUN npm prune --omit=dev\n"
 		}
 	}

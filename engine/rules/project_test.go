@@ -151,7 +151,7 @@ func TestGuardNamesWhatAPatchBreaks(t *testing.T) {
 
 	broken, err = guard.Regressed(t.Context(), map[string][]byte{"app.js": []byte(app + "exports.mode = process.env.MODE;\n")})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"ENV-001 passed before, and now: app.js:5: MODE is read here, and .env.example does not list it"}, broken)
+	assert.Equal(t, []string{"ENV-001 passed before, and now: app.js:5: MODE is read here, and there is no .env.example to list it"}, broken)
 }
 
 func TestTheManualListsEveryRule(t *testing.T) {
