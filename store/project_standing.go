@@ -17,8 +17,8 @@ type Standing struct {
 	ToldAt *time.Time
 	// Unresolved counts open and regressed incidents.
 	Unresolved int
-	// ActiveRunID is a run that is queued or running, on any branch.
-	ActiveRunID *int64
+	// RunningID and QueuedID are the newest run in each of those states, on any branch.
+	RunningID, QueuedID *int64
 	// Recent holds the latest runs that were not cancelled, newest first, with only their result and start.
 	Recent []Run `gorm:"-"`
 }
@@ -32,13 +32,15 @@ func (s *Standing) Verified(now time.Time) bool {
 // was ever checked, so that a healthy one cannot cover for a backend that no longer starts.
 const ofProject = `project_id = p.id AND (NOT mobile OR NOT EXISTS (SELECT FROM runs WHERE project_id = p.id AND NOT mobile AND ` + toldOnMain + `))`
 
-// The "+ 0" keeps Postgres from walking all of a project's runs to find the newest active one.
 var standingsQuery = fmt.Sprintf(`
 	SELECT p.id, p.name,
 		(SELECT %s FROM runs WHERE %s AND %s ORDER BY %s LIMIT 1) AS told_at,
 		(SELECT coalesce(sum(incidents), 0) FROM incident_counts WHERE project_id = p.id AND state IN ('open', 'regressed')) AS unresolved,
-		(SELECT max(id + 0) FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')) AS active_run_id
-	FROM projects AS p WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
+		active.*
+	FROM projects AS p, LATERAL (
+		SELECT max(id) FILTER (WHERE state = 'running') AS running_id, max(id) FILTER (WHERE state = 'queued') AS queued_id
+		FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')
+	) AS active WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
 
 var recentRunsQuery = fmt.Sprintf(`
 	SELECT r.* FROM projects AS p, LATERAL (
@@ -46,8 +48,24 @@ var recentRunsQuery = fmt.Sprintf(`
 		FROM runs WHERE %s AND %s ORDER BY %s LIMIT @runs
 	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY r.began DESC, r.id DESC`, runBegan, ofProject, endedOnMain, newestBegins)
 
-// Standings gives the standing of one project, or of all by name for 0, each with that many recent runs.
-func (s *Store) Standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
+// Standing gives one project's standing, with only its latest run, or ErrNotFound.
+func (s *Store) Standing(ctx context.Context, projectID int64) (*Standing, error) {
+	standings, err := s.standings(ctx, projectID, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(standings) == 0 {
+		return nil, ErrNotFound
+	}
+	return standings[0], nil
+}
+
+// Standings lists every project's standing by name, each with that many recent runs.
+func (s *Store) Standings(ctx context.Context, runs int) ([]*Standing, error) {
+	return s.standings(ctx, allProjects, runs)
+}
+
+func (s *Store) standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
 	db, args := s.db.WithContext(ctx), map[string]any{"project": projectID, "runs": runs}
 	if err := db.Raw(standingsQuery, args).Scan(&standings).Error; err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -31,6 +32,8 @@ type auditView struct {
 	trend []store.Audit
 	// ofRun says that the page is one run's, and not the project's latest.
 	ofRun bool
+	// outdated says why the project's latest audit may no longer hold.
+	outdated string
 }
 
 // auditShow serves both a run's audit and the project's latest.
@@ -44,6 +47,10 @@ func (s *Server) auditShow(c echo.Context) (err error) {
 		view.summary, err = s.store.Audit(ctx, runOf(c).ID)
 	} else if len(view.trend) > 0 {
 		view.summary = &view.trend[0]
+		var standing *store.Standing
+		if standing, err = s.store.Standing(ctx, view.project.ID); err == nil {
+			view.outdated = auditOutdated(view.summary, standing, s.store.Now())
+		}
 	}
 	if err == nil && view.summary != nil {
 		view.report, err = unlessAbsent(s.store.AuditReport(ctx, view.summary.RunID))
@@ -110,6 +117,19 @@ func auditStanding(a *store.Audit) (tone ui.Tone, icon, word string) {
 		return ui.Unknown, "circle-question-mark", "Could not tell"
 	}
 	return ui.Warn, "triangle-alert", "Not passed"
+}
+
+// auditOutdated says why a project's latest audit may no longer describe its code, if it may not.
+func auditOutdated(a *store.Audit, standing *store.Standing, now time.Time) string {
+	switch {
+	case a == nil:
+		return ""
+	case now.Sub(a.CreatedAt) > store.VerifiedLately:
+		return "It is over a week old."
+	case len(standing.Recent) > 0 && standing.Recent[0].ID > a.RunID && !standing.Recent[0].Mobile:
+		return fmt.Sprintf("Run %d came later, and made no audit.", standing.Recent[0].ID)
+	}
+	return ""
 }
 
 func (v auditView) chart(ctx context.Context) ui.Chart {

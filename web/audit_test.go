@@ -24,7 +24,11 @@ func auditedRun(statuses ...report.RuleStatus) store.Outcome {
 		Manual: []report.ManualRule{{ID: "BLD-005", Reason: "The files disagree.", Candidates: []string{"20.x", "22.x"}}},
 	}}
 	for i, status := range statuses {
-		audit.Rules = append(audit.Rules, report.RuleResult{ID: fmt.Sprint("SEC-00", i+1), Stack: "express", Title: "A rule", Status: status, Reason: "<b>the reason</b>"})
+		rule := report.RuleResult{ID: fmt.Sprint("SEC-00", i+1), Stack: "express", Title: "There is a lock", Status: status, Reason: "<b>the reason</b>"}
+		if status == report.RuleFail {
+			rule.Findings = []report.Finding{{File: "app.js", Line: 1, Message: "there is no lock"}}
+		}
+		audit.Rules = append(audit.Rules, rule)
 	}
 	return store.Outcome{Report: &report.Report{Cause: "It never served."}, Audit: store.AuditOutcome{Audit: audit, Patch: []byte("-key = 'hunter\xff'\n")}}
 }
@@ -39,6 +43,13 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	assert.Equal(t, report.NoRun, passed.Verdict)
 	assert.Contains(t, viewer.Get(fmt.Sprintf("/runs/%d", passed.ID)).Body, "100 of 100, 1 rule waived")
 
+	assert.NotContains(t, viewer.Get("/").Body, "Outdated")
+
+	site.AddRun(project, store.Outcome{Error: "the repository is gone"})
+	for _, path := range []string{"/", "/projects/1", page} {
+		assert.Contains(t, viewer.Get(path).Body, "Run 2 came later, and made no audit.", path)
+	}
+
 	site.AddRun(project, auditedRun(report.RulePass, report.RuleError))
 	site.AddBranchRun(project, "idea", auditedRun(report.RulePass))
 	body := viewer.Get(page).Body
@@ -51,7 +62,7 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	assert.Contains(t, viewer.Get("/").Body, "Could not tell: 50 of 100")
 
 	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail))
-	assert.Regexp(t, `Not passed .* 1 P0 rule failed: SEC-002.* Failing \(1\) .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
+	assert.Regexp(t, `Not passed .* 1 P0 rule failed: SEC-002.* Failing \(1\) there is no lock .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
 
 	site.AddRun(project, store.Outcome{Report: &report.Report{}, Audit: store.AuditOutcome{Error: "there is no rule SEC-02"}})
 	assert.Contains(t, viewer.Get(page).Body, "there is no rule SEC-02")
@@ -64,6 +75,8 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	body = site.As(store.Viewer).Get(fmt.Sprintf("/runs/%d/audit", passed.ID)).Body
 	assert.Contains(t, body, "no longer kept")
 	assert.Contains(t, body, "100 of 100")
+	site.Clock.Advance(store.VerifiedLately)
+	assert.Contains(t, viewer.Get(page).Body, "It is over a week old.")
 }
 
 func TestOnlyOwnersGetAPatchThatQuotesACredential(t *testing.T) {

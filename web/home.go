@@ -26,7 +26,7 @@ type homeView struct {
 }
 
 func (s *Server) home(c echo.Context) error {
-	standings, err := s.store.Standings(contextOf(c), 0, recentRunsShown)
+	standings, err := s.store.Standings(contextOf(c), recentRunsShown)
 	if err != nil {
 		return err
 	}
@@ -54,6 +54,22 @@ func (s *Server) home(c echo.Context) error {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(b.Unresolved, a.Unresolved))
 	})
 	return render(c, http.StatusOK, homePage(view))
+}
+
+// activeRun tells a run that waits from one that works, since with no worker alive it waits for ever.
+type activeRun struct {
+	id          int64
+	icon, state string
+}
+
+func activeRunOf(standing *store.Standing) *activeRun {
+	switch {
+	case standing.RunningID != nil:
+		return &activeRun{*standing.RunningID, "loader-circle", "in progress"}
+	case standing.QueuedID != nil:
+		return &activeRun{*standing.QueuedID, "clock", "queued"}
+	}
+	return nil
 }
 
 func isThin(run *store.Run) bool { return ui.Thin(run.Verdict, run.Scope()) }

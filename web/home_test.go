@@ -15,6 +15,7 @@ import (
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"
+	"reprobe/web/webtest"
 )
 
 // thinReport is healthy on 6 of 35 routes.
@@ -53,6 +54,16 @@ func TestTheHomePageCallsNothingHealthyThatIsStaleOpenOrThin(t *testing.T) {
 	require.Equal(t, report.Healthy, site.AddRun(project, onAPhone).Verdict)
 	site.AddRun(site.AddProject("only a phone app"), onAPhone)
 	shows(`Not verified lately 1 .* Healthy 1 .* shop .* only a phone app`, true)
+}
+
+func TestTheHomePageTellsAQueuedRunFromOneInProgress(t *testing.T) {
+	site := webtest.New(t)
+	project, viewer := site.AddProject("shop"), site.As(store.Viewer)
+	site.BeginRun(site.AddProject("busy"), "")
+	_, err := site.StartRun(t.Context(), project.ID, store.RunRequest{Trigger: store.ByDemo})
+	require.NoError(t, err)
+	assert.Regexp(t, `busy Run in progress .* shop Run queued No verdict yet Not known`, pageText(t, viewer, "/"))
+	assert.Contains(t, pageText(t, viewer, "/projects/1"), "A run is queued")
 }
 
 func TestTheBadgeIsOptInAndGreenOnlyWhenEarned(t *testing.T) {

@@ -25,14 +25,14 @@ func (s *Server) badge(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	standings, err := s.store.Standings(contextOf(c), projectOf(c).ID, 1)
+	if !public {
+		return store.ErrNotFound
+	}
+	standing, err := s.store.Standing(contextOf(c), projectOf(c).ID)
 	if err != nil {
 		return err
 	}
-	if !public || len(standings) == 0 {
-		return store.ErrNotFound
-	}
-	return c.Blob(http.StatusOK, "image/svg+xml", []byte(badgeSVG(badgeText(standings[0], s.store.Now()))))
+	return c.Blob(http.StatusOK, "image/svg+xml", []byte(badgeSVG(badgeText(standing, s.store.Now()))))
 }
 
 func badgeText(standing *store.Standing, now time.Time) (text, colour string) {

@@ -28,12 +28,11 @@ type overviewView struct {
 
 func (s *Server) projectOverview(c echo.Context) error {
 	ctx, id := contextOf(c), projectOf(c).ID
-	view := overviewView{listing: listingOf(c, ui.TabOverview), manages: mayManage(c)}
+	view := overviewView{listing: listingOf(c, ui.TabOverview), manages: mayManage(c), now: s.store.Now()}
 	view.trend = trendView{listing: view.sibling(ui.TabTrends), filter: store.TrendFilter{ProjectID: id, Days: defaultTrendDays}}
-	var standings []*store.Standing
 	var public bool
 	var errs [6]error
-	standings, errs[0] = s.store.Standings(ctx, id, 1)
+	view.standing, errs[0] = s.store.Standing(ctx, id)
 	view.runs, errs[1] = s.store.Runs(ctx, store.RunFilter{ProjectID: id, Limit: overviewRows})
 	view.incidents, _, errs[2] = s.store.Incidents(ctx, store.IncidentFilter{ProjectID: id, States: unresolvedStates, Limit: overviewRows})
 	view.trend.Trend, errs[3] = s.store.Trend(ctx, view.trend.filter)
@@ -42,10 +41,6 @@ func (s *Server) projectOverview(c echo.Context) error {
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	if len(standings) == 0 {
-		return store.ErrNotFound
-	}
-	view.standing, view.now = standings[0], s.store.Now()
 	if public {
 		view.address = s.absoluteURL(c, view.path())
 		view.badge = view.address + "/badge.svg"

@@ -33,6 +33,13 @@ func TestAShareIsNeverRoundedToAllOrNothing(t *testing.T) {
 	assert.Equal(t, "–", fixedShare.text(store.Totals{Healthy: 1}))
 }
 
+func TestRunsThatCouldNotTellBringIncidentsNoLower(t *testing.T) {
+	before := store.Totals{Crashed: 3, Opened: 3}
+	_, known := openedCount.change(store.Totals{NoRun: 9}, before)
+	assert.False(t, known)
+	assert.Equal(t, "0", openedCount.text(store.Totals{NoRun: 9, Healthy: 1}))
+}
+
 func TestADayWithNoRunIsAGapAndCouldNotTellIsItsOwnSeries(t *testing.T) {
 	days := []store.Totals{{}, {Inconclusive: 1, NoRun: 1, Errors: 1}}
 	view := trendView{listing: listing{tab: ui.TabTrends}, Trend: store.Trend{Current: store.Period{Days: days}, Previous: store.Period{Days: days}}}

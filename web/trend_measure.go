@@ -39,7 +39,13 @@ var (
 	resolveTime   = meanTimeToResolve(hourUnit)
 	openedCount   = measure{
 		label: "Incidents opened", better: -1,
-		of:    counted(func(t store.Totals) int64 { return t.Opened + t.Regressed }),
+		of: func(t store.Totals) *float64 {
+			// None is no good news where no run could have found one.
+			if opened := t.Opened + t.Regressed; opened > 0 || t.Runs() > t.CouldNotTell() {
+				return new(float64(opened))
+			}
+			return nil
+		},
 		basis: func(t store.Totals) string { return fmt.Sprintf("%d new, %d regressed", t.Opened, t.Regressed) },
 	}
 	resolvedCount = measure{

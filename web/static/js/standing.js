@@ -6,7 +6,9 @@ const loaded = Date.now();
 
 /** @param {Document} page */
 const shownRuns = (page) =>
-  [...page.querySelectorAll("a[data-active-run], a[data-latest-run], [data-latest-run] a")].map((link) => link.getAttribute("href")).join();
+  [...page.querySelectorAll("a[data-active-run], a[data-latest-run], [data-latest-run] a")]
+    .map((link) => `${link.getAttribute("href")} ${link.matches("[data-active-run]") && link.parentElement?.textContent}`)
+    .join();
 
 async function hasChanged() {
   const answer = await fetch(location.href);
