@@ -27,7 +27,10 @@ func WriteDrafts(w io.Writer, drafts []Draft) error {
 func (f *File) addDrafts(drafts []Draft) (*File, int, error) {
 	var added []string
 	for _, draft := range drafts {
-		mentions := func(d *Declaration) bool { return d.onRouteOf(draft.Answer) }
+		// An earlier draft of the route may have had another id.
+		mentions := func(d *Declaration) bool {
+			return d.onRouteOf(draft.Answer) || d.Draft && d.requests[0].Route == draft.Answer.answer().routePath()
+		}
 		if slices.ContainsFunc(f.Declarations, mentions) {
 			continue
 		}

@@ -26,7 +26,7 @@ type field struct {
 // jsonChecks goes breadth first, so that what is cut is the deepest.
 func (d drafter) jsonChecks(documents []*node, exact bool) []*node {
 	var checks []*node
-	for queue := []field{{samples: documents, loose: !exact}}; len(queue) > 0 && len(checks) < maxDraftChecks; queue = queue[1:] {
+	for queue := []field{{samples: documents, loose: !exact || d.generated(documents)}}; len(queue) > 0 && len(checks) < maxDraftChecks; queue = queue[1:] {
 		f := queue[0]
 		condition, children := d.describe(f)
 		if _, err := value.ParsePath(f.path); condition != nil && err == nil {

@@ -63,6 +63,20 @@ func TestWhatLooksVolatileIsNotPinned(t *testing.T) {
 	}
 }
 
+func TestDataThatIsMadeUpAtEachBootIsNotPinned(t *testing.T) {
+	pinsPaid := func(before, after, again string) bool {
+		booking := func(fields string) Answer { return answer("/a", 200, `{"paid": true, "guests": [{`+fields+`}]}`) }
+		drafts := Drafts([]Answer{booking(before)}, []Answer{booking(after), booking(again)}, nil, nil)
+		return parse(t, drafts[0].Declaration).Declarations[0].checks[0].has("equals")
+	}
+	const mary, jim = `"name": "Mary", "age": 31`, `"name": "Jim", "age": 58`
+	assert.False(t, pinsPaid(mary, jim, jim))
+	assert.True(t, pinsPaid(mary, jim, `"name": "Al", "age": 59`), "these change with each request")
+	assert.True(t, pinsPaid(mary, `"name": "Jim", "age": 31`, `"name": "Jim", "age": 31`), "one field proves little")
+	const ids = `"userId": "x%[1]d", "link": "/u/%[1]d9f3c2ab1", "pid": %[1]d1, "tag": "t%[1]d"`
+	assert.True(t, pinsPaid(fmt.Sprintf(ids, 1), fmt.Sprintf(ids, 2), fmt.Sprintf(ids, 2)), "fixed data gets new ids")
+}
+
 func TestSecretsAreLeftOut(t *testing.T) {
 	a := answer("/a", 200, `{"echo": "key is s3cr\u0065t!", "user": {"passwordHash": "hunter2"}, "db": "postgres://app:pw9@db/x", "apiKeys": ["k-77"]}`)
 	a.Header.Set("Set-Cookie", "sid=c00kie")
@@ -149,6 +163,13 @@ func TestSavingDraftsKeepsWhatTheFileDeclares(t *testing.T) {
 	saved, err := os.ReadFile(file.Path)
 	require.NoError(t, err)
 	assert.Equal(t, "// mine\n"+list(status("/a", 204), `{ "draft": true, "route": "/b", "status": 404 }`), string(saved))
+
+	for i, target := range []string{"/c/1", "/c/2"} {
+		answers := []Answer{answer(target, 200, `{}`).from("/c/:id")}
+		added, err := file.Save(Drafts(answers, answers, nil, nil))
+		require.NoError(t, err)
+		assert.Equal(t, 1-i, added, "one draft for the route, whatever its id")
+	}
 
 	_, err = OpenDraftFile(filepath.Join(dir, "notes.json"))
 	assert.ErrorContains(t, err, "notes.json:1")
