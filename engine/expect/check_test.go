@@ -31,6 +31,7 @@ func TestJSONChecks(t *testing.T) {
 		`"path": "items.sku", "exists": true`:                              "but it is absent; items is a list of 2",
 		`"path": "coupon.code", "exists": true`:                            "but it is absent; coupon is null",
 		`"path": "owner", "schema": {"type": "string", "format": "email"}`: `broken: owner schema: expected the format email, got "Zoë"`,
+		`"path": "owner", "schema": {"format": "date"}`:                    "broken",
 		`"path": "gift", "notEquals": 1`:                                   "broken",
 		`"path": "total", "notEquals": 0`:                                  "held",
 		`"path": "total", "notEquals": 13.5`:                               "broken: total notEquals: expected anything but 13.5",

@@ -62,6 +62,8 @@ func TestSchemasOfEachVersion(t *testing.T) {
 		{"2.0", `{"type": "string", "format": "uuid"}`, `"7"`, "broken"},
 		{"3.0.3", `{"type": "string", "format": "email"}`, `""`, "held"},
 		{"3.0.3", `{"type": "string", "format": "uri"}`, `"/photos/a b.png"`, "held"},
+		{"3.0.3", `{"maximum": "1250.5", "minimum": "0"}`, `1251`, "broken /pet: OpenAPI: expected at most 1250.5, got 1251"},
+		{"3.0.3", `{"maximum": "n/a"}`, `1`, "unchecked"},
 		{"3.0.3", `{"type": "int"}`, `1`, "unchecked"},
 	} {
 		doc := document(t, map[string]string{"openapi.json": petDocument(c.version, c.schema)})
@@ -91,7 +93,7 @@ paths:
     get: { responses: { 200: { content: { text/csv: { schema: { type: array } } } } } }
 `,
 	"docs/parts/common.yaml": `
-id: { name: id, in: path, required: true, schema: { type: integer }, examples: { first: { value: 7 } } }
+id: { name: id, in: Path, required: true, schema: { type: integer }, examples: { first: { value: 7.0 } } }
 order: { content: { application/json: { schema: { $ref: "#/shape" } } } }
 shape: { required: [total] }
 `}
@@ -120,6 +122,17 @@ func TestOnlyWhatIsPromisedIsCounted(t *testing.T) {
 
 	_, notes = (*Set)(nil).Judge([]Answer{answer("/other", 200, `{}`)}, document(t, shop))
 	assert.Contains(t, fmt.Sprint(notes), "checked nothing")
+}
+
+func TestRoutesOfOneShapeAreToldApartByName(t *testing.T) {
+	doc := document(t, map[string]string{"openapi.yaml": `
+openapi: 3.0.0
+paths:
+  /users/{id}: { get: { responses: { 200: { content: { application/json: { schema: { required: [id] } } } } } } }
+  /users/{name}: { get: { responses: { 200: { content: { application/json: { schema: { required: [name] } } } } } } }`})
+	answers := []Answer{answer("/users/1", 200, `{"id": 1}`).from("/users/:id"), answer("/users/al", 200, `{"name": "al"}`).from("/users/:name")}
+	result, _ := declare(t, `{"route": "/users/:name", "json": {"path": "name", "equalsExpr": "name", "type": "string"}}`, "").Judge(answers, doc)
+	assert.Equal(t, [3]int{3, 0, 0}, counts(t, result))
 }
 
 func TestARequiredHeaderMustBeThere(t *testing.T) {

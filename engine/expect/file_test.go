@@ -22,6 +22,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		inCheck(`"total": 1`):                                     `A field of the answer is checked like`,
 		inCheck(`"equalsExpr": "> 1"`):                            `is not valid: unexpected ">"`,
 		inCheck(`"schema": {"items": {"requird": ["id"]}}`):       `:2: unknown key "requird"; the nearest known key is "required"`,
+		inCheck(`"schema": {"format": "datetime"}`):               `:2: the format "datetime" would not be checked; the nearest one that is checked is "date-time"`,
 		`{"url": "/a", "status": 200}`:                            `the nearest known key is "route"`,
 		inCheck(`"path": "a"`):                                    `:2: this entry checks nothing`,
 		inCheck(`"path": "a[", "equals": 1`):                      `:2: the path "a[" is not valid`,

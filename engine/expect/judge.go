@@ -15,11 +15,12 @@ import (
 // document, which may be nil. Of several answers to one request, the first
 // counts. The notes decide nothing.
 func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) {
-	j := &judgement{set: s, byKey: map[string]*reading{}, ids: map[string]int{}, contentChecked: map[string]bool{}}
+	j := &judgement{set: s, byKey: map[string]*reading{}, ids: map[string]int{}, routes: map[string]bool{}, contentChecked: map[string]bool{}}
 	for _, a := range answers {
 		if key := a.Request.Key(); j.byKey[key] == nil {
 			j.byKey[key] = &reading{Answer: a}
 			j.answers = append(j.answers, j.byKey[key])
+			j.routes[a.routePath()] = true
 		}
 	}
 	if s != nil {
@@ -38,6 +39,8 @@ type judgement struct {
 	answers []*reading
 	byKey   map[string]*reading
 	ids     map[string]int
+	// routes has the path of each route that took a request.
+	routes map[string]bool
 	// contentChecked has the routes, by path, of which a body was looked at.
 	contentChecked map[string]bool
 	result         report.Answers
@@ -81,7 +84,7 @@ func (j *judgement) answersTo(e entry) []*reading {
 		var answers []*reading
 		setAside := false
 		for _, a := range j.answers {
-			if j.set.applies(e, a.Answer) {
+			if j.set.applies(e, a.Answer) && !j.isOfTwin(e, a) {
 				answers = append(answers, a)
 			} else if e.approved && j.set.own[a.Request.Key()] && e.covers(e.request, a.Answer) {
 				setAside = true
@@ -97,12 +100,17 @@ func (j *judgement) answersTo(e entry) []*reading {
 	return []*reading{{Answer: Answer{Request: e.request.Request, Route: "GET " + e.request.Route, Unreached: why}}}
 }
 
+// isOfTwin keeps a declaration on /users/:name off the answers of /users/:id, where the app has both.
+func (j *judgement) isOfTwin(e entry, a *reading) bool {
+	return e.request.open && j.routes[e.request.Route] && a.Route != "" && a.routePath() != e.request.Route
+}
+
 // successesOf gives every 2xx of the entry's route, whatever the query.
 func (j *judgement) successesOf(e entry) []*reading {
 	var answers []*reading
 	for _, a := range j.answers {
 		sameHeader := len(e.request.Header) == 0 || maps.EqualFunc(e.request.Header, a.Request.Header, slices.Equal)
-		if a.reached() && a.succeeded() && sameHeader && e.onRoute(e.request, a.Answer) && !j.set.yields(e, a.Answer) {
+		if a.reached() && a.succeeded() && sameHeader && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) && !j.set.yields(e, a.Answer) {
 			answers = append(answers, a)
 		}
 	}

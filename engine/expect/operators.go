@@ -34,7 +34,7 @@ func operators() map[string]operator {
 	text, header := []subject{ofBody, ofHeader}, []subject{ofHeader}
 	return map[string]operator{
 		"equals":      {text, equals},
-		"notEquals":   {text, negated(equals, "anything but ")},
+		"notEquals":   {text, notEquals},
 		"oneOf":       {text, oneOf},
 		"contains":    {text, contains},
 		"notContains": {text, notContains},
@@ -102,16 +102,17 @@ func (c *check) equal(want, got any) bool {
 
 func equals(p *parser, c *check, n *node) condition {
 	want := p.operand(c, n)
-	return simple(value.Show(want), func(got any) bool { return c.equal(want, got) })
+	return condition{wants: value.Show(want), test: func(f value.Found, _ formula.Scope) outcome {
+		if !c.equal(want, f.Value) {
+			return broken("%s", value.Contrast(want, f.Value))
+		}
+		return held("got %s", value.Show(f.Value))
+	}}
 }
 
-func negated(parse func(*parser, *check, *node) condition, prefix string) func(*parser, *check, *node) condition {
-	return func(p *parser, c *check, n *node) condition {
-		inner := parse(p, c, n)
-		return simple(prefix+inner.wants, func(got any) bool {
-			return inner.test(value.Found{Value: got}, formula.Scope{}).state == report.CheckBroken
-		})
-	}
+func notEquals(p *parser, c *check, n *node) condition {
+	unwanted := p.operand(c, n)
+	return simple("anything but "+value.Show(unwanted), func(got any) bool { return !c.equal(unwanted, got) })
 }
 
 func oneOf(p *parser, c *check, n *node) condition {

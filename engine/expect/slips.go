@@ -70,7 +70,7 @@ var schemaKeywords = slices.Concat(value.NestedKeywords, value.ByNameKeywords, v
 	definitions dependencies title description default example examples deprecated readOnly writeOnly nullable
 	discriminator xml externalDocs contentEncoding contentMediaType contentSchema`))
 
-// refuseUnknownKeywords is stricter than JSON Schema, which passes over a misspelt "required" and so lets anything hold.
+// refuseUnknownKeywords is stricter than JSON Schema, which passes over a misspelt "required" or format and so lets anything hold.
 func (p *parser) refuseUnknownKeywords(schema *node) {
 	if schema.Kind != textfile.Object {
 		return
@@ -82,6 +82,8 @@ func (p *parser) refuseUnknownKeywords(schema *node) {
 			inner = textfile.Each(member)
 		case slices.Contains(value.ByNameKeywords, key), key == "$defs", key == "definitions":
 			inner = member.Items
+		case key == "format" && !slices.Contains(value.Formats, member.Text):
+			p.Failf(member, "the format %q would not be checked; the nearest one that is checked is %q", member.Text, textfile.Nearest(member.Text, value.Formats))
 		case !slices.Contains(schemaKeywords, key) && !strings.HasPrefix(key, "$") && !strings.HasPrefix(key, "x-"):
 			p.Failf(member, unknownKey, key, textfile.Nearest(key, schemaKeywords))
 		}

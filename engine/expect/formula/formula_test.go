@@ -51,6 +51,9 @@ func TestResults(t *testing.T) {
 		{"round(2.675, 2) + floor(-1.5) + ceil(0.2) + abs(-1)", "2.68", true},
 		{"7 / 2 + -7 % 2 + 2 ** 3 + 4 ^ 0.5", "12.5", true},
 		{"max(map(lines, .n)) + min(1, 2) + count(lines, .paid) + lines.length + lines[-1].n", "10", true},
+		{"max('2024-03-01', '2024-02-29T23:00:00.5Z')", `"2024-03-01"`, true},
+		{"'2024-03-01T01:00:00+02:00' < '2024-02-29 23:30:00' && 2 >= 2 && !(2 > 2) && 3 > 2", "true", true},
+		{"min(amount, 200)", `"100"`, false},
 		{"sum(filter(lines, !.paid), #.n) + len(name)", "5", true},
 	} {
 		same, err := compare(t, c.source, c.got)
@@ -71,6 +74,8 @@ func TestBoundsAndFaults(t *testing.T) {
 		"lines[2].n":                         "there is no lines[2]",
 		"1 / (amount - 100)":                 "divides by zero",
 		"9 ** 9 ** 9":                        "too large",
+		"'2024-03-01' < 5":                   "5 is not a date",
+		"max(name)":                          `"Al" is not a number`,
 		"name * 2":                           `"Al" is not a number`,
 		"sum(many, sum(many, sum(many, #)))": "too many steps",
 		strings.Repeat("1+", 600) + "1":      "longer than",

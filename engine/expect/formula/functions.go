@@ -122,28 +122,6 @@ func round(e *evaluation, arguments []any) (any, error) {
 	return e.number(untyped(x.FloatString(int(places.Num().Int64()))))
 }
 
-func extreme(direction int) func(*evaluation, []any) (any, error) {
-	return func(e *evaluation, arguments []any) (any, error) {
-		if list, ok := arguments[0].([]any); ok && len(arguments) == 1 {
-			arguments = list
-		}
-		var best *big.Rat
-		for _, argument := range arguments {
-			x, err := e.number(argument)
-			if err != nil {
-				return nil, err
-			}
-			if best == nil || x.Cmp(best) == direction {
-				best = x
-			}
-		}
-		if best == nil {
-			return nil, errors.New("an empty list has no least or greatest item")
-		}
-		return best, e.spend(len(arguments))
-	}
-}
-
 func length(e *evaluation, arguments []any) (any, error) {
 	switch v := like(arguments[0], "").(type) {
 	case string:

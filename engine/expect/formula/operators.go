@@ -54,6 +54,8 @@ func (e *evaluation) binary(n *ast.BinaryNode) (any, error) {
 	switch {
 	case n.Operator == "==" || n.Operator == "!=":
 		return value.Equal(left, right) == (n.Operator == "=="), e.spend(len(text(left)) / 32)
+	case n.Operator[0] == '<' || n.Operator[0] == '>':
+		return e.comparison(n.Operator, left, right)
 	case n.Operator == "+" && value.Type(left) == "string" && value.Type(right) == "string":
 		joined := text(left) + text(right)
 		if len(joined) > maxText {
@@ -92,10 +94,6 @@ func (e *evaluation) arithmetic(operator string, left, right any) (any, error) {
 			result.Sub(x, result.Mul(y, truncate(result)))
 		}
 		return result, nil
-	case "<", "<=":
-		return x.Cmp(y) < 0 || operator == "<=" && x.Cmp(y) == 0, nil
-	case ">", ">=":
-		return x.Cmp(y) > 0 || operator == ">=" && x.Cmp(y) == 0, nil
 	default:
 		return power(x, y)
 	}

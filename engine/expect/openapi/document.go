@@ -50,15 +50,20 @@ func (d *Document) Generated(path string) bool {
 // Match gives the GET operation for an escaped path, or nil. route is the path
 // of the app's route that took the request, and may be empty.
 func (d *Document) Match(path, route string) *Operation {
-	routeParams := len(value.ParseTemplate(route).Names)
+	names := value.ParseTemplate(route).Names
 	var best *Operation
 	for _, operation := range d.operations() {
 		params := len(operation.template.Names)
 		// An undocumented /orders/summary is not the document's /orders/{id}.
-		if operation.Method != "GET" || route != "" && params > routeParams {
+		if operation.Method != "GET" || route != "" && params > len(names) {
 			continue
 		}
-		if _, fits := operation.template.Match(path); fits && (best == nil || params < len(best.template.Names)) {
+		if _, fits := operation.template.Match(path); !fits {
+			continue
+		}
+		// Only their names tell /users/{id} from /users/{username} in one document.
+		namedAlike := best != nil && best.spec == operation.spec && params == len(best.template.Names) && slices.Equal(operation.template.Names, names)
+		if best == nil || params < len(best.template.Names) || namedAlike {
 			best = operation
 		}
 	}

@@ -99,7 +99,7 @@ func (s *spec) params(operation, item *node) []Param {
 	var params []Param
 	for _, entry := range slices.Concat(itemsOf(operation.Get("parameters")), itemsOf(item.Get("parameters"))) {
 		n, _ := s.resolve(entry) // One that cannot be read only supplies no example.
-		param := Param{Name: textOf(n.Get("name")), In: textOf(n.Get("in")), Required: isTrue(n.Get("required"))}
+		param := Param{Name: textOf(n.Get("name")), In: strings.ToLower(textOf(n.Get("in"))), Required: isTrue(n.Get("required"))}
 		if !slices.Contains([]string{"path", "query", "header", "cookie"}, param.In) ||
 			slices.ContainsFunc(params, func(p Param) bool { return p.Name == param.Name && p.In == param.In }) {
 			continue
@@ -134,7 +134,11 @@ func (s *spec) examples(param, schema *node) []string {
 	candidates = append(candidates, schema.Get("example"), schema.Get("default"), schema.Get("const"))
 	var texts []string
 	for _, candidate := range append(candidates, itemsOf(schema.Get("enum"))...) {
-		if text := textOf(candidate); text != "" && !slices.Contains(texts, text) {
+		text := textOf(candidate)
+		if number, ok := value.ParseNumber(text); ok && typeOf(schema) == "integer" && strings.Contains(text, ".") {
+			text = value.Digits(number)
+		}
+		if text != "" && !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
 	}

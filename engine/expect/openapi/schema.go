@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 // checkedFormats are those on whose meaning documents agree. Under others, such
 // as uri or time, apps that work send what the standard forbids.
 var checkedFormats = []string{"date", "date-time", "uuid", "email", "ipv4", "ipv6"}
+
+var limitKeyword = regexp.MustCompile(`^((exclusiveM|m)(in|ax)imum|(min|max)(Length|Items|Properties)|multipleOf)$`)
 
 // compile gives nil for a schema that allows anything.
 func (s *spec) compile(schema *node) (*value.Schema, error) {
@@ -111,6 +114,12 @@ func (b *bundle) keyword(schema map[string]any, parent, member *node) {
 		// A common slip, on a property, that means nothing there.
 	case key == "type" && member.Kind == textfile.String:
 		schema[key] = strings.ToLower(member.Text)
+	case member.Kind == textfile.String && limitKeyword.MatchString(key):
+		// Generators write a decimal's limits in quotes.
+		schema[key] = member.Text
+		if limit, err := value.Decode([]byte(member.Text)); err == nil {
+			schema[key] = limit
+		}
 	case slices.Contains(value.ByNameKeywords, key), slices.Contains(value.PlainKeywords, key), key == "format" && slices.Contains(checkedFormats, member.Text):
 		schema[key] = member.Value()
 	case key == "$dynamicRef":

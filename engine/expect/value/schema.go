@@ -135,6 +135,10 @@ func describeLeaf(leaf *jsonschema.ValidationError, v any) string {
 		fault = fmt.Sprintf("expected one of %s, got %s", Show(k.Want), Show(v))
 	case *kind.Const:
 		fault = fmt.Sprintf("expected %s, got %s", Show(k.Want), Show(v))
+	case *kind.Minimum:
+		fault = fmt.Sprintf("expected at least %s, got %s", Show(k.Want), Show(v))
+	case *kind.Maximum:
+		fault = fmt.Sprintf("expected at most %s, got %s", Show(k.Want), Show(v))
 	case *kind.Format:
 		fault = fmt.Sprintf("expected the format %s, got %s", k.Want, Show(v))
 	default:

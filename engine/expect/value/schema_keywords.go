@@ -20,7 +20,7 @@ var (
 	PlainKeywords = strings.Fields(`type required enum const dependentRequired minProperties maxProperties minItems maxItems uniqueItems
 		minContains maxContains minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern`)
 
-	constraints = slices.Concat(NestedKeywords, ByNameKeywords, PlainKeywords, []string{"$ref", "$dynamicRef", "dependencies"})
+	constraints = slices.Concat(NestedKeywords, ByNameKeywords, PlainKeywords, []string{"$ref", "$dynamicRef", "dependencies", "format"})
 )
 
 // Constrains says whether a schema has any keyword that could fail.
@@ -31,6 +31,10 @@ func Constrains(schema any) bool {
 		return has
 	})
 }
+
+// Formats are those that a schema checks. It passes over any other.
+var Formats = strings.Fields(`date date-time time duration period uuid email hostname ipv4 ipv6 uri uri-reference uri-template
+	iri iri-reference json-pointer relative-json-pointer regex semver`)
 
 // lenientFormats take what frameworks really send under these names: a time
 // without a zone, an address in any script, and one that was left blank.

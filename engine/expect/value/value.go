@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"reprobe/engine/prose"
 )
 
 // decimal bounds the exponent, since 1e999999 would take long to write out.
@@ -98,27 +96,4 @@ func JSON(v any) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(v) // What was decoded from JSON always encodes.
 	return strings.TrimSpace(out.String())
-}
-
-// Show writes v short enough for a message.
-func Show(v any) string { return cutBetweenWords(JSON(v), 120) }
-
-// Outline completes a sentence about v: "has id, name" or "is a list of 3".
-func Outline(v any) string {
-	if object, ok := v.(map[string]any); ok && len(object) > 0 {
-		return "has " + cutBetweenWords(strings.Join(slices.Sorted(maps.Keys(object)), ", "), 120)
-	}
-	if list, ok := v.([]any); ok && len(list) > 0 {
-		return "is a list of " + strconv.Itoa(len(list))
-	}
-	return "is " + Show(v)
-}
-
-// cutBetweenWords leaves no beginning of a secret, which masking would miss.
-func cutBetweenWords(text string, most int) string {
-	cut := prose.Cut(text, most)
-	if cut == text {
-		return text
-	}
-	return cut[:strings.LastIndexAny(cut, ` ",`)+1] + "…"
 }

@@ -21,6 +21,24 @@ func TestTemplates(t *testing.T) {
 	assert.Equal(t, ParseTemplate("/a/{x}/").Shape(), ParseTemplate("/a/:y").Shape())
 }
 
+func TestAContrastShowsTheDifference(t *testing.T) {
+	long := strings.Repeat("tea ", 40)
+	order := func(total any) any {
+		return map[string]any{"lines": []any{map[string]any{"note": long, "total": total}}}
+	}
+	for want, pair := range map[string][2]any{
+		`expected "5\u00a0kg", got "5 kg"`:           {"5\u00a0kg", "5 kg"},
+		`expected "Zoe\u0308", got "Zoë"`:            {"Zoe\u0308", "Zoë"},
+		`expected "…hot", got "…cold"`:               {long + "hot", long + "cold"},
+		`at lines[0].total, expected "8", got null`:  {order("8"), order(nil)},
+		`at pin, expected no such field, got string`: {map[string]any{}, map[string]any{"pin": long}},
+		`at pin, expected true, but it is absent`:    {map[string]any{"pin": true}, order(nil)},
+		`expected a list of 1, got one of 2`:         {[]any{long}, []any{long, long}},
+	} {
+		assert.Equal(t, want, Contrast(pair[0], pair[1]))
+	}
+}
+
 func TestShorteningNeverLeavesHalfAWord(t *testing.T) {
 	assert.Equal(t, `{"key":"…`, Show(map[string]any{"key": strings.Repeat("s", 200)}))
 }
