@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"reprobe/engine"
@@ -10,24 +12,46 @@ import (
 	"reprobe/store"
 )
 
-// fixBudget keeps the boots that guard the audit's patch from holding a run's verdict back for long.
-const fixBudget = time.Minute
+const (
+	// fixBudget keeps the boots that guard the audit's patch from holding a run's verdict back for long.
+	fixBudget = time.Minute
+	// overrunPause spares a project whose boots did not fit that wait on each of its runs.
+	overrunPause = time.Hour
 
-// auditOf never fails a run: what goes wrong is the audit's own outcome.
-func auditOf(ctx context.Context, dir string, options engine.Options, run *report.Report, progress report.Progress) store.AuditOutcome {
+	overBudget = "It takes more than the minute that a run allows for it; `reprobe audit --fix` has no such limit."
+)
+
+// auditor makes the audits of one process's runs. Its zero value is ready.
+type auditor struct {
+	// budget is fixBudget unless it is set.
+	budget time.Duration
+	// overruns holds, by project, when its boots last did not fit.
+	overruns sync.Map
+}
+
+func (a *auditor) overranLately(projectID int64) bool {
+	at, known := a.overruns.Load(projectID)
+	return known && time.Since(at.(time.Time)) < overrunPause
+}
+
+// audit never fails a run: what goes wrong is the audit's own outcome.
+func (a *auditor) audit(ctx context.Context, projectID int64, dir string, options engine.Options, run *report.Report, progress report.Progress) store.AuditOutcome {
 	options.Edges, options.Draft, options.Recheck = false, false, nil
 	step := func(text string) {
 		progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseAudit, Text: text})
 	}
-	bounded, cancel := context.WithTimeout(ctx, fixBudget)
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(a.budget, fixBudget))
 	defer cancel()
 	fixing := audit.Options{Fix: true, Engine: options, Step: step}
 	if !run.Served {
 		fixing.NoBoot = run.Cause
+	} else if a.overranLately(projectID) {
+		fixing.NoBoot = overBudget
 	}
 	result, err := audit.Run(bounded, dir, fixing)
-	if err != nil && bounded.Err() != nil {
-		fixing.NoBoot = "It took more than the minute that a run allows for it; `reprobe audit --fix` has no such limit."
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+		a.overruns.Store(projectID, time.Now())
+		fixing.NoBoot = overBudget
 		result, err = audit.Run(ctx, dir, fixing)
 	}
 	if fixErr := err; fixErr != nil {

@@ -30,6 +30,8 @@ type Runner struct {
 	CacheDir string
 	// Hidden lists further paths that no app may reach.
 	Hidden []string
+
+	auditor auditor
 }
 
 // Run is a queue.RunFunc.
@@ -57,7 +59,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 		return store.Outcome{}, err
 	}
 	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Declared: &result.Expectations}
-	outcome.Audit = auditOf(ctx, dir, options, result.Report, progress)
+	outcome.Audit = r.auditor.audit(ctx, job.Project.ID, dir, options, result.Report, progress)
 	return outcome, ctx.Err()
 }
 
