@@ -14,7 +14,7 @@ test: setup
 race: setup
 	go test $(GO_FLAGS) -race -timeout 60m ./...
 
-setup: node_modules
+setup: node_modules $(TOOLS)/actionlint
 	.ci/setup
 
 # The linter's cache holds absolute paths, so a shared one blames files of other checkouts.
@@ -49,4 +49,7 @@ $(TOOLS)/python:
 	python3 -m venv $@ && $@/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
 
 $(TOOLS)/golangci-lint:
-	.ci/get-linter $(TOOLS)
+	.ci/get-tool $@ 2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(TOOLS)/actionlint:
+	.ci/get-tool $@ 1.7.12 github.com/rhysd/actionlint/cmd/actionlint

@@ -139,9 +139,10 @@ func TestActionNeverPassesWithoutAResult(t *testing.T) {
 }
 
 func TestDocumentedWorkflowPassesActionlint(t *testing.T) {
-	actionlint, err := exec.LookPath("actionlint")
-	if err != nil {
-		t.Skip("actionlint is not installed")
+	actionlint, err := filepath.Abs("../../.tools/actionlint")
+	require.NoError(t, err)
+	if _, err := os.Stat(actionlint); err != nil {
+		t.Skip("actionlint is not installed; `make setup` does that")
 	}
 	_, workflow, _ := strings.Cut(contents("../../docs", "ci.md"), "```yaml\n")
 	workflow, _, _ = strings.Cut(workflow, "```")
