@@ -118,7 +118,7 @@ func (all answers) note() string {
 	for _, app := range all {
 		switch requests := len(app.Observed.Requests); {
 		case !app.Observed.Booted:
-			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s could not be booted, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
+			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s was not booted with the change, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
 		case requests == 0:
 			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s boots before and after, but gave no answer to compare.", app.name()))
 		default:

@@ -76,6 +76,6 @@ func TestFixSaysWhenTheAppCouldNotBeBooted(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, result.Patch, "process.env.PORT")
 	assert.False(t, result.Fix.RoutesChecked)
-	assert.Contains(t, result.Fix.RoutesNote, "could not be booted")
+	assert.Contains(t, result.Fix.RoutesNote, "was not booted with the change")
 	assert.Contains(t, result.Fix.RoutesNote, "no licence file")
 }

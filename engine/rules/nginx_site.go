@@ -17,6 +17,9 @@ var hasNginx = rule{
 	check:       eachSite(func(*nginx.Directive) []finding { return nil }),
 	fix: func(d *draft, _ []finding) error {
 		d.assumePolicy()
+		if slices.ContainsFunc(d.apps, func(other *app) bool { return other.stack == Express && other.dir == d.dir }) {
+			d.assume("nginx is deployed with this file, beside the Express app. If Express serves the bundle, the file protects nothing: waive the nginx rules instead.")
+		}
 		return d.create(d.path("nginx.conf"), newSite)
 	},
 }

@@ -2,9 +2,11 @@ package rules
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -23,7 +25,12 @@ const defaultNode = 22
 // isLTS holds for even lines, and for every line from 27, since when Node makes each one LTS.
 func isLTS(major int) bool { return major >= 18 && major%2 == 0 || major >= 27 }
 
-var firstNumber = regexp.MustCompile(`\d+`)
+func onlyLTS(lines []int) []int {
+	return slices.DeleteFunc(lines, func(major int) bool { return !isLTS(major) })
+}
+
+// namedLine finds the line in a version, and none in an alias such as lts-alpine3.20.
+var namedLine = regexp.MustCompile(`(?m)^\s*v?(\d+)`)
 
 // admitted lists the lines of Node, up to one that does not exist, that a range lets in.
 func admitted(constraint string) []int {
@@ -61,7 +68,7 @@ func checkNodePinned(_ context.Context, a *app) outcome {
 	return outcome{}
 }
 
-// namedLines lists the LTS lines that the project's other files name.
+// namedLines lists the lines that the project's other files name.
 func (a *app) namedLines() []int {
 	var texts []string
 	for _, name := range []string{".nvmrc", ".node-version"} {
@@ -73,14 +80,18 @@ func (a *app) namedLines() []int {
 	if file, _ := a.dockerfile(); file != nil {
 		for _, s := range file.stages {
 			if s.image() == "node" {
-				texts = append(texts, s.base)
+				reference, _, _ := strings.Cut(s.root().base, "@")
+				_, tag, _ := strings.Cut(path.Base(reference), ":")
+				texts = append(texts, tag)
 			}
 		}
 	}
 	var lines []int
 	for _, text := range texts {
-		if major, _ := strconv.Atoi(firstNumber.FindString(text)); isLTS(major) && !slices.Contains(lines, major) {
-			lines = append(lines, major)
+		if found := namedLine.FindStringSubmatch(text); found != nil {
+			if major, _ := strconv.Atoi(found[1]); !slices.Contains(lines, major) {
+				lines = append(lines, major)
+			}
 		}
 	}
 	return lines
@@ -88,9 +99,9 @@ func (a *app) namedLines() []int {
 
 // nodeLine is the line of Node for a file that a fix writes.
 func (a *app) nodeLine() int {
-	lines := a.namedLines()
+	lines := onlyLTS(a.namedLines())
 	if pin := a.manifest.Get("engines").Get("node"); pin != nil && len(lines) == 0 {
-		lines = slices.DeleteFunc(admitted(pin.Text), func(major int) bool { return !isLTS(major) })
+		lines = onlyLTS(admitted(pin.Text))
 	}
 	if len(lines) == 0 || slices.Contains(lines, defaultNode) {
 		return defaultNode
@@ -99,11 +110,13 @@ func (a *app) nodeLine() int {
 }
 
 func pinNode(d *draft, _ []finding) error {
-	switch lines := d.namedLines(); len(lines) {
-	case 0:
-		d.assume("The app runs on Node %d, since the project names no LTS line.", d.nodeLine())
-	case 1:
-	default:
+	lines := d.namedLines()
+	switch other := slices.IndexFunc(lines, func(major int) bool { return !isLTS(major) }); {
+	case other >= 0:
+		return leave("the project's files name Node %d, which a pin to an LTS line from 18 on would shut out", lines[other])
+	case len(lines) == 0:
+		d.assume("The app runs on Node %d, since the project names no line.", d.nodeLine())
+	case len(lines) > 1:
 		var candidates []string
 		for _, line := range lines {
 			candidates = append(candidates, strconv.Itoa(line)+".x")

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,6 +60,7 @@ func TestBareAppsGoToAFullScore(t *testing.T) {
 			fix, err := fixAll(t, dir).Report(t.Context(), before)
 			require.NoError(t, err)
 			assert.Empty(t, fix.Manual)
+			assert.Equal(t, name == "both, in one package", strings.Contains(fmt.Sprint(fix.Fixed), "If Express serves the bundle"))
 			assert.Len(t, fix.Fixed, len(before.With(report.RuleFail)))
 
 			after := auditOf(t, load(t, dir))
