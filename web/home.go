@@ -79,12 +79,17 @@ func outdated(standing *store.Standing, now time.Time) bool {
 	return !standing.Verified(now) || standing.Unresolved > 0
 }
 
-var verdictUrgency = map[report.Verdict]int{report.Crashed: 5, report.Partial: 4, report.ExpectationFailed: 3, report.Fixed: 2}
+var verdictUrgency = map[report.Verdict]int{report.NoRun: 6, report.Crashed: 5, report.Partial: 4, report.ExpectationFailed: 3, report.Fixed: 2}
 
 // urgency is 0 for a project with no known fault.
 func urgency(standing *store.Standing) int {
 	if len(standing.Recent) == 0 {
 		return 0
 	}
-	return max(verdictUrgency[standing.Recent[0].Verdict], min(standing.Unresolved, 1))
+	verdict, incidents := standing.Recent[0].Verdict, min(standing.Unresolved, 1)
+	// An app that has never started is yet to be set up. One that used to is broken.
+	if verdict == report.NoRun && standing.ToldAt == nil {
+		return incidents
+	}
+	return max(verdictUrgency[verdict], incidents)
 }

@@ -38,10 +38,11 @@ func TestTheHomePageCallsNothingHealthyThatIsStaleOpenOrThin(t *testing.T) {
 			assert.Equal(t, outdated, strings.Contains(client.Get(path).Body, `outdated"`), path)
 		}
 	}
+	assert.Contains(t, pageText(t, client, "/"), "The patch is not applied.")
 	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
 	shows(`Need attention 1 .* Not verified lately 1 .*1 listed as needing attention.* Healthy 0 `, true)
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
-	shows(`Need attention 1 .* Not verified lately 0 .* Healthy 0 `, true)
+	shows(`Need attention 1 .* Not verified lately 0 .* Healthy 0 .* did not prove 1 open incident gone`, true)
 	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
 	shows(`Need attention 0 .* Not verified lately 0 .* Healthy 1 `, false)
 	site.AddRun(project, store.Outcome{Report: thinReport()})
@@ -54,6 +55,18 @@ func TestTheHomePageCallsNothingHealthyThatIsStaleOpenOrThin(t *testing.T) {
 	require.Equal(t, report.Healthy, site.AddRun(project, onAPhone).Verdict)
 	site.AddRun(site.AddProject("only a phone app"), onAPhone)
 	shows(`Not verified lately 1 .* Healthy 1 .* shop .* only a phone app`, true)
+}
+
+func TestAnAppThatNoLongerStartsNeedsAttention(t *testing.T) {
+	site := webtest.New(t)
+	project, viewer := site.AddProject("shop"), site.As(store.Viewer)
+	noStart := store.Outcome{Report: &report.Report{Cause: "No database."}}
+	site.AddRun(project, noStart)
+	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* It did not start. No database.`, pageText(t, viewer, "/"))
+	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
+	site.AddRun(project, noStart)
+	assert.Regexp(t, `Need attention 1 .* Not verified lately 1 `, pageText(t, viewer, "/"))
+	assert.NotContains(t, pageText(t, viewer, "/account"), "uploads a run", "a viewer's token cannot")
 }
 
 func TestTheHomePageTellsAQueuedRunFromOneInProgress(t *testing.T) {
@@ -80,7 +93,7 @@ func TestTheBadgeIsOptInAndGreenOnlyWhenEarned(t *testing.T) {
 		assert.Contains(t, badge, want)
 		assert.Equal(t, strings.HasPrefix(want, "healthy ·"), strings.Contains(badge, green), want)
 	}
-	shows("fixed · probed 6 of 8 discovered")
+	shows("fixed, patch not applied · probed 6 of 8 discovered")
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	shows("1 incident open · last run healthy")
 	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)

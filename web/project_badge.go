@@ -51,6 +51,8 @@ func badgeText(standing *store.Standing, now time.Time) (text, colour string) {
 		return fmt.Sprintf("%s open · last run %s · %s", report.Count(standing.Unresolved, "incident"), run.Verdict, runScope(run)), untoldColour
 	case run.Verdict == report.Healthy && isThin(run):
 		return "healthy, thin scope · " + runScope(run), untoldColour
+	case run.Verdict == report.Fixed:
+		return "fixed, patch not applied · " + runScope(run), badgeColours[run.Verdict]
 	default:
 		return fmt.Sprintf("%s · %s", run.Verdict, runScope(run)), badgeColours[run.Verdict]
 	}

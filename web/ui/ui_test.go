@@ -46,6 +46,13 @@ func TestGoodNewsAboutFewRoutesIsMarkedAsThin(t *testing.T) {
 	assert.False(t, Thin(report.Healthy, report.Scope{}), "a phone app has no routes")
 }
 
+func TestAChartOfNothingHasNoAxes(t *testing.T) {
+	chart := Chart{Series: []Series{{Values: []*float64{nil, nil}}}}
+	assert.NotContains(t, rendered(t, Plot(chart)), "canvas")
+	chart.Series[0].Values[1] = new(0.0)
+	assert.Contains(t, rendered(t, Plot(chart)), "canvas")
+}
+
 func TestAVerdictDoesNotRenderWithoutItsScope(t *testing.T) {
 	for _, c := range []templ.Component{Verdict(report.Healthy, "", report.Scope{}), VerdictBanner(report.Healthy, "", report.Scope{})} {
 		assert.ErrorContains(t, c.Render(context.Background(), new(strings.Builder)), "scope")
