@@ -15,6 +15,9 @@ import (
 	"reprobe/store"
 )
 
+// maxShownFaults is how many broken or unchecked checks a row spells out. The run has them all.
+const maxShownFaults = 3
+
 // declaredPage lists the declarations of the app's own file and of the dashboard.
 type declaredPage struct {
 	*expectationPage
@@ -36,10 +39,10 @@ type declaredEntry struct {
 	untried int
 }
 
-func declaredEntries(file *expect.File, approved bool, checks []report.Check) []declaredEntry {
+func (p *expectationPage) declaredEntries(file *expect.File, approved bool, checks []report.Check) []declaredEntry {
 	var entries []declaredEntry
 	for _, d := range file.Declarations {
-		made, untried := d.Results(checks)
+		made, untried := d.Results(checks, p.Own, p.Approved)
 		results := map[report.CheckState][]report.Check{}
 		for _, check := range made {
 			results[check.State] = append(results[check.State], check)
@@ -75,7 +78,7 @@ func (s *Server) showDeclared(c echo.Context, p *expectationPage) error {
 		}
 	}
 	page := &declaredPage{expectationPage: p, runID: runID, ownChecks: len(own), openAPIChecks: len(checks) - len(own) - len(approved)}
-	page.rows = append(declaredEntries(p.Own, false, own), declaredEntries(p.Approved, true, approved)...)
+	page.rows = append(p.declaredEntries(p.Own, false, own), p.declaredEntries(p.Approved, true, approved)...)
 	slices.SortStableFunc(page.rows, func(a, b declaredEntry) int { return b.urgency() - a.urgency() })
 	if len(p.Overridden()) > 0 {
 		if page.adopted, err = p.Source.Adopt(p.Approved); err != nil {

@@ -182,7 +182,10 @@ func (c *check) applyWithin(owner value.Found, scope formula.Scope) outcome {
 	}
 	found := c.path.Select(owner.Value, owner.Path)
 	result := c.apply(found, sought, scope)
-	if len(found) == 0 && result.state == report.CheckBroken {
+	if result.state == report.CheckHeld && len(found) == 0 && c.path.MeetsNoItem(owner.Value) {
+		result = unchecked("there is no item, so there was nothing to check").about(sought + " " + c.conditions[0].name)
+	}
+	if len(found) == 0 && result.state != report.CheckHeld {
 		last := c.path.LastFound(owner.Value, owner.Path)
 		result.text += "; " + c.describe(last.Path) + " " + value.Outline(last.Value)
 	}

@@ -2,6 +2,7 @@ package expect
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -40,21 +41,23 @@ func (d *Declaration) onRouteOf(recorded Recorded) bool {
 }
 
 // Results picks from a run's checks those that were made for d as it now reads,
-// and counts those of d that the run did not have.
-func (d *Declaration) Results(checks []report.Check) (made []report.Check, untried int) {
-	var identities []string
-	if d.statuses != nil {
-		identities = append(identities, d.statusIdentity())
-	}
-	for _, c := range d.checks {
-		identities = append(identities, c.identity())
-	}
+// and counts those of d that the run did not have. files are all that the run applied.
+func (d *Declaration) Results(checks []report.Check, files ...*File) (made []report.Check, untried int) {
 	for _, r := range d.requests {
-		candidates := d.checksOn(r, checks)
-		for _, identity := range identities {
+		onRoute := slices.DeleteFunc(slices.Clone(checks), func(check report.Check) bool {
+			return !d.onRoute(r, Answer{Request: Request{Target: check.Request}, Route: check.Route})
+		})
+		pick := func(identity string, wholeRoute bool) {
+			headers := []http.Header{r.Header}
+			if wholeRoute && len(r.Header) == 0 {
+				headers = append(headers, declaredHeaders(files)...)
+			}
 			before := len(made)
-			for _, check := range candidates {
-				if strings.HasPrefix(check.ID, digest(Request{Target: check.Request, Header: r.Header}.Key(), identity)) {
+			for _, check := range onRoute {
+				if slices.ContainsFunc(headers, func(header http.Header) bool {
+					a := Answer{Request: Request{Target: check.Request, Header: header}, Route: check.Route}
+					return strings.HasPrefix(check.ID, digest(a.Request.Key(), identity)) && (wholeRoute || d.covers(r, a))
+				}) {
 					made = append(made, check)
 				}
 			}
@@ -62,21 +65,26 @@ func (d *Declaration) Results(checks []report.Check) (made []report.Check, untri
 				untried++
 			}
 		}
+		if d.statuses != nil {
+			pick(d.statusIdentity(), false)
+		}
+		for _, c := range d.checks {
+			pick(c.identity(), d.spansRoute(c))
+		}
 	}
 	return made, untried
 }
 
-// checksOn keeps the checks of those requests that r may have been held against.
-func (d *Declaration) checksOn(r declaredRequest, checks []report.Check) []report.Check {
-	wholeRoute := slices.ContainsFunc(d.checks, d.spansRoute)
-	var kept []report.Check
-	for _, check := range checks {
-		a := Answer{Request: Request{Target: check.Request, Header: r.Header}, Route: check.Route}
-		if d.onRoute(r, a) && (wholeRoute || d.covers(r, a)) {
-			kept = append(kept, check)
+func declaredHeaders(files []*File) []http.Header {
+	var headers []http.Header
+	for _, file := range files {
+		for _, d := range file.Declarations {
+			if header := d.requests[0].Header; len(header) > 0 {
+				headers = append(headers, header)
+			}
 		}
 	}
-	return kept
+	return headers
 }
 
 func (d *Declaration) statusIdentity() string { return "status " + strings.Join(d.statuses, " ") }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/expect/openapi"
 	"reprobe/engine/expect/value"
 	"reprobe/engine/report"
 )
@@ -110,7 +111,9 @@ func (j *judgement) successesOf(e entry) []*reading {
 	var answers []*reading
 	for _, a := range j.answers {
 		sameHeader := len(e.request.Header) == 0 || maps.EqualFunc(e.request.Header, a.Request.Header, slices.Equal)
-		if a.reached() && a.succeeded() && sameHeader && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) && !j.set.yields(e, a.Answer) {
+		// Another declaration may have asked for the same thing as XML or CSV.
+		otherFormat := a.Request.Header.Get("Accept") != e.request.Header.Get("Accept") && !openapi.IsJSON(a.mediaType())
+		if a.reached() && a.succeeded() && sameHeader && !otherFormat && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) && !j.set.yields(e, a.Answer) {
 			answers = append(answers, a)
 		}
 	}

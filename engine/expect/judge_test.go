@@ -8,6 +8,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestAnExpressionOnTheWholeRouteMeetsOtherDeclarationsHeaders(t *testing.T) {
+	const text = `[{"route": "/a", "json": {"path": "n", "equalsExpr": "1"}},
+		{"route": "/a", "headers": {"Accept": "text/xml"}, "status": 200}, {"route": "/a", "headers": {"X-Shop": "2"}, "status": 200}]`
+	set, file := declare(t, text, ""), parse(t, text)
+	answers := []Answer{answer("/a", 200, `{"n": 1}`), answer("/a", 200, `<n/>`).as("text/xml"), answer("/a", 200, `{"n": 2}`)}
+	for i, request := range set.Requests() {
+		answers[i].Request = request
+	}
+	result, _ := set.Judge(answers, nil)
+	require.Equal(t, [3]int{3, 1, 0}, counts(t, result))
+	made, untried := file.Declarations[0].Results(result.Checks, file)
+	assert.Equal(t, result.Checks[:2], made, "the broken one too")
+	assert.Zero(t, untried)
+}
+
 func TestCounting(t *testing.T) {
 	const double = `"json": [{"path": "out", "equalsExpr": "n * 2"}]`
 	for name, c := range map[string]struct {

@@ -108,6 +108,13 @@ func (p Path) Select(document any, prefix string) []Found {
 	return found
 }
 
+// MeetsNoItem says that a path such as users[*].password ends at its wildcard, with no user to look into.
+func (p Path) MeetsNoItem(document any) bool {
+	segments := p.query.Query().Segments()
+	i := slices.IndexFunc(segments, func(s *spec.Segment) bool { return !s.IsDescendant() && s.String() == "[*]" })
+	return i >= 0 && i < len(segments)-1 && len(jsonpath.New(spec.Query(true, segments[:i+1]...)).Select(document)) == 0
+}
+
 // LastFound gives where a path that selects nothing leaves the document.
 func (p Path) LastFound(document any, prefix string) Found {
 	segments := p.query.Query().Segments()
