@@ -19,8 +19,7 @@ const (
 
 // answerLine is one line of a recorded JSON answer.
 type answerLine struct {
-	// before holds the indentation, and after the comma.
-	before, key, text, after string
+	indent, key, text, comma string
 	class                    string
 	// pick is the check that a click adds. A closing bracket and a gap have none.
 	pick *expect.Row
@@ -61,22 +60,22 @@ func appendLines(lines []answerLine, n *textfile.Node, path string, line answerL
 		}
 		return append(lines, line)
 	}
-	closing := answerLine{before: line.before, text: "}", after: line.after}
-	line.text, line.after, line.pick.Operator, line.pick.Operand = "{", "", "type", "object"
+	closing := answerLine{indent: line.indent, text: "}", comma: line.comma}
+	line.text, line.comma, line.pick.Operator, line.pick.Operand = "{", "", "type", "object"
 	if n.Kind == textfile.List {
 		line.text, closing.text, line.pick.Operator, line.pick.Operand = "[", "]", "length", value.JSON(len(n.Items))
 	}
 	lines = append(lines, line)
 	for i, item := range n.Items {
-		inner, innerPath := answerLine{before: line.before + "  "}, value.Item(path, i)
+		inner, innerPath := answerLine{indent: line.indent + "  "}, value.Item(path, i)
 		if n.Kind == textfile.Object {
 			inner.key, innerPath = value.JSON(item.Key)+": ", value.Field(path, item.Key)
 		} else if i == mostItems {
-			lines = append(lines, answerLine{before: inner.before, text: fmt.Sprintf("… and %d more", len(n.Items)-i), class: "muted"})
+			lines = append(lines, answerLine{indent: inner.indent, text: fmt.Sprintf("… and %d more", len(n.Items)-i), class: "muted"})
 			break
 		}
 		if i < len(n.Items)-1 {
-			inner.after = ","
+			inner.comma = ","
 		}
 		lines = appendLines(lines, item, innerPath, inner, mostItems)
 	}

@@ -38,6 +38,17 @@ func (s *draftedShop) expireSignIns() {
 
 func pressAndLeave(page *browsertest.Page, key string) { page.Leave(func() { page.Press(key) }) }
 
+// chooseCondition changes the last check, and gives the value that it then has.
+func chooseCondition(page *browsertest.Page, operator string) (operand string) {
+	page.Eval(fmt.Sprintf(`{
+		const condition = document.querySelector("#checks li:last-child select");
+		condition.value = %q;
+		condition.dispatchEvent(new Event("input", { bubbles: true }));
+		document.querySelector(%q).value;
+	}`, operator, lastExpectedValue), &operand)
+	return operand
+}
+
 func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	shop := newDraftedShop(t, "")
 	page := shop.browse("")
@@ -49,14 +60,7 @@ func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	page.Click(`[data-name="json lines[1].price"]`)
 	page.Press("10" + kb.Enter)
 	for _, step := range [][2]string{{"type", "number"}, {"exists", "true"}, {"equals", "10"}} {
-		var operand string
-		page.Eval(fmt.Sprintf(`{
-			const condition = document.querySelector("#checks li:last-child select");
-			condition.value = %q;
-			condition.dispatchEvent(new Event("input", { bubbles: true }));
-			document.querySelector(%q).value;
-		}`, step[0], lastExpectedValue), &operand)
-		assert.Equal(t, step[1], operand, "the value follows the condition %s", step[0])
+		assert.Equal(t, step[1], chooseCondition(page, step[0]), "the value follows the condition %s", step[0])
 	}
 	page.WaitText("lines[1].price equals: expected 10, got 9")
 	page.Press(kb.Escape + "x")
@@ -84,6 +88,7 @@ func TestOwnerWorksThroughTheQueueByKey(t *testing.T) {
 	page.Screenshot("expectation-declared")
 
 	page.Follow("#declared tr:last-child a.button")
+	assert.Regexp(t, `^\d`, chooseCondition(page, "notEquals"), "the answer's value, in place of the name of its type")
 	page.Click("#checks li:last-child [data-remove]")
 	page.Follow("#approve")
 	assert.Equal(t, "Changed /health", shop.state().Version.Summary)

@@ -142,7 +142,7 @@ func emptyQueueView(p *expectationPage, latest *store.Run) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = expectationFrame(p).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = expectationFrame(p, "js/standing.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -179,7 +179,7 @@ func noDraftsFrom(run *store.Run, title, why string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.LinkButton(fmt.Sprintf("/runs/%d", run.ID), ui.Button{Label: fmt.Sprintf("See run %d", run.ID)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(fmt.Sprintf("/runs/%d", run.ID), ui.Button{Label: fmt.Sprintf("See run %d", run.ID), Attrs: templ.Attributes{"data-active-run": !run.State.Ended()}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -38,7 +38,7 @@ export function writeSheet(sheet) {
 export function addRow(row) {
   const item = find("li", HTMLLIElement, document.importNode(find(`#row-${row.subject}`, HTMLTemplateElement).content, true));
   item.querySelector("[name=name]")?.replaceChildren(row.name);
-  find("select", HTMLSelectElement, item).value = row.operator;
+  find("select", HTMLSelectElement, item).value = item.dataset.operator = row.operator;
   operandOf(item).value = row.operand;
   list.append(item);
   return item;
@@ -66,15 +66,21 @@ function operandFor(row) {
   return row.operator === "oneOf" ? `[${pick.operand}]` : undefined;
 }
 
+/** Conditions whose value is no value of the field: "string" makes no sense after "is not". */
+const describing = ["type", "exists", "absent", "length"];
+
 /** What each row's value was before a choice of condition replaced it, and what replaced it. @type {WeakMap<Element, {typed: string, fitted: string}>} */
 const replaced = new WeakMap();
 
 /** Fits the value to a newly chosen condition, and brings back what was typed when another is chosen. @param {HTMLElement} item */
 export function fitOperand(item) {
-  const [field, last] = [operandOf(item), replaced.get(item)];
-  const typed = last?.fitted === field.value ? last.typed : field.value;
-  field.value = operandFor(readRow(item)) ?? typed;
+  const [field, last, row] = [operandOf(item), replaced.get(item), readRow(item)];
+  const pick = pickFor(row);
+  const answered = pick?.operator === "equals" ? pick.operand : "";
+  const typed = last?.fitted === field.value ? last.typed : describing.includes(item.dataset.operator ?? "") ? answered : field.value;
+  field.value = operandFor(row) ?? typed;
   replaced.set(item, { typed, fitted: field.value });
+  item.dataset.operator = row.operator;
 }
 
 /** Without trials, no row claims anything. @param {Trial[]} trials */
