@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"reprobe/engine/app"
 	"reprobe/engine/expect"
+	"reprobe/engine/launch"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
 )
@@ -22,11 +25,34 @@ func (r *run) draft(ctx context.Context) error {
 		return nil
 	}
 	r.begin(report.PhaseDraft, "Asking a second boot, to draft expectations")
-	second, err := r.askSecondBoot(ctx, first)
+	second, err := r.askAfterSecondSetUp(ctx, first)
 	if err == nil {
 		r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.secrets())
 	}
 	return err
+}
+
+// askAfterSecondSetUp takes a fresh copy where the owner has a set-up, since that
+// may seed random data, which a restart keeps and the next run will not have.
+func (r *run) askAfterSecondSetUp(ctx context.Context, first []*probe.Answer) ([]*probe.Answer, error) {
+	if len(r.config.Setup) == 0 {
+		return r.askSecondBoot(ctx, first)
+	}
+	r.client.Stop()
+	fresh := &run{dir: r.dir, options: r.options, config: r.config, checks: r.checks, report: &report.Report{}, log: &app.Log{}}
+	defer fresh.cleanUp()
+	err := fresh.steps(ctx, fresh.copyApp, fresh.install)
+	if _, failed := errors.AsType[*launch.Obstacle](err); failed {
+		r.note("The app could not be set up a second time, so its drafts may pin data that `setup` makes up.")
+		return r.askSecondBoot(ctx, first)
+	}
+	if err == nil {
+		err = fresh.boot(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return fresh.askSecondBoot(ctx, first)
 }
 
 // clockTick is long enough for a time that is given in seconds to move.

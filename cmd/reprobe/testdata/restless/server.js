@@ -20,6 +20,7 @@ app.get('/notes/:id', (req, res) => {
   const note = notes.find(({ id }) => id === req.params.id);
   res.status(note ? 200 : 404).json(note ?? {});
 });
+app.get('/author', (req, res) => res.json(require('./author.json')));
 app.get('/old', (req, res) => res.redirect('/notes'));
 
 app.listen(process.env.PORT);

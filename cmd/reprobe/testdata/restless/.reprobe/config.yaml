@@ -1,1 +1,2 @@
 env: { GREETING: "${RESTLESS_KEY}" }
+setup: [node seed.js]
