@@ -101,8 +101,8 @@ func TestAnErrorHandlerMendsOnlyWhatTheAppRaisesOnPurpose(t *testing.T) {
 		return "@app.errorhandler(" + class + ")\ndef refuse(error):\n    return {}, 409\n\n\ndef count"
 	}
 	judgeClaims(t, "error_classes.txtar", "app.py", []claim{
-		{"the app's own class", []string{"def count", handling("Closed"), "nmae", "name"}, report.Resolved, ""},
-		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "OperationalError: no such column: nmae still escapes"},
+		{"the app's own class", []string{"def count", handling("Closed"), "title", "name"}, report.Resolved, ""},
+		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "OperationalError: no such column: title still escapes"},
 	})
 }
 

@@ -38,9 +38,9 @@ var (
 	watchOnly = regexp.MustCompile(`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`)
 )
 
-// expandedScript is a script with the other scripts that it runs written out.
-func (a *app) expandedScript(name string) string {
-	command := a.script(name)
+// expandedStart is the start script with the other scripts that it runs written out.
+func (a *app) expandedStart() string {
+	command := a.script("start")
 	for range 4 {
 		command = otherScript.ReplaceAllStringFunc(command, func(call string) string {
 			if inner := a.script(otherScript.FindStringSubmatch(call)[1]); inner != "" && len(command) < 4000 {
@@ -59,14 +59,14 @@ func checkStart(_ context.Context, a *app) outcome {
 	case a.script("start") == "":
 		return a.lacks("start script")
 	}
-	if found := watcher.FindStringSubmatch(a.expandedScript("start")); found != nil {
+	if found := watcher.FindStringSubmatch(a.expandedStart()); found != nil {
 		return fails(inFile(a.manifestPath(), a.manifest.Get("scripts").Get("start").Line, "the start script runs a watcher (%s)", found[1]))
 	}
 	return outcome{}
 }
 
 func fixStart(d *draft, _ []finding) error {
-	command := d.expandedScript("start")
+	command := d.expandedStart()
 	if before, after, found := strings.Cut(command, "nodemon"); found {
 		command = strings.TrimSuffix(before, "npx ") + "node" + watchOnly.ReplaceAllString(after, "")
 	}

@@ -40,8 +40,8 @@ func TestPrintedErrorsAreRead(t *testing.T) {
 }
 
 func TestAHeadlineKeepsAReasonThatComesLast(t *testing.T) {
-	query := Headline(witness.Error{Type: "Error", Message: "select " + strings.Repeat("column, ", 200) + "- no such column: nmae"})
-	assert.Regexp(t, `^Error: select .* … .* no such column: nmae$`, query)
+	query := Headline(witness.Error{Type: "Error", Message: "select " + strings.Repeat("column, ", 200) + "- no such column: title"})
+	assert.Regexp(t, `^Error: select .* … .* no such column: title$`, query)
 	assert.Less(t, len(query), 420)
 	assert.Equal(t, "PrismaClientKnownRequestError [P2025]: No record was found.", Headline(witness.Error{
 		Type: "PrismaClientKnownRequestError", Code: "P2025", Message: "\nInvalid `find()` invocation in\n  1 a(b)\nNo record was found.",

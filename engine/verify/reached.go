@@ -84,7 +84,8 @@ func (t *trial) stillEscapes(f crash.Finding, a *probe.Answer) string {
 func (t *trial) isOnlyRelabelled(f crash.Finding, e witness.Error) bool {
 	frames := t.Client.Locator().Frames(e)
 	isAppsOwn := len(frames) > 0 && frames[0].App && isThrow(t.examiner.Project.NodeAt(frames[0].File, frames[0].Line, frames[0].Column))
-	return e.Type == f.Error.Type && !isAppsOwn && !(blamesRequest.MatchString(e.Type) && readsRequest(t.Declared, f))
+	isRequestsFault := blamesRequest.MatchString(e.Type) && readsRequest(t.Declared, f)
+	return e.Type == f.Error.Type && !isAppsOwn && !isRequestsFault
 }
 
 // isThrow also takes the making of an error, which is where JavaScript's stacks begin.
