@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 )
 
@@ -80,7 +81,7 @@ type Evidence struct {
 	Crash *report.Crash `json:"crash,omitempty"`
 	Check *report.Check `json:"check,omitempty"`
 	// Requests must all be replayed cleanly before a crash is resolved.
-	Requests   []report.Recheck   `json:"requests,omitempty"`
+	Requests   []PendingRequest   `json:"requests,omitempty"`
 	Candidates []report.Candidate `json:"candidates,omitempty"`
 	// Assumes and Review belong to the incident's patch.
 	Assumes []string       `json:"assumes,omitempty"`
@@ -91,7 +92,7 @@ type Evidence struct {
 func (i *Incident) Path() string { return fmt.Sprintf("/projects/%d/incidents/%d", i.ProjectID, i.ID) }
 
 // Headline is the title at a length that suits a heading or a message.
-func (i *Incident) Headline() string { return shorten(i.Title, maxHeadline) }
+func (i *Incident) Headline() string { return prose.CutMiddle(i.Title, maxHeadline) }
 
 // FixOnOffer says that a verified patch waits to be applied.
 func (i *Incident) FixOnOffer() bool { return i.FixRunID != nil && !i.State.Ended() }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 )
 
@@ -98,16 +99,8 @@ func (f finding) fixed() bool {
 	return len(f.crashes) > 0 && !slices.ContainsFunc(f.crashes, func(c report.Crash) bool { return !c.Fixed })
 }
 
+// title keeps both ends, since a database's error quotes its query first and gives the reason last.
 func title(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return cmp.Or(shorten(line, maxTitle), "No message")
-}
-
-// shorten cuts out the middle, since a database's error quotes its query first and gives the reason last.
-func shorten(text string, limit int) string {
-	runes := []rune(text)
-	if len(runes) <= limit {
-		return text
-	}
-	return string(runes[:limit/2]) + " … " + string(runes[len(runes)-limit/2:])
+	return cmp.Or(prose.CutMiddle(line, maxTitle), "No message")
 }

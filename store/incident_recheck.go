@@ -3,7 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -11,9 +11,6 @@ import (
 
 	"reprobe/engine/report"
 )
-
-// maxPendingRequests bounds what an incident replays, but for the first request of each route.
-const maxPendingRequests = 20
 
 // loadRechecks asks a run of the main branch to replay the requests of every crash that has not ended.
 func loadRechecks(tx *gorm.DB, job *Job) error {
@@ -26,9 +23,9 @@ func loadRechecks(tx *gorm.DB, job *Job) error {
 		Order("id").Find(&incidents).Error
 	for _, incident := range incidents {
 		for _, request := range incident.Evidence.Requests {
-			i := indexOfRequest(job.Recheck, request)
+			i := indexOfRequest(job.Recheck, request.Recheck)
 			if i < 0 {
-				i, job.Recheck = len(job.Recheck), append(job.Recheck, request)
+				i, job.Recheck = len(job.Recheck), append(job.Recheck, request.Recheck)
 			}
 			job.Recheck[i].Intermittent = job.Recheck[i].Intermittent || incident.Intermittent
 		}
@@ -36,59 +33,54 @@ func loadRechecks(tx *gorm.DB, job *Job) error {
 	return err
 }
 
-// indexOfRequest also compares headers, since without its header a request may not crash.
-func indexOfRequest(list []report.Recheck, wanted report.Recheck) int {
-	return slices.IndexFunc(list, func(r report.Recheck) bool {
-		return r.Request == wanted.Request && maps.Equal(r.Headers, wanted.Headers)
+func crashesIn(r *report.Report, request report.Recheck) bool {
+	return slices.ContainsFunc(r.Crashes, func(c report.Crash) bool {
+		return sameRequest(requestOf(c), request) ||
+			len(request.Headers) == 0 && slices.Contains(c.Also, request.Request)
 	})
 }
 
-func crashingRequests(crashes []report.Crash) (requests []report.Recheck) {
-	add := func(request report.Recheck) {
-		if indexOfRequest(requests, request) < 0 {
-			requests = append(requests, request)
-		}
-	}
-	for _, crash := range crashes {
-		add(report.Recheck{Request: crash.Request, Headers: crash.Headers, Route: crash.Route})
-	}
-	for _, crash := range crashes {
-		for _, request := range crash.Also {
-			add(report.Recheck{Request: request, Route: crash.Route})
-		}
-	}
-	return requests
-}
-
-// pendingRequests gives the requests that crash now, and the earlier ones of
-// other routes that this run did not clear: not reaching one proves nothing.
-func pendingRequests(earlier []report.Recheck, crashes []report.Crash, r *report.Report) []report.Recheck {
-	pending := crashingRequests(crashes)
-	for _, old := range earlier {
-		superseded := slices.ContainsFunc(crashes, func(c report.Crash) bool { return c.Route == old.Route })
-		if !superseded && replayOf(r, old).Result != report.RecheckCleared {
-			pending = append(pending, old)
-		}
-	}
-	var kept []report.Recheck
-	routes := map[string]bool{}
-	for _, request := range pending {
-		if len(kept) < maxPendingRequests || !routes[request.Route] {
-			kept, routes[request.Route] = append(kept, request), true
-		}
-	}
-	return kept
-}
-
-// replayOf gives what the run's replay of a request showed. A crash of that request outweighs it.
-func replayOf(r *report.Report, request report.Recheck) report.Recheck {
-	if indexOfRequest(crashingRequests(r.Crashes), request) >= 0 {
+// replayIn gives what a run's replay of the request is worth. A crash of that request outweighs it.
+func (p PendingRequest) replayIn(r *report.Report) report.Recheck {
+	if crashesIn(r, p.Recheck) {
 		return report.Recheck{Result: report.RecheckCrashed}
 	}
-	if i := indexOfRequest(r.Rechecks, request); i >= 0 {
-		return r.Rechecks[i]
+	i := indexOfRequest(r.Rechecks, p.Recheck)
+	if i < 0 {
+		return report.Recheck{}
 	}
-	return report.Recheck{}
+	replay := r.Rechecks[i]
+	if replay.Result == report.RecheckCleared && p.lostItsRecord(replay.Status) && p.standIn(r) == nil {
+		replay.Result = report.RecheckNotChecked
+		replay.Detail = fmt.Sprintf("it answered %d, so the code that crashed may not have run, and no other record of its route stood in for it", replay.Status)
+	}
+	return replay
+}
+
+// lostItsRecord says that the answer may only mean that the record is gone, as when ids are new on each boot.
+func (p PendingRequest) lostItsRecord(status int) bool {
+	return !p.NoRecord && (status == http.StatusNotFound || status == http.StatusGone)
+}
+
+// standIn finds a request of the same route that did get a record. For an edge
+// request it counts only if the run also sent made-up values along with that record.
+func (p PendingRequest) standIn(r *report.Report) *report.Probe {
+	if found := successes(r, p.Route); len(found) > 0 && (!p.Edge || r.Edges != nil) {
+		return &found[0]
+	}
+	return nil
+}
+
+// RulesOutCrash says whether a run that lacks a crash of another run got a telling answer to its request.
+// Without that, the crash's absence shows nothing.
+func RulesOutCrash(r *report.Report, crash report.Crash) bool {
+	request := requestOf(crash)
+	p := PendingRequest{request, crash.Edge, namesNoRecord(request, crash.Edge)}
+	answered := func(probe report.Probe) bool {
+		return probe.Request == p.Request && len(p.Headers) == 0 && probe.Result == report.ProbeAnswered && !p.lostItsRecord(probe.Status)
+	}
+	return p.replayIn(r).Result == report.RecheckCleared ||
+		slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.ContainsFunc(route.Probes, answered) })
 }
 
 // recheck says what a run that did not see the incident shows of it, and why.
@@ -114,8 +106,8 @@ func (i *Incident) recheckAnswer(r *report.Report) (report.RecheckResult, string
 		case CheckFingerprint(check) != i.Fingerprint:
 		case check.State != report.CheckHeld:
 			return report.RecheckNotChecked, "The check could not be made: " + check.Message
-		case replayOf(r, report.Recheck{Request: check.Request}).Result == report.RecheckCrashed:
-			return report.RecheckCrashed, check.Request + " crashes on the unpatched code."
+		case crashesIn(r, report.Recheck{Request: check.Request}):
+			return report.RecheckCrashed, check.Request + " crashes on the code as given."
 		default:
 			return report.RecheckCleared, "The declared answer held again."
 		}
@@ -124,10 +116,9 @@ func (i *Incident) recheckAnswer(r *report.Report) (report.RecheckResult, string
 }
 
 func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string) {
-	var cleared []string
 	unchecked := ""
 	for _, pending := range i.Evidence.Requests {
-		switch replay := replayOf(r, pending); {
+		switch replay := pending.replayIn(r); {
 		case replay.Result == report.RecheckCrashed:
 			return report.RecheckCrashed, pending.Request + " still crashes, in another way."
 		case replay.Result != report.RecheckCleared:
@@ -135,16 +126,24 @@ func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string)
 			unchecked = cmp.Or(unchecked, fmt.Sprintf("%s: %s.", pending.Request, why))
 		case i.Intermittent && !replay.Intermittent:
 			unchecked = cmp.Or(unchecked, pending.Request+" crashes only sometimes, and was not replayed often enough.")
-		default:
-			cleared = append(cleared, pending.Request)
 		}
 	}
 	if unchecked != "" {
 		return report.RecheckNotChecked, unchecked
 	}
-	replayed := cleared[0]
-	if len(cleared) > 1 {
-		replayed += " and " + report.Count(len(cleared)-1, "other request")
+	return report.RecheckCleared, howCleared(i.Evidence.Requests, r)
+}
+
+func howCleared(requests []PendingRequest, r *report.Report) string {
+	first := requests[0]
+	status := first.replayIn(r).Status
+	text := fmt.Sprintf("Replayed %s on the code as given: the handler ran and answered %d.", first.Request, status)
+	if first.lostItsRecord(status) {
+		other := first.standIn(r)
+		text += fmt.Sprintf(" That may only mean that the record is gone, but %s answered %d.", other.Request, other.Status)
 	}
-	return report.RecheckCleared, "Replayed " + replayed + " on the unpatched code: the handler ran and answered under 500."
+	if len(requests) > 1 {
+		text += " The run also cleared " + report.Count(len(requests)-1, "other request") + "."
+	}
+	return text
 }

@@ -15,6 +15,8 @@ type beginning struct {
 	first, before *store.Run
 	// proven says that before looked for this very fault, and did not find it.
 	proven bool
+	// newRoute says that before did not have the route that crashes.
+	newRoute bool
 }
 
 // beginningOf gives nil when no run is known to have begun the incident.
@@ -33,6 +35,7 @@ func (s *Server) beginningOf(ctx context.Context, incident *store.Incident, time
 		return nil, err
 	}
 	began.proven = earlier != nil && rulesOut(earlier, incident)
+	began.newRoute = earlier != nil && incident.Kind == store.KindCrash && lacksRoute(earlier, incident.Route)
 	if resolver := resolvingRun(timeline[:at]); !began.proven && resolver != nil {
 		began.before, began.proven = resolver, true
 	}
@@ -62,10 +65,16 @@ func resolvingRun(timeline []store.IncidentEvent) *store.Run {
 	return nil
 }
 
+// lacksRoute believes only the live router, since the source need not show every route.
+func lacksRoute(r *report.Report, name string) bool {
+	return slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.Contains(route.Sources, report.FromLive) }) &&
+		!slices.ContainsFunc(r.Routes, func(route report.Route) bool { return route.Name() == name })
+}
+
 // rulesOut says whether a report shows that the incident's fault was absent.
 func rulesOut(r *report.Report, incident *store.Incident) bool {
 	if crash := incident.Evidence.Crash; crash != nil {
-		return !incident.Intermittent && triedRequest(r, crash)
+		return !incident.Intermittent && store.RulesOutCrash(r, *crash)
 	}
 	return slices.ContainsFunc(checksIn(r.Answers, report.CheckHeld), func(c report.Check) bool {
 		return store.CheckFingerprint(c) == incident.Fingerprint

@@ -139,7 +139,8 @@ func TestOnlyARunThatLookedBoundsWhenAnIncidentBegan(t *testing.T) {
 		site.FinishReplaying(site.BeginRun(project, ""), atCommit(commit, storetest.ReportOf(crashes...)), report.RecheckCleared)
 	}
 	const path = "/projects/1/incidents/1"
-	neverProbed := storetest.CrashOn("/stock/999999")
+	neverProbed := storetest.CrashOn("/stock")
+	neverProbed.Request = "/stock?page=abc"
 	run("aaaaaaa")
 	run("bbbbbbb", neverProbed)
 	text := pageText(t, client, path)
@@ -150,6 +151,9 @@ func TestOnlyARunThatLookedBoundsWhenAnIncidentBegan(t *testing.T) {
 	run("ddddddd")
 	run("eeeeeee", neverProbed)
 	assert.Regexp(t, `Last shown to be absent in Run 3 .*git log ccccccc\.\.eeeeeee`, pageText(t, client, path), "run 4 replayed nothing")
+
+	run("fffffff", storetest.CrashOn("/new"))
+	assert.Contains(t, pageText(t, client, "/projects/1/incidents/2"), "That run had no such route")
 }
 
 func TestARunSaysWhatItMadeOfTheOpenIncidents(t *testing.T) {

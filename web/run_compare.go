@@ -3,7 +3,6 @@ package web
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -114,17 +113,4 @@ func changedChecks(earlier, later *report.Report) []pair[report.Check] {
 	return slices.DeleteFunc(pairs, func(p pair[report.Check]) bool {
 		return p.earlier != nil && p.later != nil && p.earlier.State == p.later.State
 	})
-}
-
-// triedRequest says whether a run that lacks a crash got an answer to its request.
-// Without that, the crash's absence shows nothing.
-func triedRequest(r *report.Report, crash *report.Crash) bool {
-	answered := func(p report.Probe) bool {
-		return p.Request == crash.Request && len(crash.Headers) == 0 && p.Result == report.ProbeAnswered
-	}
-	cleared := func(c report.Recheck) bool {
-		return c.Request == crash.Request && maps.Equal(c.Headers, crash.Headers) && c.Result == report.RecheckCleared
-	}
-	return slices.ContainsFunc(r.Rechecks, cleared) ||
-		slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.ContainsFunc(route.Probes, answered) })
 }

@@ -720,7 +720,7 @@ func comparedCrash(r *report.Report, crash, sought *report.Crash) templ.Componen
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case triedRequest(r, sought):
+		case store.RulesOutCrash(r, *sought):
 			templ_7745c5c3_Err = ui.Badge(ui.Info, "circle-dot", "Answered").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"reprobe/engine/prose"
 	"reprobe/store"
 )
 
@@ -56,10 +57,7 @@ func (a *announcer) Work(ctx context.Context, job *river.Job[store.AnnounceArgs]
 }
 
 func (a *announcer) message(args store.AnnounceArgs) string {
-	text := args.Text
-	if runes := []rune(text); len(runes) > maxMessageRunes {
-		text = string(runes[:maxMessageRunes]) + "…"
-	}
+	text := prose.Cut(args.Text, maxMessageRunes)
 	return fmt.Sprintf("*%s*: %s\n<%s|Open in Reprobe>", slackText.Replace(args.Project), slackText.Replace(text), a.DashboardURL+args.Path)
 }
 

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"reprobe/engine/report"
+)
+
+// maxPendingRequests bounds what an incident replays, but for the first request of each route.
+const maxPendingRequests = 20
+
+// PendingRequest is a request that crashed, and that a run has yet to clear.
+type PendingRequest struct {
+	report.Recheck
+	// Edge says that it holds a made-up value.
+	Edge bool `json:"edge,omitempty"`
+	// NoRecord says that it holds no id which the app or its owner gave, and so none that can go stale.
+	NoRecord bool `json:"noRecord,omitempty"`
+}
+
+func requestOf(crash report.Crash) report.Recheck {
+	return report.Recheck{Request: crash.Request, Headers: crash.Headers, Route: crash.Route}
+}
+
+// sameRequest also compares headers, since without its header a request may not crash.
+func sameRequest(a, b report.Recheck) bool {
+	return a.Request == b.Request && maps.Equal(a.Headers, b.Headers)
+}
+
+func indexOfRequest(list []report.Recheck, wanted report.Recheck) int {
+	return slices.IndexFunc(list, func(r report.Recheck) bool { return sameRequest(r, wanted) })
+}
+
+func indexOfPending(list []PendingRequest, wanted report.Recheck) int {
+	return slices.IndexFunc(list, func(p PendingRequest) bool { return sameRequest(p.Recheck, wanted) })
+}
+
+// crashingRequests lists the requests of some of a report's crashes.
+func crashingRequests(crashes []report.Crash, r *report.Report) (requests []PendingRequest) {
+	add := func(request report.Recheck, edge bool) {
+		if indexOfPending(requests, request) < 0 {
+			requests = append(requests, PendingRequest{request, edge, namesNoRecord(request, edge) || edge && !pathSucceeded(r, request)})
+		}
+	}
+	for _, crash := range crashes {
+		add(requestOf(crash), crash.Edge)
+	}
+	for _, crash := range crashes {
+		for _, request := range crash.Also {
+			add(report.Recheck{Request: request, Route: routeThatCrashed(r, request)}, true)
+		}
+	}
+	return requests
+}
+
+// routeThatCrashed is empty, which stands for any handler, unless the report names exactly one route.
+func routeThatCrashed(r *report.Report, request string) (name string) {
+	for _, route := range r.Routes {
+		if slices.ContainsFunc(route.Probes, func(p report.Probe) bool { return p.Request == request && p.Result == report.ProbeCrashed }) {
+			if name != "" {
+				return ""
+			}
+			name = route.Name()
+		}
+	}
+	return name
+}
+
+// namesNoRecord is false for an edge request with a query or a header, whose path may hold a real id.
+func namesNoRecord(request report.Recheck, edge bool) bool {
+	_, routePath, _ := strings.Cut(request.Route, " ")
+	path := withoutQuery(request.Request)
+	if edge {
+		return path == routePath || path == request.Request && len(request.Headers) == 0
+	}
+	return request.Request == routePath
+}
+
+func pathSucceeded(r *report.Report, request report.Recheck) bool {
+	return slices.ContainsFunc(successes(r, request.Route), func(p report.Probe) bool { return withoutQuery(p.Request) == withoutQuery(request.Request) })
+}
+
+func withoutQuery(request string) string {
+	path, _, _ := strings.Cut(request, "?")
+	return path
+}
+
+// successes lists the ordinary requests that a route's handler answered with a 2xx.
+func successes(r *report.Report, routeName string) []report.Probe {
+	i := slices.IndexFunc(r.Routes, func(route report.Route) bool { return route.Name() == routeName })
+	if i < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Routes[i].Probes), func(p report.Probe) bool {
+		return p.Result != report.ProbeAnswered || p.Status/100 != 2
+	})
+}
+
+// pendingRequests gives the requests that crash now, and the earlier ones of
+// other routes that this run did not clear: not reaching one proves nothing.
+func pendingRequests(earlier []PendingRequest, crashes []report.Crash, r *report.Report) []PendingRequest {
+	pending := crashingRequests(crashes, r)
+	for _, old := range earlier {
+		superseded := slices.ContainsFunc(crashes, func(c report.Crash) bool { return c.Route == old.Route })
+		if i := indexOfPending(pending, old.Recheck); i >= 0 {
+			// A run marks what it only replayed as made up, whatever it first was.
+			pending[i].Edge, pending[i].NoRecord = pending[i].Edge && old.Edge, pending[i].NoRecord && old.NoRecord
+		} else if !superseded && old.replayIn(r).Result != report.RecheckCleared {
+			pending = append(pending, old)
+		}
+	}
+	var kept []PendingRequest
+	routes := map[string]bool{}
+	for _, request := range pending {
+		if len(kept) < maxPendingRequests || !routes[request.Route] {
+			kept, routes[request.Route] = append(kept, request), true
+		}
+	}
+	return kept
+}
