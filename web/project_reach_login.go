@@ -13,7 +13,10 @@ import (
 	"reprobe/store"
 )
 
-const loginPasswordReference = "${" + loginPasswordVariable + "}"
+const (
+	loginPasswordReference = "${" + loginPasswordVariable + "}"
+	defaultScheme          = "Bearer"
+)
 
 var loginPath = regexp.MustCompile(`(?i)/(log[-_]?in|sign[-_]?in|sessions?|token|authenticate)/?$`)
 
@@ -29,21 +32,21 @@ func likelyLogin(routes []report.Route) string {
 
 // loginFields is what the login's form begins with.
 type loginFields struct {
-	route, encoding, userField, user, passwordField, token string
+	route, encoding, userField, user, passwordField, token, scheme string
 }
 
 // declaredLogin reads back the login of a project's config, so that one which failed can be corrected.
 func declaredLogin(overlay, proposedRoute string) loginFields {
 	var config struct {
 		Login struct {
-			Route, Token string
-			JSON, Form   map[string]any
+			Route, Token, Scheme string
+			JSON, Form           map[string]any
 		}
 	}
 	// What cannot be read back leaves its field at the default.
 	_ = yaml.Unmarshal([]byte(overlay), &config)
 	login, body := config.Login, config.Login.JSON
-	fields := loginFields{route: cmp.Or(login.Route, proposedRoute), encoding: "json", userField: "username", passwordField: "password", token: login.Token}
+	fields := loginFields{route: cmp.Or(login.Route, proposedRoute), encoding: "json", userField: "username", passwordField: "password", token: login.Token, scheme: cmp.Or(login.Scheme, defaultScheme)}
 	if login.Form != nil {
 		fields.encoding, body = "form", login.Form
 	}
@@ -95,6 +98,13 @@ func loginChange(c echo.Context) (overlayChange, map[string]string, error) {
 	}
 	if token := literal(c.FormValue("token-path")); token != "" {
 		login["token"] = token
+		scheme := cmp.Or(strings.TrimSpace(c.FormValue("scheme")), defaultScheme)
+		if !headerName.MatchString(scheme) {
+			return overlayChange{}, nil, &store.Invalid{Field: "scheme", Message: "Give the one word before the token, such as Bearer or Token."}
+		}
+		if scheme != defaultScheme {
+			login["scheme"] = scheme
+		}
 	}
 	return overlayChange{keys: []string{"login"}, value: login}, map[string]string{loginPasswordVariable: c.FormValue("password")}, nil
 }
