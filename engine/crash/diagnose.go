@@ -2,12 +2,10 @@ package crash
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"reprobe/engine/probe"
-	"reprobe/engine/proc"
 	"reprobe/engine/report"
 	"reprobe/engine/stack"
 	"reprobe/engine/syntax"
@@ -39,7 +37,7 @@ func (e Examiner) Diagnose(a *probe.Answer) Finding {
 		c.Headers[name] = a.Header.Get(name)
 	}
 	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames))
-	c.Cause, c.Curl = sentence(a, c, thrown), curl(c)
+	c.Cause, c.Curl = sentence(a, c, thrown), curl(c, e.Client.Credentials())
 	return Finding{Crash: c, Request: a.Request, Error: thrown, Answer: a, Environment: environmentFault(a, thrown, failingLine(frames))}
 }
 
@@ -226,17 +224,4 @@ func sentence(a *probe.Answer, c report.Crash, thrown witness.Error) string {
 	default:
 		return what + ", and no error was seen."
 	}
-}
-
-// curl leaves the port to the reader: the run's own was a throwaway one.
-func curl(c report.Crash) string {
-	command := "curl -i"
-	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		header := name + ": " + c.Headers[name]
-		if c.Headers[name] == "" {
-			header = name + ";"
-		}
-		command += " -H " + proc.Quote(header)
-	}
-	return command + ` "http://localhost:$PORT"` + proc.Quote(c.Request)
 }

@@ -44,6 +44,8 @@ func (c *Client) classify(ctx context.Context, a *Answer) error {
 	case a.redirectsToLogin():
 		a.miss(report.ReasonNeedsLogin, "it redirects to "+pathOf(a.ResponseHeader.Get("Location")))
 	case slices.Contains(a.Handled, a.Route):
+	case a.refusesLogin() && c.config.Login != nil && c.loginFailure == "":
+		a.miss(report.ReasonNeedsLogin, a.Outcome()+", although the app took the declared login; check that account's rights, and the login's `token` and `scheme`")
 	case a.refusesLogin():
 		a.miss(report.ReasonNeedsLogin, a.Outcome())
 	case slices.Contains(a.Matched, a.Route):

@@ -122,9 +122,11 @@ func idOf(item any, parameter string, ownList bool) string {
 	return ""
 }
 
+// onlyKeyEndingInID takes bookingid, which reads like paid or valid, only where the record has nothing else.
 func onlyKeyEndingInID(keys []string, key string) bool {
 	isID := func(k string) bool {
-		return strings.HasSuffix(k, "_id") || strings.HasSuffix(k, "Id") || strings.HasSuffix(k, "ID")
+		return strings.HasSuffix(k, "_id") || strings.HasSuffix(k, "Id") || strings.HasSuffix(k, "ID") ||
+			strings.HasSuffix(k, "id") && len(keys) == 1
 	}
 	return isID(key) && !slices.ContainsFunc(keys, func(other string) bool { return other != key && isID(other) })
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,16 @@ func (s *session) keepCookies(a *Answer) {
 	}
 }
 
+// Credentials names the headers that the config and the login add to every request.
+func (c *Client) Credentials() []string {
+	header := http.Header{}
+	for name, value := range c.config.Headers {
+		header.Set(name, value)
+	}
+	c.session.sign(header)
+	return slices.Sorted(maps.Keys(header))
+}
+
 func (c *Client) logIn(ctx context.Context) {
 	c.session = session{}
 	if c.config.Login == nil {
@@ -83,10 +94,43 @@ func (c *Client) postLogin(ctx context.Context) (failure string) {
 		return fmt.Sprintf("POST %s %s%s", login.Route, a.Outcome(), loginComplaint(a, login))
 	}
 	if login.Token == "" {
+		if hint := tokenHint(a.Body); hint != "" && len(c.session.cookies) == 0 && len(c.config.Headers) == 0 {
+			return fmt.Sprintf("POST %s set no cookie, and the login names no `token` to send%s", login.Route, hint)
+		}
 		return ""
 	}
 	if c.session.token = stringAt(a.Body, login.Token); c.session.token == "" {
-		return fmt.Sprintf("the answer to POST %s has no token at %q", login.Route, login.Token)
+		return fmt.Sprintf("the answer to POST %s has no token at %q%s", login.Route, login.Token, tokenHint(a.Body))
+	}
+	return ""
+}
+
+var tokenName = regexp.MustCompile(`^((access|auth|id|session|bearer)?token|jwt|access|key)$`)
+
+// tokenHint says where a login's answer seems to hold its token, and never what that is.
+func tokenHint(body []byte) string {
+	var answer map[string]any
+	if json.Unmarshal(body, &answer) != nil {
+		return ""
+	}
+	if path := tokenPath(answer); path != "" {
+		return "; the answer seems to hold one at `" + prose.Line(path, 100) + "`"
+	}
+	return ""
+}
+
+func tokenPath(object map[string]any) string {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		switch value := object[key].(type) {
+		case string:
+			if value != "" && tokenName.MatchString(plainName(key)) {
+				return key
+			}
+		case map[string]any:
+			if rest := tokenPath(value); rest != "" {
+				return key + "." + rest
+			}
+		}
 	}
 	return ""
 }

@@ -39,6 +39,8 @@ func TestIDsComeFromLists(t *testing.T) {
 		{`{"meta": {"page": 1}, "data": {"items": [{"_id": "a"}]}}`, "orderId", true, []string{"a"}},
 		{`{"posts": [{"id": 1, "slug": "first"}]}`, "slug", true, []string{"first"}},
 		{`[{"book_id": 4, "title": "x"}]`, "id", true, []string{"4"}},
+		{`[{"bookingid": 4}]`, "id", true, []string{"4"}},
+		{`[{"paid": 40, "title": "x"}]`, "id", true, nil},
 		{`["kettle", ".."]`, "name", true, []string{"kettle"}},
 		{`{"bun": {"cents": 1}, "rye": {"cents": 2}}`, "key", true, []string{"bun", "rye"}},
 		{`[{"id": 1, "user_id": 7}]`, "userId", false, []string{"7"}},
