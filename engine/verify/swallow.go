@@ -47,11 +47,19 @@ func (t *trial) isSameFailure(f crash.Finding, e witness.Error) bool {
 }
 
 func (t *trial) caughtNarrowly(f crash.Finding, e witness.Error) bool {
-	handler := routeNamed(t.declared, f.Crash.Route).Handler
+	if narrow, found := catchOnStack(t.examiner, routeNamed(t.declared, f.Crash.Route).Handler, e); found {
+		return narrow
+	}
+	// The stack of a rejection or a callback's error need not pass the code that handles it.
+	return !crash.IsCodeError(e) && !slices.ContainsFunc(t.unitsOf(f), unit.gainedWideCatch) && t.patchTouches(f)
+}
+
+// catchOnStack judges the first catch that the error's stack passes. Any outside the handler is wide.
+func catchOnStack(examiner crash.Examiner, handler syntax.Node, e witness.Error) (narrow, found bool) {
 	var thrownIn syntax.Node
 	leftHandler := false
-	for _, frame := range t.Client.Locator().Frames(e) {
-		at := t.examiner.Project.NodeAt(frame.File, frame.Line, frame.Column)
+	for _, frame := range examiner.Client.Locator().Frames(e) {
+		at := examiner.Project.NodeAt(frame.File, frame.Line, frame.Column)
 		if !at.Exists() {
 			continue
 		}
@@ -59,17 +67,16 @@ func (t *trial) caughtNarrowly(f crash.Finding, e witness.Error) bool {
 			thrownIn = at.Function()
 		}
 		if leftHandler && !handler.Contains(at) {
-			return false
+			return false, true
 		}
 		leftHandler = leftHandler || handler.Contains(at)
 		if body, rescue := catcherOf(at); body.Exists() {
 			function := wholeFunction(body)
 			answers := function == handler || takesResponse(function)
-			return isNarrow(body, rescue, answers, at.Function() != thrownIn && crash.IsCodeError(e))
+			return isNarrow(body, rescue, answers, at.Function() != thrownIn && crash.IsCodeError(e)), true
 		}
 	}
-	// The stack of a rejection or a callback's error need not pass the code that handles it.
-	return !crash.IsCodeError(e) && !slices.ContainsFunc(t.unitsOf(f), unit.gainedWideCatch) && t.patchTouches(f)
+	return false, false
 }
 
 // catcherOf gives the try body or promise around a node, within its function, and what handles its failure.

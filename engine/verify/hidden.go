@@ -1,0 +1,31 @@
+package verify
+
+import (
+	"reprobe/engine/crash"
+	"reprobe/engine/probe"
+	"reprobe/engine/stack"
+	"reprobe/engine/witness"
+)
+
+// Hidden says how an answer under 500 only hides a crash of earlier code, if it does.
+// That code is not at hand, so the crash is known by its error's headline alone.
+func Hidden(examiner crash.Examiner, headline string, a *probe.Answer) string {
+	for _, e := range a.Trace.Errors {
+		same, refused := stack.Headline(e) == headline, a.Status >= 400
+		switch {
+		case e.Status == a.Status:
+		case e.How == witness.Escaped:
+			if crash.IsCodeError(e) || same && !refused {
+				return stack.Headline(e) + " still escapes the handler"
+			}
+		case !same:
+		case refused && (!crash.IsCodeError(e) || a.Route != "GET "+a.Target):
+			// A 4xx is an honest answer to an error that the request could have caused.
+		default:
+			if narrow, found := catchOnStack(examiner, examiner.Handler(a.Route), e); !narrow && (found || crash.IsCodeError(e)) {
+				return headline + " is still thrown, and a catch around more than the failing call hides it"
+			}
+		}
+	}
+	return ""
+}
