@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"reprobe/engine/launch"
@@ -116,7 +117,9 @@ func (e Examiner) replay(ctx context.Context, seen Finding, position int) (Findi
 	finding := seen
 	if len(failures) > 0 {
 		finding = e.Diagnose(failures[0])
-		finding.Request, finding.Crash.Request = seen.Request, seen.Crash.Request
+		// The replay's id differs in an app that makes new ones at each boot.
+		finding.Crash.Cause = strings.Replace(finding.Crash.Cause, finding.Crash.Request, seen.Crash.Request, 1)
+		finding.Request, finding.Crash.Request, finding.Crash.Curl = seen.Request, seen.Crash.Request, seen.Crash.Curl
 	}
 	c := &finding.Crash
 	c.Replays, c.Reproduced = len(replays), len(failures)
