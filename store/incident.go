@@ -80,6 +80,8 @@ const recentDayCount = 30
 type Evidence struct {
 	Crash *report.Crash `json:"crash,omitempty"`
 	Check *report.Check `json:"check,omitempty"`
+	// Answered2xx says that the answer which broke Check was a 2xx.
+	Answered2xx bool `json:"answered2xx,omitempty"`
 	// Requests must all be replayed cleanly before a crash is resolved.
 	Requests   []PendingRequest   `json:"requests,omitempty"`
 	Candidates []report.Candidate `json:"candidates,omitempty"`

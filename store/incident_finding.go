@@ -65,8 +65,17 @@ func CrashFingerprint(crash report.Crash) string {
 }
 
 // CheckFingerprint is the fingerprint of the incident that a check has when it breaks.
+// The OpenAPI checks of a route share one, or else ids that differ in each run would each open an incident.
 func CheckFingerprint(check report.Check) string {
+	if IsOpenAPICheck(check) && check.Route != "" {
+		return usableFingerprint("", "openapi", check.Route)
+	}
 	return usableFingerprint(check.ID, check.Request, check.Message)
+}
+
+// IsOpenAPICheck tells an answer held against the app's OpenAPI document from a check that an owner declared.
+func IsOpenAPICheck(check report.Check) bool {
+	return strings.HasPrefix(check.Message, check.Request+": OpenAPI: ")
 }
 
 // usableFingerprint stands in for one that an uploaded report left out or made too long to index.
@@ -81,7 +90,7 @@ func usableFingerprint(given string, otherwise ...string) string {
 func (i *Incident) describe(f finding, r *report.Report) {
 	if f.check != nil {
 		i.Title, i.Route, i.Location = title(f.check.Message), cmp.Or(f.check.Route, f.check.Request), f.check.Origin
-		i.Evidence.Check = f.check
+		i.Evidence.Check, i.Evidence.Answered2xx = f.check, succeeded(r, *f.check)
 		return
 	}
 	crash := f.crashes[0]

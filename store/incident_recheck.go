@@ -76,11 +76,13 @@ func (p PendingRequest) standIn(r *report.Report) *report.Probe {
 func RulesOutCrash(r *report.Report, crash report.Crash) bool {
 	request := requestOf(crash)
 	p := PendingRequest{request, crash.Edge, namesNoRecord(request, crash.Edge)}
+	if indexOfRequest(r.Rechecks, request) >= 0 {
+		return p.replayIn(r).Result == report.RecheckCleared
+	}
 	answered := func(probe report.Probe) bool {
 		return probe.Request == p.Request && len(p.Headers) == 0 && probe.Result == report.ProbeAnswered && !p.lostItsRecord(probe.Status)
 	}
-	return p.replayIn(r).Result == report.RecheckCleared ||
-		slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.ContainsFunc(route.Probes, answered) })
+	return slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.ContainsFunc(route.Probes, answered) })
 }
 
 // recheck says what a run that did not see the incident shows of it, and why.
@@ -103,16 +105,25 @@ func (i *Incident) recheck(r *report.Report) (report.RecheckResult, string) {
 func (i *Incident) recheckAnswer(r *report.Report) (report.RecheckResult, string) {
 	for _, check := range r.Answers.Checks {
 		switch {
-		case CheckFingerprint(check) != i.Fingerprint:
+		case CheckFingerprint(check) != i.Fingerprint || check.Request != i.Evidence.Check.Request:
 		case check.State != report.CheckHeld:
 			return report.RecheckNotChecked, "The check could not be made: " + check.Message
 		case crashesIn(r, report.Recheck{Request: check.Request}):
 			return report.RecheckCrashed, check.Request + " crashes on the code as given."
+		case IsOpenAPICheck(check) && i.Evidence.Answered2xx && !succeeded(r, check):
+			return report.RecheckNotChecked, check.Request + " no longer answers with a 2xx, so another part of the document was checked."
 		default:
 			return report.RecheckCleared, "The declared answer held again."
 		}
 	}
+	if check := i.Evidence.Check; IsOpenAPICheck(*check) {
+		return report.RecheckNotChecked, "The run held no answer to " + check.Request + " against the OpenAPI document."
+	}
 	return report.RecheckNotChecked, "The check is no longer declared in this form, or the run did not get to it."
+}
+
+func succeeded(r *report.Report, check report.Check) bool {
+	return slices.ContainsFunc(successes(r, check.Route), func(p report.Probe) bool { return p.Request == check.Request })
 }
 
 func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string) {

@@ -87,3 +87,34 @@ func TestFurtherRequestsOfACrashAreRecheckedOnTheirOwnRoutes(t *testing.T) {
 		{Request: "/orders", Route: "GET /orders"}, {Request: "/notes/abc", Route: "GET /notes/:id"}, {Request: "/tags?page=abc"},
 	}, s.begin().Recheck)
 }
+
+func TestARouteThatBreaksItsOpenAPIDocumentIsOneIncident(t *testing.T) {
+	s := newStory(t)
+	run := func(state report.CheckState, status int, requests ...string) {
+		r := storetest.ReportOf()
+		var probes []report.Probe
+		for _, request := range requests {
+			probes = append(probes, answered(request, status))
+			r.Answers.Checks = append(r.Answers.Checks, report.Check{
+				ID: request, Request: request, Route: "GET /notes/:id", State: state, Message: request + ": OpenAPI: title",
+			})
+		}
+		s.end(store.Outcome{Report: withRoute(r, "/notes/:id", probes...)})
+	}
+	run(report.CheckBroken, 200, "/notes/a1", "/notes/b2")
+	run(report.CheckBroken, 200, "/notes/c3")
+	require.Len(t, s.incidents(), 1)
+	run(report.CheckHeld, 200, "/notes/d4")
+	assert.Contains(t, s.first().Unchecked, "no answer to /notes/c3")
+	run(report.CheckHeld, 404, "/notes/c3")
+	assert.Contains(t, s.first().Unchecked, "no longer answers with a 2xx")
+	run(report.CheckHeld, 200, "/notes/d4", "/notes/c3")
+	assert.Equal(t, store.IncidentResolved, s.first().State)
+}
+
+func TestAReplayThatClearedNothingOutweighsAnAnswer(t *testing.T) {
+	r, crash := storetest.ReportOf(), storetest.CrashOn("/orders")
+	assert.True(t, store.RulesOutCrash(r, crash))
+	r.Rechecks = []report.Recheck{{Request: "/orders", Result: report.RecheckNotChecked}}
+	assert.False(t, store.RulesOutCrash(r, crash))
+}

@@ -77,6 +77,6 @@ func rulesOut(r *report.Report, incident *store.Incident) bool {
 		return !incident.Intermittent && store.RulesOutCrash(r, *crash)
 	}
 	return slices.ContainsFunc(checksIn(r.Answers, report.CheckHeld), func(c report.Check) bool {
-		return store.CheckFingerprint(c) == incident.Fingerprint
+		return store.CheckFingerprint(c) == incident.Fingerprint && c.Request == incident.Evidence.Check.Request
 	})
 }

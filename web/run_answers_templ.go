@@ -183,7 +183,7 @@ func checkLines(v runView, checks []report.Check) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if incident := v.incidentFor(store.CheckFingerprint(check)); incident != nil {
+				if incident := v.incidentFor(store.CheckFingerprint(check)); incident != nil && check.State == report.CheckBroken {
 					templ_7745c5c3_Err = incidentLink(incident).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -109,7 +109,7 @@ func changedRoutes(earlier, later *report.Report) []pair[routeLine] {
 }
 
 func changedChecks(earlier, later *report.Report) []pair[report.Check] {
-	pairs := pairUp(earlier.Answers.Checks, later.Answers.Checks, store.CheckFingerprint)
+	pairs := pairUp(earlier.Answers.Checks, later.Answers.Checks, func(c report.Check) string { return store.CheckFingerprint(c) + c.Request })
 	return slices.DeleteFunc(pairs, func(p pair[report.Check]) bool {
 		return p.earlier != nil && p.later != nil && p.earlier.State == p.later.State
 	})

@@ -726,7 +726,7 @@ func comparedCrash(r *report.Report, crash, sought *report.Crash) templ.Componen
 				return templ_7745c5c3_Err
 			}
 		default:
-			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "circle-dashed", "Request not checked").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "circle-dashed", "Not shown to be absent").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -123,7 +123,7 @@ func TestAComparisonTakesAbsenceForNoAnswer(t *testing.T) {
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf(storetest.CrashOn("/stock"), storetest.CrashOn("/removed"))})
 	later := site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	text := pageText(t, client, "/runs/%d/compare", later.ID)
-	assert.Regexp(t, `/stock TypeError[^/]* Answered /removed TypeError[^/]* Request not checked`, text)
+	assert.Regexp(t, `/stock TypeError[^/]* Answered /removed TypeError[^/]* Not shown to be absent`, text)
 	assert.Contains(t, client.Get("/runs/1/compare?with=99").Body, "There is no run 99.")
 	assert.Contains(t, pageText(t, client, "/runs/1/compare"), "Choose a run")
 }
