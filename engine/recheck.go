@@ -10,6 +10,7 @@ import (
 	"reprobe/engine/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/verify"
 )
 
 // intermittentRounds is how many boots must stay clean for a crash that came only now and then.
@@ -74,21 +75,24 @@ func (r *run) replayEarlier(ctx context.Context, earlier *report.Recheck) error 
 		r.keep(findings)
 		answers = append(answers, replays...)
 	}
-	if earlier.Result, earlier.Detail = weighReplays(answers, earlier.Route); earlier.Result == report.RecheckCleared {
+	if earlier.Result, earlier.Detail = weighReplays(r.examiner(), answers, *earlier); earlier.Result == report.RecheckCleared {
 		earlier.Status = answers[0].Status
 	}
 	return nil
 }
 
-func weighReplays(answers []*probe.Answer, route string) (report.RecheckResult, string) {
+func weighReplays(examiner crash.Examiner, answers []*probe.Answer, earlier report.Recheck) (report.RecheckResult, string) {
 	for _, a := range answers {
 		switch {
 		case a.Environment:
 			return report.RecheckNotChecked, "its environment is not ready"
 		case a.Failed():
 			return report.RecheckCrashed, "it " + a.Outcome()
-		case a.Miss != "" || a.Status >= 500 || route != "" && probe.Shape(a.Route) != probe.Shape(route):
+		case a.Miss != "" || a.Status >= 500 || earlier.Route != "" && probe.Shape(a.Route) != probe.Shape(earlier.Route):
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed"
+		}
+		if how := verify.Hidden(examiner, earlier.Error, a); how != "" {
+			return report.RecheckNotChecked, "it " + a.Outcome() + ", but " + how
 		}
 	}
 	return report.RecheckCleared, fmt.Sprintf("its handler ran and answered %d, %d times over", answers[0].Status, len(answers))

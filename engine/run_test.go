@@ -99,8 +99,16 @@ app.get('/by-header', (req, res) => res.json(req.get('x-mode') ? null.mode : {})
 app.get('/now-and-then', (req, res) => res.json(++calls === 3 ? null.luck : {}));
 app.get('/locked', (req, res, next) => res.sendStatus(401), (req, res) => res.json({}));
 app.get('/things/:id', (req, res) => res.json({}));
+app.get('/quieted', (req, res) => res.json(app.stock.size), (err, req, res, next) => res.json([]));
+app.get('/wrapped', (req, res) => { try { res.json(app.stock.size); } catch { res.json([]); } });
+app.get('/guarded', (req, res) => {
+  let size = 0;
+  try { size = app.stock.size; } catch {}
+  res.json({ size });
+});
 app.listen(process.env.PORT);
 `)
+	const noStock = "TypeError: Cannot read properties of undefined (reading 'size')"
 	earlier := []report.Recheck{
 		{Request: "/mended", Route: "GET /mended"},
 		{Request: "/broken?page=abc", Route: "GET /broken"},
@@ -111,13 +119,18 @@ app.listen(process.env.PORT);
 		{Request: "/things/summary", Route: "GET /things/summary"},
 		{Request: "/things/***", Route: "GET /things/:id"},
 		{Request: "/things/7"},
+		{Request: "/quieted", Error: noStock},
+		{Request: "/wrapped", Error: noStock},
+		{Request: "/guarded", Error: noStock},
 	}
 	r := run(t, dir, engine.Options{NoFix: true, Recheck: earlier}).Report
 	var results []string
 	for _, recheck := range r.Rechecks {
 		results = append(results, string(recheck.Result))
 	}
-	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared", strings.Join(results, " "))
+	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared not-checked not-checked cleared", strings.Join(results, " "))
+	assert.Contains(t, r.Rechecks[9].Detail, "still escapes")
+	assert.Contains(t, r.Rechecks[10].Detail, "still thrown")
 	assert.Equal(t, 200, r.Rechecks[0].Status)
 	assert.Equal(t, report.Crashed, r.Verdict)
 

@@ -84,7 +84,9 @@ func TestFurtherRequestsOfACrashAreRecheckedOnTheirOwnRoutes(t *testing.T) {
 		s.end(store.Outcome{Report: withRoute(storetest.ReportOf(crash), "/notes/:id", report.Probe{Request: "/notes/abc", Result: report.ProbeCrashed})})
 	}
 	assert.Equal(t, []report.Recheck{
-		{Request: "/orders", Route: "GET /orders"}, {Request: "/notes/abc", Route: "GET /notes/:id"}, {Request: "/tags?page=abc"},
+		{Request: "/orders", Route: "GET /orders", Error: crash.Error},
+		{Request: "/notes/abc", Route: "GET /notes/:id", Error: crash.Error},
+		{Request: "/tags?page=abc", Error: crash.Error},
 	}, s.begin().Recheck)
 }
 

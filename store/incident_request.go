@@ -21,7 +21,7 @@ type PendingRequest struct {
 }
 
 func requestOf(crash report.Crash) report.Recheck {
-	return report.Recheck{Request: crash.Request, Headers: crash.Headers, Route: crash.Route}
+	return report.Recheck{Request: crash.Request, Headers: crash.Headers, Route: crash.Route, Error: crash.Error}
 }
 
 // sameRequest also compares headers, since without its header a request may not crash.
@@ -49,7 +49,7 @@ func crashingRequests(crashes []report.Crash, r *report.Report) (requests []Pend
 	}
 	for _, crash := range crashes {
 		for _, request := range crash.Also {
-			add(report.Recheck{Request: request, Route: routeThatCrashed(r, request)}, true)
+			add(report.Recheck{Request: request, Route: routeThatCrashed(r, request), Error: crash.Error}, true)
 		}
 	}
 	return requests

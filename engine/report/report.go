@@ -85,14 +85,16 @@ type Effort struct {
 }
 
 // Recheck is the replay, on the unpatched code, of a request that once crashed.
-// The caller fills in Request, Headers, Route and Intermittent; the run fills in the rest.
+// The caller fills in Request, Headers, Route, Error and Intermittent; the run fills in the rest.
 // An empty Route stands for whichever handler takes the request.
 type Recheck struct {
-	Request      string            `json:"request"`
-	Headers      map[string]string `json:"headers,omitempty"`
-	Route        string            `json:"route"`
-	Intermittent bool              `json:"intermittent,omitempty"`
-	Result       RecheckResult     `json:"result"`
+	Request string            `json:"request"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Route   string            `json:"route"`
+	// Error is that of the crash, which a catch may now be hiding.
+	Error        string        `json:"error,omitempty"`
+	Intermittent bool          `json:"intermittent,omitempty"`
+	Result       RecheckResult `json:"result"`
 	// Status is the answer that a cleared request got.
 	Status int    `json:"status,omitempty"`
 	Detail string `json:"detail,omitempty"`
