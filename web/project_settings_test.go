@@ -14,6 +14,7 @@ import (
 
 	"reprobe/engine/config"
 	"reprobe/store"
+	"reprobe/store/storetest"
 	"reprobe/web"
 	"reprobe/web/browsertest"
 	"reprobe/web/webtest"
@@ -103,6 +104,12 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 		assert.NotContains(t, page.Body, "s3cret")
 	}
 	assert.NotContains(t, site.As(store.Viewer).Get("/projects/1/settings").Body, "/cache/flush")
+
+	uploaded, err := site.UploadRun(t.Context(), project.ID, owner.User, store.Outcome{Report: storetest.ReportOf()})
+	require.NoError(t, err)
+	text := pageText(t, owner, "/runs/%d", uploaded.ID)
+	assert.Contains(t, text, "An uploaded run gets neither the config")
+	assert.NotContains(t, text, "Add a login", "the form would change nothing for the next upload")
 }
 
 func TestFormsAreAccessible(t *testing.T) {

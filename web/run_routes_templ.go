@@ -237,7 +237,7 @@ func routeRow(v runView, line routeLine) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if remedy := routeRemedies[line.Reason]; remedy != "" && v.manages && v.report != nil {
+			if remedy := routeRemedies[line.Reason]; remedy != "" && v.manages && v.report != nil && !v.run.Uploaded() {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(" · ")
 				if templ_7745c5c3_Err != nil {
