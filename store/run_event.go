@@ -33,8 +33,17 @@ func (eventRow) TableName() string { return "run_events" }
 
 // RunEvents lists a run's events that follow the one numbered after.
 func (s *Store) RunEvents(ctx context.Context, runID int64, after int) ([]RunEvent, error) {
+	return runEvents(s.db.WithContext(ctx).Where("run_id = ? AND seq > ?", runID, after))
+}
+
+// RunSteps lists a run's events without its log.
+func (s *Store) RunSteps(ctx context.Context, runID int64) ([]RunEvent, error) {
+	return runEvents(s.db.WithContext(ctx).Where("run_id = ? AND event->>'kind' <> ?", runID, report.EventLog))
+}
+
+func runEvents(query *gorm.DB) ([]RunEvent, error) {
 	var rows []eventRow
-	if err := s.db.WithContext(ctx).Where("run_id = ? AND seq > ?", runID, after).Order("seq").Find(&rows).Error; err != nil {
+	if err := query.Order("seq").Find(&rows).Error; err != nil {
 		return nil, err
 	}
 	events := make([]RunEvent, len(rows))
@@ -45,21 +54,6 @@ func (s *Store) RunEvents(ctx context.Context, runID int64, after int) ([]RunEve
 		}
 	}
 	return events, nil
-}
-
-// RunSteps lists a run's events without its log.
-func (s *Store) RunSteps(ctx context.Context, runID int64) ([]RunEvent, error) {
-	var rows []struct {
-		Seq   int
-		At    time.Time
-		Event report.Event `gorm:"serializer:json"`
-	}
-	err := s.db.WithContext(ctx).Table("run_events").Where("run_id = ? AND event->>'kind' <> ?", runID, report.EventLog).Order("seq").Find(&rows).Error
-	events := make([]RunEvent, len(rows))
-	for i, row := range rows {
-		events[i] = RunEvent{row.Seq, row.At, row.Event}
-	}
-	return events, err
 }
 
 // RecordProgress numbers and stores events, and is the worker's heartbeat, also
