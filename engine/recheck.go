@@ -75,13 +75,14 @@ func (r *run) replayEarlier(ctx context.Context, earlier *report.Recheck) error 
 		r.keep(findings)
 		answers = append(answers, replays...)
 	}
-	if earlier.Result, earlier.Detail = weighReplays(r.examiner(), answers, *earlier); earlier.Result == report.RecheckCleared {
+	if earlier.Result, earlier.Detail = r.weighReplays(answers, *earlier); earlier.Result == report.RecheckCleared {
 		earlier.Status = answers[0].Status
 	}
 	return nil
 }
 
-func weighReplays(examiner crash.Examiner, answers []*probe.Answer, earlier report.Recheck) (report.RecheckResult, string) {
+func (r *run) weighReplays(answers []*probe.Answer, earlier report.Recheck) (report.RecheckResult, string) {
+	examiner := r.examiner()
 	for _, a := range answers {
 		switch {
 		case a.Environment:
@@ -91,7 +92,7 @@ func weighReplays(examiner crash.Examiner, answers []*probe.Answer, earlier repo
 		case a.Miss != "" || a.Status >= 500 || earlier.Route != "" && probe.Shape(a.Route) != probe.Shape(earlier.Route):
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed"
 		}
-		if how := verify.Hidden(examiner, earlier.Error, a); how != "" {
+		if how := verify.Hidden(examiner, r.declared, earlier.Error, a); how != "" {
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but " + how
 		}
 	}

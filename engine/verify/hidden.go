@@ -3,13 +3,14 @@ package verify
 import (
 	"reprobe/engine/crash"
 	"reprobe/engine/probe"
+	"reprobe/engine/routes"
 	"reprobe/engine/stack"
 	"reprobe/engine/witness"
 )
 
 // Hidden says how an answer under 500 only hides a crash of earlier code, if it does.
 // That code is not at hand, so the crash is known by its error's headline alone.
-func Hidden(examiner crash.Examiner, headline string, a *probe.Answer) string {
+func Hidden(examiner crash.Examiner, declared []routes.Route, headline string, a *probe.Answer) string {
 	for _, e := range a.Trace.Errors {
 		same, refused := stack.Headline(e) == headline, a.Status >= 400
 		switch {
@@ -19,7 +20,7 @@ func Hidden(examiner crash.Examiner, headline string, a *probe.Answer) string {
 				return stack.Headline(e) + " still escapes the handler"
 			}
 		case !same:
-		case refused && (!crash.IsCodeError(e) || a.Route != "GET "+a.Target):
+		case refused && (!crash.IsCodeError(e) || a.Route != "GET "+a.Target || len(routeNamed(declared, a.Route).Params) > 0):
 			// A 4xx is an honest answer to an error that the request could have caused.
 		default:
 			if narrow, found := catchOnStack(examiner, examiner.Handler(a.Route), e); !narrow && (found || crash.IsCodeError(e)) {
