@@ -153,16 +153,3 @@ func (v auditView) chart(ctx context.Context) ui.Chart {
 	}
 	return chart
 }
-
-// gravestFirst lists the rules that have one of the statuses, for the stacks that the project has.
-func gravestFirst(audit *report.Audit, statuses ...report.RuleStatus) []report.RuleResult {
-	rules := slices.DeleteFunc(audit.With(statuses...), func(rule report.RuleResult) bool {
-		return !slices.ContainsFunc(audit.Apps, func(app report.AuditApp) bool { return app.Stack == rule.Stack })
-	})
-	slices.SortStableFunc(rules, func(a, b report.RuleResult) int { return a.Priority - b.Priority })
-	return rules
-}
-
-func (v auditView) inPatch(id string) bool {
-	return v.report.Fix != nil && slices.ContainsFunc(v.report.Fix.Fixed, func(fixed report.FixedRule) bool { return fixed.ID == id })
-}

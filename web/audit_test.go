@@ -61,8 +61,8 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	assert.Contains(t, body, "&#34;max&#34;:100", "a low score does not fill the chart")
 	assert.Contains(t, viewer.Get("/").Body, "Could not tell: 50 of 100")
 
-	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail))
-	assert.Regexp(t, `Not passed .* 1 P0 rule failed: SEC-002.* Failing \(1\) there is no lock .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
+	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail, report.RuleFail))
+	assert.Regexp(t, `Not passed .* 2 P0 rules failed: SEC-002.* Failing \(2\) there is no lock P0 · SEC-002, SEC-003 .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
 
 	site.AddRun(project, store.Outcome{Report: &report.Report{}, Audit: store.AuditOutcome{Error: "there is no rule SEC-02"}})
 	assert.Contains(t, viewer.Get(page).Body, "there is no rule SEC-02")
@@ -136,7 +136,7 @@ func TestAReactProjectWithNoBackendShowsItsAudit(t *testing.T) {
 	page.Screenshot("audit-on-a-run")
 	page.Follow("#audit a")
 	assert.Contains(t, page.Text("#manual"), "https://b.test")
-	page.Click("#STR-003 summary")
+	page.Click("details:has(#STR-003) summary")
 	assert.Contains(t, page.Text("#STR-003"), "main.jsx:5 the root is not inside an error boundary")
 	page.CheckAccessibility()
 	page.Screenshot("audit")
