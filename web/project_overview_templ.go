@@ -268,7 +268,7 @@ func overviewPage(v overviewView) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Card(ui.Section{Title: "Verdicts in the last 30 days", Lead: periodScope(v.trend.Current.Sum), Actions: seeAll(v.trend.path(), "Trends")}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Card(ui.Section{Title: "Verdicts in the last 30 days", Lead: periodLead(v.trend.Current.Sum), Actions: seeAll(v.trend.path(), "Trends")}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

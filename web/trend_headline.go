@@ -11,7 +11,7 @@ import (
 const notableChange = 3
 
 // trendHeadline answers whether the period was better than the one before it.
-// More healthy runs are no improvement if less was looked at, or a project dropped out.
+// More healthy runs are no improvement if less was looked at, fewer runs could tell, or a project dropped out.
 func trendHeadline(trend store.Trend) (headline, detail string) {
 	now, before := trend.Current.Sum, trend.Previous.Sum
 	earlier := fmt.Sprintf("the %d days before", len(trend.Previous.Days))
@@ -26,14 +26,18 @@ func trendHeadline(trend store.Trend) (headline, detail string) {
 		detail += fmt.Sprintf(" %s ran before and not since.", report.Count(trend.Lapsed, "project"))
 	}
 	wider, _ := probedShare.change(now, before)
+	blinder, _ := untoldShare.change(now, before)
+	lessChecked := wider <= -notableChange || blinder >= notableChange || trend.Lapsed > 0
 	switch {
 	case now.CouldNotTell() == now.Runs():
 		return "No run could tell", detail
 	case healthier <= -notableChange:
 		return "Worse than " + earlier, detail
+	case healthier < notableChange && lessChecked:
+		return "As healthy as " + earlier + ", but less was checked", detail
 	case healthier < notableChange:
 		return "Much the same as " + earlier, detail
-	case wider <= -notableChange || trend.Lapsed > 0:
+	case lessChecked:
 		return "Healthier than " + earlier + ", but less was checked", detail
 	default:
 		return "Better than " + earlier, detail

@@ -14,6 +14,8 @@ func TestTheHeadlineClaimsNoMoreThanTheRunsShow(t *testing.T) {
 	for want, periods := range map[string][2]store.Totals{
 		"Better than":          {before, {Healthy: 9, Crashed: 1, Probed: 80, Discovered: 100}},
 		"but less was checked": {before, {Healthy: 10, Probed: 20, Discovered: 100}},
+		"Healthier than":       {before, {Healthy: 6, Errors: 4, Probed: 48, Discovered: 60}},
+		"As healthy as":        {before, {Healthy: 5, Errors: 5, Probed: 40, Discovered: 50}},
 		"Worse than":           {before, {Healthy: 1, Inconclusive: 9, Probed: 80, Discovered: 100}},
 		"Much the same":        {before, before},
 		"No run could tell":    {{Crashed: 3}, {NoRun: 2, Errors: 1}},
@@ -37,6 +39,7 @@ func TestRunsThatCouldNotTellBringIncidentsNoLower(t *testing.T) {
 	before := store.Totals{Crashed: 3, Opened: 3}
 	_, known := openedCount.change(store.Totals{NoRun: 9}, before)
 	assert.False(t, known)
+	assert.Equal(t, "2 runs, which probed 100% of the routes discovered. 1 of the runs could not tell.", periodLead(store.Totals{Healthy: 1, Errors: 1, Probed: 3, Discovered: 3}))
 	assert.Equal(t, "0", openedCount.text(store.Totals{NoRun: 9, Healthy: 1}))
 }
 

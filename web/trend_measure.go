@@ -157,3 +157,11 @@ func periodScope(t store.Totals) string {
 	}
 	return fmt.Sprintf("%s, which probed %s of the routes discovered", runs, probedShare.text(t))
 }
+
+// periodLead adds the runs that could not tell, since one that discovered nothing does not lower the share.
+func periodLead(t store.Totals) string {
+	if t.CouldNotTell() == 0 {
+		return periodScope(t) + "."
+	}
+	return fmt.Sprintf("%s. %d of the runs could not tell.", periodScope(t), t.CouldNotTell())
+}

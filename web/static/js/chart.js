@@ -36,6 +36,8 @@ function draw(element) {
   /** @type {Figure} */
   const figure = JSON.parse(element.dataset.chart ?? "");
   const { days, unit } = figure;
+  /** @param {unknown} value */
+  const unitOf = (value) => (value === 1 ? unit.replace(/s$/, "") : unit);
   const colours = [...element.querySelectorAll(".swatch")].map((swatch) => getComputedStyle(swatch).color);
   const { color, fontFamily, borderColor } = getComputedStyle(element);
   const stacked = figure.kind === "stack";
@@ -68,7 +70,7 @@ function draw(element) {
           suggestedMax: unit === "" ? 3 : undefined,
           grid: { color: borderColor },
           border: { display: false },
-          ticks: { precision: unit === "" ? 0 : undefined, maxTicksLimit: 5, callback: (value) => value.toLocaleString() + unit },
+          ticks: { precision: unit === "" ? 0 : undefined, maxTicksLimit: 5, callback: (value) => value.toLocaleString() + unitOf(value) },
         },
       },
       plugins: {
@@ -80,7 +82,7 @@ function draw(element) {
           callbacks: {
             label: ({ raw, datasetIndex, dataIndex, formattedValue }) => {
               const { names, label } = figure.series[datasetIndex];
-              return raw == null || (stacked && !raw) ? [] : `${names?.[dataIndex] ?? label}: ${formattedValue}${unit}`;
+              return raw == null || (stacked && !raw) ? [] : `${names?.[dataIndex] ?? label}: ${formattedValue}${unitOf(raw)}`;
             },
             footer: (items) => days[items[0]?.dataIndex]?.note ?? "",
           },
