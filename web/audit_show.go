@@ -76,6 +76,8 @@ func quotesCredential(audit *report.Audit) bool {
 	return audit.Fix != nil && audit.Fix.MaskedPatch != ""
 }
 
+func (v auditView) mayDownload() bool { return v.manages || !quotesCredential(v.report) }
+
 func (s *Server) auditPatch(c echo.Context) error {
 	audit, err := s.visibleAudit(c)
 	switch {

@@ -62,7 +62,7 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	assert.Contains(t, viewer.Get("/").Body, "Could not tell: 50 of 100")
 
 	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail, report.RuleFail))
-	assert.Regexp(t, `Not passed .* 2 P0 rules failed: SEC-002.* Failing \(2\) there is no lock P0 · SEC-002, SEC-003 .* Could not be checked \(1\)`, pageText(t, viewer, "%s", page))
+	assert.Regexp(t, `Not passed .* 2 P0 rules failed: SEC-002.* Failing \(2 rules\) there is no lock P0 · SEC-002, SEC-003 .* Could not be checked \(1 rule\)`, pageText(t, viewer, "%s", page))
 
 	site.AddRun(project, store.Outcome{Report: &report.Report{}, Audit: store.AuditOutcome{Error: "there is no rule SEC-02"}})
 	assert.Contains(t, viewer.Get(page).Body, "there is no rule SEC-02")

@@ -65,7 +65,8 @@ func TestAnAppThatNoLongerStartsNeedsAttention(t *testing.T) {
 	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* It did not start. No database.`, pageText(t, viewer, "/"))
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	site.AddRun(project, noStart)
-	assert.Regexp(t, `Need attention 1 .* Not verified lately 1 `, pageText(t, viewer, "/"))
+	site.AddProject("never run")
+	assert.Regexp(t, `Need attention 1 .* Not verified lately 2 .* And 1 listed as needing attention`, pageText(t, viewer, "/"))
 	assert.NotContains(t, pageText(t, viewer, "/account"), "uploads a run", "a viewer's token cannot")
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 var envKeysListed = rule{
-	title:       "Each environment key that the code reads is listed in .env.example",
+	title:       "Each environment key that the code reads is listed in .env.example or its like",
 	explanation: "Whoever deploys the app learns from that file what to set; a key that is missing there fails in production. A file such as .env.sample or .env.template may stand in for it.",
 	reads:       source,
 	check:       checkEnvKeys,
