@@ -79,30 +79,59 @@ func onlyReads(route *express.Layer) bool {
 	return !slices.Contains([]string{"post", "put", "patch", "delete"}, route.Method)
 }
 
-func (a *app) serves(s *express.Server, test func(path string) bool) bool {
-	return slices.ContainsFunc(s.Routes, func(route *express.Layer) bool {
-		return (route.Method == "get" || route.Method == "all") && slices.ContainsFunc(route.Paths, test)
-	}) || slices.ContainsFunc(s.Middleware, func(layer *express.Layer) bool {
-		return slices.ContainsFunc(layer.Paths, test) && (layer.Handlers[0].IsCall() || len(a.answersIn(layer.Handlers[0])) > 0)
+// endsInNotFound recognises the handler for unknown paths, past which no request gets.
+func (a *app) endsInNotFound(layer *express.Layer) bool {
+	handler := layer.Handlers[0]
+	if !layer.OnApp || layer.Path.Exists() || !handler.IsFunction() || len(handler.Parameters()) > 3 || layer.Call.Ancestor("if_statement").Exists() {
+		return false
+	}
+	mayPassOn := flow.Any(handler.Find("if_statement", "switch_statement", "ternary_expression", "call_expression"), func(n syntax.Node) bool {
+		return !n.IsCall() || len(n.Arguments()) == 0 && n.Callee().Declaration().Kind == syntax.BoundParameter
 	})
+	return !mayPassOn && flow.Any(handler.Find("number", "member_expression"), func(n syntax.Node) bool {
+		return n.Text() == "404" || flow.Name(n) == "NOT_FOUND"
+	})
+}
+
+// missingRoute reports that no request is answered on a path that passes the test.
+func (a *app) missingRoute(s *express.Server, test func(path string) bool, example string) []finding {
+	found := []finding{at(s.Creation, "the app has no route such as GET %s", example)}
+	end := slices.IndexFunc(s.Middleware, a.endsInNotFound)
+	for _, layer := range slices.Concat(s.Routes, s.Middleware) {
+		if !slices.ContainsFunc(layer.Paths, test) || !a.answersGet(layer) {
+			continue
+		}
+		if end < 0 || layer.Index < s.Middleware[end].Index {
+			return nil
+		}
+		found = []finding{at(layer.Call, "%s comes after the handler for unknown paths, so it never answers", layer.Paths[0])}
+	}
+	return found
+}
+
+func (a *app) answersGet(layer *express.Layer) bool {
+	if layer.Method == "" {
+		return layer.Handlers[0].IsCall() || len(a.answersIn(layer.Handlers[0])) > 0
+	}
+	return layer.Method == "get" || layer.Method == "all"
 }
 
 func checkHealth(a *app, s *express.Server) []finding {
 	byTerminus := slices.ContainsFunc(a.code.CallsInto("@godaddy/terminus"), func(call syntax.Node) bool {
 		return a.code.Option(call.Argument(1), "healthChecks").Exists()
 	})
-	if byTerminus || a.serves(s, isHealthPath) || len(s.Having(a.madeBy("express-actuator"))) > 0 || len(a.code.CallsInto("lightship")) > 0 {
+	if byTerminus || len(s.Having(a.madeBy("express-actuator"))) > 0 || len(a.code.CallsInto("lightship")) > 0 {
 		return nil
 	}
-	return []finding{at(s.Creation, "the app has no route such as GET /health")}
+	return a.missingRoute(s, isHealthPath, "/health")
 }
 
 func checkMetrics(a *app, s *express.Server) []finding {
 	exporters := a.madeBy("express-prom-bundle", "express-prometheus-middleware", "prometheus-api-metrics", "swagger-stats", "express-actuator")
-	if a.serves(s, isMetricsPath) || len(s.Having(exporters)) > 0 || len(a.code.CallsInto("@opentelemetry/exporter-prometheus")) > 0 {
+	if len(s.Having(exporters)) > 0 || len(a.code.CallsInto("@opentelemetry/exporter-prometheus")) > 0 {
 		return nil
 	}
-	return []finding{at(s.Creation, "the app has no route such as GET /metrics")}
+	return a.missingRoute(s, isMetricsPath, "/metrics")
 }
 
 // metricsCode has a registry of its own, so that making the app twice, as tests do, registers nothing twice.

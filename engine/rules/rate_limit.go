@@ -23,11 +23,17 @@ var asksForLogin = regexp.MustCompile(`(?i)^(auth|authenticate|authorize|protect
 func (a *app) limitsRate() func(syntax.Node) bool {
 	byPackage := a.madeBy("express-rate-limit", "express-limiter", "express-brute", "express-rate-limiter", "rate-limiter-flexible")
 	return remembered(func(handler syntax.Node) bool {
-		return byPackage(handler) || handler.IsFunction() && len(handler.Parameters()) < 4 &&
+		return byPackage(handler) && !slices.ContainsFunc(a.callsBehind(handler), a.limitsNothing) || handler.IsFunction() && len(handler.Parameters()) < 4 &&
 			flow.Any(a.code.Reach(handler, "number", "member_expression"), func(n syntax.Node) bool {
 				return n.Text() == "429" || flow.Name(n) == "TOO_MANY_REQUESTS"
 			})
 	})
+}
+
+// limitsNothing recognises a limiter whose settings let every request through.
+func (a *app) limitsNothing(call syntax.Node) bool {
+	setting := func(name string) syntax.Node { return a.code.Value(a.code.Option(call.Argument(0), name)) }
+	return setting("skip").Field("body").Is("true") || setting("max").Text() == "Infinity" || setting("limit").Text() == "Infinity"
 }
 
 func checkRateLimit(a *app, s *express.Server) []finding {
