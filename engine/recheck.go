@@ -92,7 +92,8 @@ func (r *run) weighReplays(answers []*probe.Answer, earlier report.Recheck) (rep
 		case a.Miss != "" || a.Status >= 500 || earlier.Route != "" && probe.Shape(a.Route) != probe.Shape(earlier.Route):
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed"
 		}
-		if how := verify.Hidden(examiner, r.declared, earlier.Error, a); how != "" {
+		// The survey's own request knows where its id came from.
+		if how := verify.Hidden(examiner, r.declared, earlier.Error, answers[0].Request, a); how != "" {
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but " + how
 		}
 	}

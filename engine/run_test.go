@@ -102,6 +102,8 @@ app.get('/things/:id', (req, res) => res.json({}));
 app.get('/quieted', (req, res) => res.json(app.stock.size), (err, req, res, next) => res.json([]));
 app.get('/wrapped', (req, res) => { try { res.json(app.stock.size); } catch { res.json([]); } });
 app.get('/refused', (req, res) => { try { res.json(req.query.stock.size); } catch { res.sendStatus(400); } });
+app.get('/rooms', (req, res) => res.json([{ id: 1 }]));
+app.get('/rooms/:id', (req, res) => { try { res.json(app.stock.size); } catch { res.sendStatus(404); } });
 app.get('/guarded', (req, res) => {
   let size = 0;
   try { size = app.stock.size; } catch {}
@@ -124,13 +126,14 @@ app.listen(process.env.PORT);
 		{Request: "/wrapped", Error: noStock},
 		{Request: "/guarded", Error: noStock},
 		{Request: "/refused", Error: noStock},
+		{Request: "/rooms/1", Error: noStock},
 	}
 	r := run(t, dir, engine.Options{NoFix: true, Recheck: earlier}).Report
 	var results []string
 	for _, recheck := range r.Rechecks {
 		results = append(results, string(recheck.Result))
 	}
-	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared not-checked not-checked cleared cleared", strings.Join(results, " "))
+	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared not-checked not-checked cleared cleared not-checked", strings.Join(results, " "))
 	assert.Contains(t, r.Rechecks[9].Detail, "still escapes")
 	assert.Contains(t, r.Rechecks[10].Detail, "still thrown")
 	assert.Equal(t, 200, r.Rechecks[0].Status)

@@ -167,9 +167,12 @@ type lookup struct {
 	active bool
 }
 
+// HasListedID says that its path holds an id which the app itself listed, so that the record exists.
+func (r Request) HasListedID() bool { return r.lookup != nil && r.lookup.ownList }
+
 // IsListed says that the request is for an item of one of the app's own lists.
 func (r Request) IsListed() bool {
-	return r.lookup != nil && r.lookup.ownList && strings.HasSuffix(strings.TrimRight(r.Target, "/"), "/"+url.PathEscape(r.lookup.id.value))
+	return r.HasListedID() && strings.HasSuffix(strings.TrimRight(r.Target, "/"), "/"+url.PathEscape(r.lookup.id.value))
 }
 
 // FollowID has a request find its id in the list again on each boot, for an app

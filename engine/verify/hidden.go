@@ -10,7 +10,8 @@ import (
 
 // Hidden says how an answer under 500 only hides a crash of earlier code, if it does.
 // That code is not at hand, so the crash is known by its error's headline alone.
-func Hidden(examiner crash.Examiner, declared []routes.Route, headline string, a *probe.Answer) string {
+func Hidden(examiner crash.Examiner, declared []routes.Route, headline string, asked probe.Request, a *probe.Answer) string {
+	hasInput := a.Route != "GET "+a.Target || len(routeNamed(declared, a.Route).Params) > 0
 	for _, e := range a.Trace.Errors {
 		same, refused := stack.Headline(e) == headline, a.Status >= 400
 		switch {
@@ -20,7 +21,7 @@ func Hidden(examiner crash.Examiner, declared []routes.Route, headline string, a
 				return stack.Headline(e) + " still escapes the handler"
 			}
 		case !same:
-		case refused && (!crash.IsCodeError(e) || a.Route != "GET "+a.Target || len(routeNamed(declared, a.Route).Params) > 0):
+		case refused && (!crash.IsCodeError(e) || hasInput && !deniesRecord(asked, a)):
 			// A 4xx is an honest answer to an error that the request could have caused.
 		default:
 			if narrow, found := catchOnStack(examiner, examiner.Handler(a.Route), e); !narrow && (found || crash.IsCodeError(e)) {

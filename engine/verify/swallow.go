@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 			continue
 		}
 		// A 4xx is an honest answer to an error that the request could have caused.
-		if a.Status >= 400 && (!crash.IsCodeError(e) || readsRequest(t.Declared, f)) {
+		if a.Status >= 400 && (!crash.IsCodeError(e) || readsRequest(t.Declared, f) && !deniesRecord(f.Request, a)) {
 			continue
 		}
 		if !t.caughtNarrowly(f, e) {
@@ -33,6 +34,11 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 		}
 	}
 	return ""
+}
+
+// deniesRecord spots a 404 for a record that exists, which the request cannot be blamed for.
+func deniesRecord(asked probe.Request, a *probe.Answer) bool {
+	return a.Status == http.StatusNotFound && asked.HasListedID()
 }
 
 // isSameFailure also takes a new mistake in the code for the old one: hiding it is no better.
