@@ -53,7 +53,8 @@ func findings(r *report.Report) []finding {
 	}
 	for _, check := range r.Answers.Checks {
 		if check.State == report.CheckBroken {
-			at(incidentKey{KindAnswer, CheckFingerprint(check)}).check = &check
+			f := at(incidentKey{KindAnswer, CheckFingerprint(check)})
+			f.check = cmp.Or(f.check, &check)
 		}
 	}
 	return found

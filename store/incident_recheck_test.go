@@ -104,7 +104,7 @@ func TestARouteThatBreaksItsOpenAPIDocumentIsOneIncident(t *testing.T) {
 		s.end(store.Outcome{Report: withRoute(r, "/notes/:id", probes...)})
 	}
 	run(report.CheckBroken, 200, "/notes/a1", "/notes/b2")
-	run(report.CheckBroken, 200, "/notes/c3")
+	run(report.CheckBroken, 200, "/notes/c3", "/notes/e5")
 	require.Len(t, s.incidents(), 1)
 	run(report.CheckHeld, 200, "/notes/d4")
 	assert.Contains(t, s.first().Unchecked, "no answer to /notes/c3")

@@ -428,7 +428,7 @@ func incidentBulkBar(v incidentListView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "\"> <input type=\"hidden\" name=\"days\" value=\"7\"> <strong>With the ticked incidents</strong>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "\"> <input type=\"hidden\" name=\"days\" value=\"7\"> <strong>With the ticked incidents</strong> <button type=\"button\" class=\"button quiet small\" id=\"select-all\">Select all on this page</button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

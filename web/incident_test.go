@@ -16,6 +16,7 @@ import (
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"
+	"reprobe/web/browsertest"
 	"reprobe/web/webtest"
 )
 
@@ -195,4 +196,16 @@ func TestARunThatNeverServedIsNotComparedAsEqual(t *testing.T) {
 	text := pageText(t, site.As(store.Viewer), "/runs/2/compare?with=1")
 	assert.Contains(t, text, "the app never served")
 	assert.NotContains(t, text, "No difference")
+}
+
+func TestAPageOfIncidentsIsSelectedAtOnce(t *testing.T) {
+	site, _, client := siteWithIncidents(t, 3)
+	page := browsertest.Open(t)
+	page.SetCookies(site.URL, client.Cookies())
+	page.Go(site.URL + "/projects/1/incidents")
+	page.Click("input[name=id]")
+	page.Click("#select-all")
+	page.WaitText("3 selected")
+	page.Follow(`#bulk [value=mute]`)
+	page.WaitText("3 incidents changed")
 }

@@ -7,5 +7,12 @@ function update() {
   bar?.toggleAttribute("hidden", ticked === 0);
 }
 
+document.getElementById("select-all")?.addEventListener("click", () => {
+  for (const box of document.querySelectorAll("input[name=id]")) {
+    if (box instanceof HTMLInputElement) box.checked = true;
+  }
+  update();
+});
+
 document.addEventListener("change", update);
 update();
