@@ -7,6 +7,7 @@ import (
 
 	"reprobe/engine/expect/formula"
 	"reprobe/engine/expect/value"
+	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
 )
@@ -29,6 +30,8 @@ type check struct {
 	name       string
 	path       value.Path
 	conditions []condition
+	// note is the owner's own word on why, which a broken check repeats.
+	note string
 }
 
 // outcome is what came of a check. Its text lacks only the request.
@@ -86,7 +89,7 @@ func (p *parser) headerChecks(n *node) []*check {
 }
 
 func (p *parser) checkFields(c *check) textfile.Fields {
-	fields := textfile.Fields{"note": func(n *node) { p.Text(n) }}
+	fields := textfile.Fields{"note": func(n *node) { c.note = prose.Line(p.Text(n), 120) }}
 	if c.subject == ofJSON {
 		fields["path"] = func(n *node) { c.name = strings.TrimSpace(p.Text(n)) }
 	}
@@ -209,7 +212,11 @@ func (c *check) apply(found []value.Found, sought string, scope formula.Scope) o
 			}
 		}
 	}
-	return worst(outcomes)
+	result := worst(outcomes)
+	if result.state == report.CheckBroken && c.note != "" {
+		result.text += " (" + c.note + ")"
+	}
+	return result
 }
 
 const cutShort = "the answer is longer than Reprobe reads"

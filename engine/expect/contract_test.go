@@ -64,6 +64,8 @@ func TestSchemasOfEachVersion(t *testing.T) {
 		{"3.0.3", `{"type": "string", "format": "uri"}`, `"/photos/a b.png"`, "held"},
 		{"3.0.3", `{"maximum": "1250.5", "minimum": "0"}`, `1251`, "broken /pet: OpenAPI: expected at most 1250.5, got 1251"},
 		{"3.0.3", `{"maximum": "n/a"}`, `1`, "unchecked"},
+		{"3.0.3", `{"items": {"required": ["a"], "properties": {"id": {` + n + `}}}}`, `[{"a": 1, "id": "1"}, {"a": 1, "id": "2"}, {"a": 1, "id": "3"}, {"id": "4"}]`,
+			`OpenAPI: [0].id: expected integer, got "1" (and 3 more like it); [3]: missing property 'a'`},
 		{"3.0.3", `{"type": "int"}`, `1`, "unchecked"},
 	} {
 		doc := document(t, map[string]string{"openapi.json": petDocument(c.version, c.schema)})

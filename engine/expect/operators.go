@@ -272,10 +272,14 @@ func bound(phrase string, allowed ...int) func(*parser, *check, *node) condition
 		if !ok {
 			p.Failf(n, "%.40s is too large a number", n.Text)
 		}
-		return simple(phrase+n.Text, func(got any) bool {
-			number, isNumber := value.Number(got)
-			return isNumber && slices.Contains(allowed, number.Cmp(limit))
-		})
+		wants := phrase + n.Text
+		return condition{wants: wants, test: func(f value.Found, _ formula.Scope) outcome {
+			if value.Type(f.Value) == "string" {
+				return verdict(false, wants, "the text "+value.Show(f.Value))
+			}
+			number, isNumber := value.Number(f.Value)
+			return verdict(isNumber && slices.Contains(allowed, number.Cmp(limit)), wants, value.Show(f.Value))
+		}}
 	}
 }
 

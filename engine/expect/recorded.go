@@ -53,8 +53,12 @@ func (d drafter) record(a Answer) Recorded {
 		r.Header.Set(name, printable(text))
 	}
 	if document := a.document(); document != nil {
+		unmasked := document.JSON()
 		d.maskJSON(document, false)
-		r.Body = document.JSON()
+		// Checks of the text are tried on this, so it keeps its layout where it can.
+		if r.Body = document.JSON(); r.Body == unmasked {
+			r.Body = strings.TrimPrefix(string(a.Body), "\ufeff")
+		}
 	} else {
 		r.Body = secretField.ReplaceAllStringFunc(d.mask(string(a.Body)), maskField)
 	}

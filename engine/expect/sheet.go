@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -228,11 +229,23 @@ func (d *Declaration) try(a *reading) outcome {
 	switch {
 	case strings.HasSuffix(result.text, cutShort):
 		return unchecked("only the beginning of this answer was recorded; the next run will tell")
-	case strings.Contains(result.text, Masked) && !needsNoValue:
+	case strings.Contains(result.text, Masked) && !needsNoValue, c.missesMasked(a, result):
 		return unchecked("the value is masked in the recorded answer; the next run will tell")
 	default:
 		return result
 	}
+}
+
+// missesMasked says that the outcome may hang on a secret that its message does not
+// show, or on the layout of a JSON answer, which masking changes.
+func (c *check) missesMasked(a *reading, result outcome) bool {
+	document, notJSON := a.json()
+	if c.subject == ofBody {
+		found := result.state == report.CheckHeld && len(c.conditions) == 1 && c.has("contains")
+		return bytes.Contains(a.Body, []byte(Masked)) && (notJSON == nil || !found)
+	}
+	return c.subject == ofJSON && c.has("notContains") && result.state == report.CheckHeld &&
+		slices.ContainsFunc(c.path.Select(document, ""), func(f value.Found) bool { return strings.Contains(value.JSON(f.Value), Masked) })
 }
 
 // Applies says whether a Row of that subject can have that operator.

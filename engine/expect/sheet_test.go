@@ -1,10 +1,13 @@
 package expect
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"reprobe/engine/report"
 )
 
 func TestASheetReadsBackAsTheSameChecks(t *testing.T) {
@@ -12,6 +15,25 @@ func TestASheetReadsBackAsTheSameChecks(t *testing.T) {
 	again, err := original.Sheet().Declaration(Recorded{})
 	require.NoError(t, err)
 	assert.Equal(t, original.Fingerprint(), again.Fingerprint(), again.JSON())
+}
+
+func TestATrialSaysWhatARunWouldOrThatItCannotTell(t *testing.T) {
+	long := strings.Repeat("word ", 40)
+	for _, c := range []struct {
+		body string
+		row  Row
+		want report.CheckState
+	}{
+		{`{"paid":true}`, Row{"body", "", "contains", `paid":true`}, report.CheckHeld},
+		{`{"paid":true}`, Row{"body", "", "contains", `paid": true`}, report.CheckBroken},
+		{`{"paid":true,"text":"` + long + `","token":"t"}`, Row{"body", "", "contains", `paid": true`}, report.CheckUnchecked},
+		{`{"text":"` + long + `s3cret"}`, Row{"json", "text", "notContains", "s3cret"}, report.CheckUnchecked},
+		{long + "s3cret", Row{"body", "", "notContains", "s3cret"}, report.CheckUnchecked},
+		{long + "s3cret", Row{"body", "", "contains", "word"}, report.CheckHeld},
+	} {
+		a := answer("/a", 200, c.body)
+		assert.Equal(t, c.want, Sheet{`{"route": "/a"}`, []Row{c.row}}.Try(draftOf(t, a, a, "s3cret").Answer)[0].State, c)
+	}
 }
 
 func TestWhatAnOwnerTypes(t *testing.T) {

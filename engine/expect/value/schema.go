@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,17 +85,39 @@ func describe(err error, root any) string {
 	if !errors.As(err, &failure) {
 		return err.Error()
 	}
-	var faults []string
-	for _, leaf := range leaves(failure) {
-		faults = append(faults, describeLeaf(leaf, root))
-	}
 	// The validator walks maps, so its order differs from run to run.
-	slices.Sort(faults)
+	all := slices.SortedFunc(slices.Values(leaves(failure)), byPlace)
+	// A fault that each item of a list has is told once, so that it hides no other.
+	var rules, faults []string
+	places := map[string]map[string]bool{}
+	for _, leaf := range all {
+		rule := fmt.Sprint(leaf.SchemaURL, leaf.ErrorKind.KeywordPath())
+		if missing, ok := leaf.ErrorKind.(*kind.Required); ok {
+			rule += fmt.Sprint(missing.Missing)
+		}
+		if places[rule] == nil {
+			rules, faults, places[rule] = append(rules, rule), append(faults, describeLeaf(leaf, root)), map[string]bool{}
+		}
+		places[rule][fmt.Sprint(leaf.InstanceLocation)] = true
+	}
+	for i, rule := range rules {
+		if more := len(places[rule]) - 1; more > 0 {
+			faults[i] += fmt.Sprintf(" (and %d more like it)", more)
+		}
+	}
 	const shown = 3
 	if faults = slices.Compact(faults); len(faults) > shown {
 		faults = append(faults[:shown:shown], fmt.Sprintf("and %d more", len(faults)-shown))
 	}
 	return strings.Join(faults, "; ")
+}
+
+// byPlace takes shorter steps first, so that [9] comes before [10].
+func byPlace(a, b *jsonschema.ValidationError) int {
+	order := slices.CompareFunc(a.InstanceLocation, b.InstanceLocation, func(a, b string) int {
+		return cmp.Or(len(a)-len(b), strings.Compare(a, b))
+	})
+	return cmp.Or(order, strings.Compare(a.SchemaURL, b.SchemaURL), slices.Compare(a.ErrorKind.KeywordPath(), b.ErrorKind.KeywordPath()))
 }
 
 func leaves(failure *jsonschema.ValidationError) []*jsonschema.ValidationError {
