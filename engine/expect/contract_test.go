@@ -85,7 +85,7 @@ paths:
   /orders/{id}:
     parameters: [{ $ref: "parts/common.yaml#/id" }]
     get:
-      parameters: [{ name: view, in: query, required: true, schema: { type: string, enum: [full, brief] } }]
+      parameters: [{ name: view, in: query, required: true, schema: { type: string, enum: [full, brief] } }, { name: limit, in: query, schema: { minimum: 1 } }]
       responses:
         2XX: { $ref: "parts/common.yaml#/order" }
     delete: {}
@@ -95,7 +95,7 @@ paths:
     get: { responses: { 200: { content: { text/csv: { schema: { type: array } } } } } }
 `,
 	"docs/parts/common.yaml": `
-id: { name: id, in: Path, required: true, schema: { type: integer }, examples: { first: { value: 7.0 } } }
+id: { name: id, in: Path, required: true, schema: { type: integer, minimum: 1 }, examples: { first: { value: 7.0 } } }
 order: { content: { application/json: { schema: { $ref: "#/shape" } } } }
 shape: { required: [total] }
 `}
@@ -106,6 +106,7 @@ func TestOperationsAndBasePaths(t *testing.T) {
 	assert.Equal(t, "GET /v2/orders/{id} docs/openapi.yaml:9", routes[0].Method+" "+routes[0].Path+" "+routes[0].DeclaredAt)
 	assert.Equal(t, []openapi.Param{
 		{Name: "view", In: "query", Type: "string", Required: true, Examples: []string{"full", "brief"}},
+		{Name: "limit", In: "query", Examples: []string{"1"}},
 		{Name: "id", In: "path", Type: "integer", Required: true, Examples: []string{"7"}},
 	}, routes[0].Params)
 	assert.Equal(t, "/orders/{id}", document(t, shop, "/orders/:number").Routes()[0].Path, "the app itself has no /v2")

@@ -132,8 +132,13 @@ func (s *spec) examples(param, schema *node) []string {
 		}
 	}
 	candidates = append(candidates, schema.Get("example"), schema.Get("default"), schema.Get("const"))
+	candidates = append(candidates, itemsOf(schema.Get("enum"))...)
+	// The least allowed value is a valid one in a query. In a path it would be a guess at an id.
+	if strings.EqualFold(textOf(param.Get("in")), "query") && !isTrue(schema.Get("exclusiveMinimum")) {
+		candidates = append(candidates, schema.Get("minimum"))
+	}
 	var texts []string
-	for _, candidate := range append(candidates, itemsOf(schema.Get("enum"))...) {
+	for _, candidate := range candidates {
 		text := textOf(candidate)
 		if number, ok := value.ParseNumber(text); ok && typeOf(schema) == "integer" && strings.Contains(text, ".") {
 			text = value.Digits(number)
