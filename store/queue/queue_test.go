@@ -147,7 +147,7 @@ func TestShutdownHandsTheRunOn(t *testing.T) {
 	events, err := db.RunEvents(t.Context(), id, 0)
 	require.NoError(t, err)
 	require.Len(t, events, 5003, "a restart, the lines that fit, a notice and a phase")
-	assert.Less(t, len(events[1].Text), 2100)
+	assert.Equal(t, strings.Repeat("é", 2000)+"…", events[1].Text)
 	assert.Contains(t, events[5001].Text, "Only the first 5000 lines")
 	assert.Equal(t, report.PhaseProbe, events[5002].Phase)
 }
