@@ -80,7 +80,10 @@ type drafter struct {
 // route drafts the most telling request that was answered alike on both boots.
 func (d drafter) route(first, second []Answer) (Draft, bool) {
 	all := slices.Concat(first, second)
-	candidates := slices.Clone(first)
+	var candidates []Answer
+	if !idsChange(first, second) {
+		candidates = slices.Clone(first)
+	}
 	slices.SortStableFunc(candidates, func(a, b Answer) int {
 		_, queryA := a.Request.split()
 		_, queryB := b.Request.split()
@@ -104,6 +107,14 @@ func (d drafter) route(first, second []Answer) (Draft, bool) {
 		return d.draft([]*node{textNode("route", first[0].routePath())}, first, false), true
 	}
 	return Draft{}, false
+}
+
+// idsChange says that an id of the first boot was gone on the second. One that was still there, was so by chance.
+func idsChange(first, second []Answer) bool {
+	return len(value.ParseTemplate(first[0].routePath()).Names) > 0 && slices.ContainsFunc(second, func(later Answer) bool {
+		return later.Status == http.StatusNotFound &&
+			slices.ContainsFunc(first, func(a Answer) bool { return a.succeeded() && a.Request.Key() == later.Request.Key() })
+	})
 }
 
 func draftable(samples []Answer) bool {

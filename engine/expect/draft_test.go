@@ -100,6 +100,7 @@ func TestWhichRequestsAreDrafted(t *testing.T) {
 	both := []Answer{
 		answer("/tax", 200, `0`), answer("/tax?amount=100", 200, `8`), answer("/down", 500, `{}`), answer("/declared?x=1", 200, `{}`), answer("/declared", 200, `{}`),
 		answer("/locked", 401, `{}`).unreached("login"), answer("/books/007", 200, "ok\n").from("/books/:id").as("text/plain"),
+		answer("/carts/b2", 200, `{"n": 1}`).from("/carts/:id"),
 		answer("/", 200, "<title>Shop</title>"+time.Now().String()).as("text/html"),
 	}
 	first := append([]Answer{answer("/flaky", 200, `{}`), answer("/carts/a1", 200, `{"n": 1}`).from("/carts/:id")}, both...)
