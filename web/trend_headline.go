@@ -18,7 +18,11 @@ func trendHeadline(trend store.Trend) (headline, detail string) {
 	detail = fmt.Sprintf("%s of %s were healthy", healthyShare.text(now), report.Count(int(now.Runs()), "run"))
 	healthier, comparable := healthyShare.change(now, before)
 	if !comparable {
-		return "Nothing to compare with yet", fmt.Sprintf("%s, and %s could not tell. Nothing was run in %s.", detail, untoldShare.text(now), earlier)
+		detail += fmt.Sprintf(", and %s could not tell.", untoldShare.text(now))
+		if now.Discovered > 0 {
+			detail += fmt.Sprintf(" The runs probed %s of the routes discovered.", probedShare.text(now))
+		}
+		return "Nothing to compare with yet", detail + " Nothing was run in " + earlier + "."
 	}
 	detail += fmt.Sprintf(", against %s of %d before. %s could not tell, against %s. The runs probed %s of the routes discovered, against %s.",
 		healthyShare.text(before), before.Runs(), untoldShare.text(now), untoldShare.text(before), probedShare.text(now), probedShare.text(before))

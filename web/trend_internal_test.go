@@ -21,8 +21,9 @@ func TestTheHeadlineClaimsNoMoreThanTheRunsShow(t *testing.T) {
 		"No run could tell":    {{Crashed: 3}, {NoRun: 2, Errors: 1}},
 		"Nothing to compare":   {{}, before},
 	} {
-		headline, _ := trendHeadline(store.Trend{Previous: store.Period{Sum: periods[0]}, Current: store.Period{Sum: periods[1]}})
+		headline, detail := trendHeadline(store.Trend{Previous: store.Period{Sum: periods[0]}, Current: store.Period{Sum: periods[1]}})
 		assert.Contains(t, headline, want)
+		assert.Contains(t, detail, "of the routes discovered", want)
 	}
 	headline, detail := trendHeadline(store.Trend{Previous: store.Period{Sum: before}, Current: store.Period{Sum: store.Totals{Healthy: 5, Probed: 8, Discovered: 10}}, Lapsed: 1})
 	assert.Contains(t, headline, "but less was checked", "the project that crashed is just no longer run")
