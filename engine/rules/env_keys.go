@@ -14,8 +14,8 @@ import (
 )
 
 var envKeysListed = rule{
-	title:       "Each environment key that the code reads is listed in .env.example or its like",
-	explanation: "Whoever deploys the app learns from that file what to set; a key that is missing there fails in production. A file such as .env.sample or .env.template may stand in for it.",
+	title:       "Each environment key that the code reads is listed in .env.example",
+	explanation: "Whoever deploys the app learns from that file what to set; a key that is missing there fails in production.",
 	reads:       source,
 	check:       checkEnvKeys,
 	fix: func(d *draft, found []finding) error {
@@ -37,6 +37,9 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 	lack := name + " does not list it"
 	if !a.files.Has(name) {
 		lack = "there is no " + name + " to list it"
+		if other, found := a.files.Nearest(a.dir, exampleLookAlikes...); found {
+			lack += " (" + other + " counts once it has that name)"
+		}
 	}
 	for _, read := range a.code.EnvReads() {
 		ours := a.stack == Express || strings.HasPrefix(read.Key, "VITE_")
@@ -48,15 +51,15 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 	return result
 }
 
-// exampleNames are the usual names of the file that lists an app's keys. In a folder, the first that exists counts.
-var exampleNames = []string{".env.example", ".env.sample", ".env.template", ".env.dist", "example.env", "sample.env", "env.example", "env.sample"}
+// exampleLookAlikes are other names that people give the file. The rule asks for one name, so they only earn a hint.
+var exampleLookAlikes = []string{".env.sample", ".env.template", ".env.dist", "example.env", "sample.env", "env.example", "env.sample"}
 
 // exampleKeys gives the keys that the app's .env.example and those above it set.
 // It names the one that new keys belong in, which need not exist and is never another app's.
 func (a *app) exampleKeys() (name string, listed map[string]bool, err error) {
 	listed = map[string]bool{}
 	for dir := a.dir; ; dir = path.Dir(dir) {
-		if example, found := a.files.Nearest(dir, exampleNames...); found && path.Dir(example) == dir {
+		if example := path.Join(dir, ".env.example"); a.files.Has(example) {
 			if dir == a.dir || !slices.ContainsFunc(a.apps, func(other *app) bool { return other.dir == dir }) {
 				name = cmp.Or(name, example)
 			}
