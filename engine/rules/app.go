@@ -29,6 +29,7 @@ type app struct {
 	unparsed    func() error
 	servers     func() []*express.Server
 	connections func() []connection
+	usesORM     func() bool
 	handlers    func() []syntax.Node
 }
 
@@ -38,6 +39,7 @@ func (p *Project) newApp(stack string, pkg *nodePackage, own []*syntax.File) *ap
 	a.unparsed = sync.OnceValue(a.findUnparsed)
 	a.servers = sync.OnceValue(func() []*express.Server { return express.Servers(a.code, a.entries()) })
 	a.connections = sync.OnceValue(a.findConnections)
+	a.usesORM = sync.OnceValue(a.importsORM)
 	a.handlers = sync.OnceValue(a.findHandlers)
 	return a
 }

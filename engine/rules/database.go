@@ -126,8 +126,14 @@ func (a *app) isModel(n syntax.Node) bool {
 	if strings.HasPrefix(n.Dotted(), "prisma.") {
 		return true
 	}
-	usesORM := slices.ContainsFunc(a.connections(), func(c connection) bool { return strings.HasPrefix(c.pkg, "sequelize") || c.pkg == "mongoose" })
-	return usesORM && modelModule.MatchString(moduleBehind(n)) && !a.code.Value(n).Is("array")
+	return a.usesORM() && modelModule.MatchString(moduleBehind(n)) && !a.code.Value(n).Is("array")
+}
+
+// importsORM goes by imports, since an ORM that opens a file has no connection to find.
+func (a *app) importsORM() bool {
+	return slices.ContainsFunc(a.code.Own, func(file *syntax.File) bool {
+		return a.code.Imports(file, "sequelize", "sequelize-typescript", "mongoose")
+	})
 }
 
 var modelModule = regexp.MustCompile(`(?i)[/.]model|/(db|database|sequelize)(/index)?(\.[jt]s)?$`)
