@@ -13,3 +13,7 @@ FROM (SELECT incident_id, count(*) AS runs FROM incident_occurrences GROUP BY 1)
 
 INSERT INTO incident_events (incident_id, kind, at, run_id, previous_run_id)
 SELECT id, event, first_seen, project_id + 399, project_id + 199 FROM incidents, unnest(ARRAY['opened', 'not-rechecked', 'resolved', 'regressed']) AS event;
+
+-- A run of a supported project has an audit, which the home and project pages read.
+INSERT INTO audits (run_id, project_id, main, score, waived, failing, unchecked, passed, finished, reason, created_at)
+SELECT id, project_id, main, 40 + id % 50, 0, 9, 0, false, true, '2 P0 rules failed: SEC-002, ENV-001.', started_at FROM runs;
