@@ -1,9 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // VerifiedLately is how long a run speaks for its project.
@@ -42,11 +46,12 @@ var standingsQuery = fmt.Sprintf(`
 		FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')
 	) AS active WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
 
+// recentRunsQuery promises no order, so that its rows are read while Postgres still looks for more.
 var recentRunsQuery = fmt.Sprintf(`
 	SELECT r.* FROM projects AS p, LATERAL (
 		SELECT id, project_id, state, verdict, cause, discovered, probed, status_only, mobile, %s AS began
 		FROM runs WHERE %s AND %s ORDER BY %s LIMIT @runs
-	) AS r WHERE @project IN (0::bigint, p.id) ORDER BY r.began DESC, r.id DESC`, runBegan, ofProject, endedOnMain, newestBegins)
+	) AS r WHERE @project IN (0::bigint, p.id)`, runBegan, ofProject, endedOnMain, newestBegins)
 
 // Standing gives one project's standing, with only its latest run, or ErrNotFound.
 func (s *Store) Standing(ctx context.Context, projectID int64) (*Standing, error) {
@@ -66,18 +71,33 @@ func (s *Store) Standings(ctx context.Context, runs int) ([]*Standing, error) {
 }
 
 func (s *Store) standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
-	db, args := s.db.WithContext(ctx), map[string]any{"project": projectID, "runs": runs}
-	if err := db.Raw(standingsQuery, args).Scan(&standings).Error; err != nil {
+	var queries errgroup.Group
+	queries.Go(func() error {
+		return s.db.WithContext(ctx).Raw(standingsQuery, map[string]any{"project": projectID}).Scan(&standings).Error
+	})
+	recent, err := s.recentRuns(ctx, projectID, runs)
+	if err := cmp.Or(queries.Wait(), err); err != nil {
 		return nil, err
 	}
-	byProject := make(map[int64][]Run, len(standings))
+	for _, standing := range standings {
+		standing.Recent = recent[standing.ID]
+	}
+	return standings, nil
+}
+
+// recentRuns gives each project's latest runs, newest first.
+func (s *Store) recentRuns(ctx context.Context, projectID int64, runs int) (map[int64][]Run, error) {
+	byProject := map[int64][]Run{}
 	var r Run
 	into := []any{&r.ID, &r.ProjectID, &r.State, &r.Verdict, &r.Cause, &r.Discovered, &r.Probed, &r.StatusOnly, &r.Mobile, &r.StartedAt}
-	err = eachRow(db.Raw(recentRunsQuery, args), into, func() { byProject[r.ProjectID] = append(byProject[r.ProjectID], r) })
-	for _, standing := range standings {
-		standing.Recent = byProject[standing.ID]
+	err := eachRow(s.db.WithContext(ctx).Raw(recentRunsQuery, map[string]any{"project": projectID, "runs": runs}), into, func() {
+		known := byProject[r.ProjectID]
+		byProject[r.ProjectID] = append(slices.Grow(known, runs-len(known)), r)
+	})
+	for _, recent := range byProject {
+		slices.SortFunc(recent, func(a, b Run) int { return cmp.Or(b.StartedAt.Compare(*a.StartedAt), cmp.Compare(b.ID, a.ID)) })
 	}
-	return standings, err
+	return byProject, err
 }
 
 // ProjectNames gives the name of every project by its id.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/errgroup"
 
 	"reprobe/engine/report"
 	"reprobe/store"
@@ -26,15 +27,16 @@ type homeView struct {
 }
 
 func (s *Server) home(c echo.Context) error {
-	standings, err := s.store.Standings(contextOf(c), recentRunsShown)
-	if err != nil {
+	ctx, view := contextOf(c), homeView{now: s.store.Now(), admin: userOf(c).Role == store.Admin}
+	var queries errgroup.Group
+	queries.Go(func() (err error) {
+		view.audits, err = s.store.LatestAudits(ctx)
+		return err
+	})
+	standings, err := s.store.Standings(ctx, recentRunsShown)
+	if err := cmp.Or(queries.Wait(), err); err != nil {
 		return err
 	}
-	audits, err := s.store.LatestAudits(contextOf(c))
-	if err != nil {
-		return err
-	}
-	view := homeView{audits: audits, now: s.store.Now(), admin: userOf(c).Role == store.Admin}
 	for _, standing := range standings {
 		switch {
 		case urgency(standing) > 0:
