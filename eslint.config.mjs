@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["web/static/vendor/", "**/testdata/", "examples/"] },
+  { ignores: [".tools/", "dist/", "web/static/vendor/", "**/testdata/", "examples/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   { files: ["web/**/*.js"], languageOptions: { globals: globals.browser } },
