@@ -41,10 +41,7 @@ func (c *Client) fire(ctx context.Context, r Request, watch bool) *Answer {
 
 func (c *Client) headers(own http.Header) http.Header {
 	header := http.Header{"Accept": {"*/*"}, "User-Agent": {"reprobe"}}
-	for name, value := range c.config.Headers {
-		header.Set(name, value)
-	}
-	c.session.sign(header)
+	c.addCredentials(header)
 	for name, values := range maps.All(own) {
 		header[http.CanonicalHeaderKey(name)] = values
 	}

@@ -56,11 +56,15 @@ func (s *session) keepCookies(a *Answer) {
 // Credentials names the headers that the config and the login add to every request.
 func (c *Client) Credentials() []string {
 	header := http.Header{}
+	c.addCredentials(header)
+	return slices.Sorted(maps.Keys(header))
+}
+
+func (c *Client) addCredentials(header http.Header) {
 	for name, value := range c.config.Headers {
 		header.Set(name, value)
 	}
 	c.session.sign(header)
-	return slices.Sorted(maps.Keys(header))
 }
 
 func (c *Client) logIn(ctx context.Context) {

@@ -88,9 +88,12 @@ func (a *app) endsInNotFound(layer *express.Layer) bool {
 	mayPassOn := flow.Any(handler.Find("if_statement", "switch_statement", "ternary_expression", "call_expression"), func(n syntax.Node) bool {
 		return !n.IsCall() || len(n.Arguments()) == 0 && n.Callee().Declaration().Kind == syntax.BoundParameter
 	})
-	return !mayPassOn && flow.Any(handler.Find("number", "member_expression"), func(n syntax.Node) bool {
-		return n.Text() == "404" || flow.Name(n) == "NOT_FOUND"
-	})
+	return !mayPassOn && flow.Any(handler.Find("number", "member_expression"), namesStatus("404", "NOT_FOUND"))
+}
+
+// namesStatus recognises an HTTP status, written as its number or as a library's constant.
+func namesStatus(number, constant string) func(syntax.Node) bool {
+	return func(n syntax.Node) bool { return n.Text() == number || flow.Name(n) == constant }
 }
 
 // missingRoute reports that no request is answered on a path that passes the test.

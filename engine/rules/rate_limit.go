@@ -24,9 +24,7 @@ func (a *app) limitsRate() func(syntax.Node) bool {
 	byPackage := a.madeBy("express-rate-limit", "express-limiter", "express-brute", "express-rate-limiter", "rate-limiter-flexible")
 	return remembered(func(handler syntax.Node) bool {
 		return byPackage(handler) && !slices.ContainsFunc(a.callsBehind(handler), a.limitsNothing) || handler.IsFunction() && len(handler.Parameters()) < 4 &&
-			flow.Any(a.code.Reach(handler, "number", "member_expression"), func(n syntax.Node) bool {
-				return n.Text() == "429" || flow.Name(n) == "TOO_MANY_REQUESTS"
-			})
+			flow.Any(a.code.Reach(handler, "number", "member_expression"), namesStatus("429", "TOO_MANY_REQUESTS"))
 	})
 }
 

@@ -28,9 +28,5 @@ func Headline(e witness.Error) string {
 // Shorten puts what an app printed on one line of bounded length, without its
 // colours. It cuts the middle, since the reason often follows a long query.
 func Shorten(text string) string {
-	line := []rune(prose.Line(prose.Plain(text), len(text)))
-	if len(line) <= headlineRunes {
-		return string(line)
-	}
-	return string(line[:headlineRunes/2]) + " … " + string(line[len(line)-headlineRunes/2:])
+	return prose.CutMiddle(prose.Line(prose.Plain(text), len(text)), headlineRunes)
 }

@@ -20,10 +20,7 @@ func Hidden(examiner crash.Examiner, declared []routes.Route, headline string, a
 			if crash.IsCodeError(e) || same && !refused {
 				return stack.Headline(e) + " still escapes the handler"
 			}
-		case !same:
-		case refused && (!crash.IsCodeError(e) || hasInput && !deniesRecord(asked, a)):
-			// A 4xx is an honest answer to an error that the request could have caused.
-		default:
+		case same && !refusesHonestly(asked, a, e, hasInput):
 			if narrow, found := catchOnStack(examiner, examiner.Handler(a.Route), e); !narrow && (found || crash.IsCodeError(e)) {
 				return headline + " is still thrown, and a catch around more than the failing call hides it"
 			}

@@ -25,8 +25,7 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 		if e.How == witness.Escaped || e.Status == a.Status || !t.isSameFailure(f, e) {
 			continue
 		}
-		// A 4xx is an honest answer to an error that the request could have caused.
-		if a.Status >= 400 && (!crash.IsCodeError(e) || readsRequest(t.Declared, f) && !deniesRecord(f.Request, a)) {
+		if refusesHonestly(f.Request, a, e, readsRequest(t.Declared, f)) {
 			continue
 		}
 		if !t.caughtNarrowly(f, e) {
@@ -36,9 +35,11 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 	return ""
 }
 
-// deniesRecord spots a 404 for a record that exists, which the request cannot be blamed for.
-func deniesRecord(asked probe.Request, a *probe.Answer) bool {
-	return a.Status == http.StatusNotFound && asked.HasListedID()
+// refusesHonestly recognises a 4xx for an error that the request could have caused.
+// A 404 for a record that exists is none.
+func refusesHonestly(asked probe.Request, a *probe.Answer, e witness.Error, hasInput bool) bool {
+	deniesRecord := a.Status == http.StatusNotFound && asked.HasListedID()
+	return a.Status >= 400 && (!crash.IsCodeError(e) || hasInput && !deniesRecord)
 }
 
 // isSameFailure also takes a new mistake in the code for the old one: hiding it is no better.
