@@ -82,6 +82,10 @@ func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, er
 	var told *failedBoot
 	for _, start := range starts {
 		process, err := a.try(ctx, start, changes)
+		// Any process may take a free port before the app gets to listen on it.
+		if failed, ok := errors.AsType[*failedBoot](err); ok && failed.lostPort {
+			process, err = a.try(ctx, start, changes)
+		}
 		var failed *failedBoot
 		if !errors.As(err, &failed) {
 			if told != nil && err == nil {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,11 +14,15 @@ import (
 // exitCall is the type that the witness gives to a call of process.exit.
 const exitCall = "process.exit"
 
+var portInUse = regexp.MustCompile(`(?i)EADDRINUSE|(address|port is) already in use`)
+
 // failedBoot is a start command that never served.
 type failedBoot struct {
 	*launch.Obstacle
 	// missedService says that the app got as far as a service that it could not reach.
 	missedService bool
+	// lostPort says that it could not listen, since its port was in use.
+	lostPort bool
 }
 
 // explain names the app's own error for a boot that failed.
@@ -43,7 +48,11 @@ func (a *App) explain(p *Process, start, failure string) *failedBoot {
 	if strings.HasPrefix(failure, "did not answer") {
 		help = append(help, "If it is only slow, set `timeouts: { boot: 180s }` in .reprobe/config.yaml; if this is the wrong command, set `start`.")
 	}
-	return &failedBoot{&launch.Obstacle{Cause: cause, Help: help}, slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed)}
+	return &failedBoot{
+		Obstacle:      &launch.Obstacle{Cause: cause, Help: help},
+		missedService: slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed),
+		lostPort:      portInUse.MatchString(printed),
+	}
 }
 
 func bootError(deaths []witness.Death, printed string) (witness.Error, bool) {
