@@ -116,7 +116,7 @@ func TestClaimsAreKeptBesideTheirOutcomes(t *testing.T) {
 }
 
 func TestAReactProjectWithNoBackendShowsItsAudit(t *testing.T) {
-	site, dir := webtest.New(t, webtest.WithWorker()), t.TempDir()
+	site, dir := webtest.New(t), t.TempDir()
 	for name, content := range map[string]string{
 		"package.json":   "{}", // so that the run installs nothing
 		"vite.config.js": "export default {};\n",
@@ -127,6 +127,7 @@ func TestAReactProjectWithNoBackendShowsItsAudit(t *testing.T) {
 	project := site.AddFolderProject("front", dir)
 	site.AddRun(project, auditedRun(report.RulePass, report.RuleError))
 	site.AddRun(project, auditedRun(report.RulePass))
+	site.StartWorker()
 
 	page := browsertest.Open(t)
 	page.SetCookies(site.URL, site.As(store.Admin).Cookies())

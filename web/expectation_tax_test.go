@@ -38,7 +38,8 @@ func (s *draftedShop) incidentStates() (states []string) {
 func TestAWrongTotalShowsOnceItsOwnerCorrectsTheDraft(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("../examples/tax")))
-	site := webtest.New(t, webtest.WithWorker())
+	site := webtest.New(t)
+	site.StartWorker()
 	project := site.AddFolderProject("tax", dir)
 	tax := &draftedShop{site, t, project, site.As(store.Admin), fmt.Sprintf("/projects/%d/expectations", project.ID)}
 

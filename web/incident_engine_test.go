@@ -27,7 +27,8 @@ app.listen(process.env.PORT);
 
 func TestAnIncidentFollowsARealApp(t *testing.T) {
 	t.Parallel()
-	site, dir := webtest.New(t, webtest.WithWorker()), t.TempDir()
+	site, dir := webtest.New(t), t.TempDir()
+	site.StartWorker()
 	write := func(name, content string) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}

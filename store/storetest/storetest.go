@@ -77,9 +77,13 @@ func (db *DB) addProject(location store.Location) *store.Project {
 	return project
 }
 
-// BeginRun starts a run and takes it as a worker would.
+// BeginRun starts a run and takes it as a worker would. It refuses once a real
+// worker has been started, which would take the run first now and then.
 func (db *DB) BeginRun(project *store.Project, branch string) *store.Job {
 	db.t.Helper()
+	var workerStarted bool
+	require.NoError(db.t, db.SQL.Raw("SELECT EXISTS (SELECT FROM river_queue WHERE name = ?)", store.RunQueue).Scan(&workerStarted).Error)
+	require.False(db.t, workerStarted, "add the test's own runs before it starts a worker")
 	run, err := db.StartRun(db.t.Context(), project.ID, store.RunRequest{Trigger: store.ByButton, Branch: branch})
 	require.NoError(db.t, err)
 	job, err := db.ClaimRun(db.t.Context(), run.ID)

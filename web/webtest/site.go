@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"reprobe/store/queue"
 	"reprobe/store/storetest"
 	"reprobe/web"
 )
@@ -25,7 +24,6 @@ type Site struct {
 
 	t       testing.TB
 	options web.Options
-	run     queue.RunFunc
 }
 
 // Option changes a site before it starts.
@@ -54,8 +52,5 @@ func On(t testing.TB, db *storetest.DB, options ...Option) *Site {
 	t.Cleanup(listener.Close)
 	t.Cleanup(site.Server.Close)
 	site.URL = listener.URL + site.options.BasePath
-	if site.run != nil {
-		site.startWorker()
-	}
 	return site
 }
