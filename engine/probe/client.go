@@ -35,7 +35,7 @@ type Client struct {
 
 	process *app.Process
 	live    []liveRoute
-	// fullTable is the size to which live grows, in an app that mounts routes late.
+	// fullTable is the size to which live grows, in an app that may mount routes late.
 	fullTable int
 	session   session
 	// sinceBoot lists the requests that the process has had.

@@ -19,19 +19,18 @@ const (
 var mountsWhileServing = []string{"express", "koa", "hono"}
 
 // awaitLateRoutes is for an app that listens first, and mounts routes once it has
-// connected or imported something. Only an app that did so once is waited for again.
+// connected or imported something. The first boot may have won that race by luck,
+// so each later one is waited for until it has as many routes.
 func (c *Client) awaitLateRoutes(ctx context.Context) {
 	if c.fullTable > 0 {
 		c.pollTable(ctx, 3*lateRoutesWait, func() bool { return len(c.live) >= c.fullTable })
 		return
 	}
-	early := len(c.live)
-	if early > 0 && len(c.Declared) > 0 && slices.Contains(mountsWhileServing, c.live[0].framework) {
+	if len(c.live) > 0 && len(c.Declared) > 0 && slices.Contains(mountsWhileServing, c.live[0].framework) {
 		c.pollTable(ctx, lateRoutesWait, c.servesAllDeclared)
-	}
-	if c.Declared = nil; len(c.live) > early {
 		c.fullTable = len(c.live)
 	}
+	c.Declared = nil
 }
 
 func (c *Client) servesAllDeclared() bool {
