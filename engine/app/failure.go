@@ -51,7 +51,7 @@ func (a *App) explain(p *Process, start, failure string) *failedBoot {
 	return &failedBoot{
 		Obstacle:      &launch.Obstacle{Cause: cause, Help: help},
 		missedService: slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed),
-		lostPort:      portInUse.MatchString(printed),
+		lostPort:      p.lostOffer || portInUse.MatchString(printed),
 	}
 }
 

@@ -33,6 +33,8 @@ type Process struct {
 	log     *Log
 	mark    int
 	offered int
+	// lostOffer says that another process has taken the offered port.
+	lostOffer bool
 }
 
 // transport has no proxy, and no kept connection on which Go would repeat a request.

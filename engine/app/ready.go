@@ -69,7 +69,7 @@ func isFailure(death witness.Death) bool {
 func (p *Process) adoptBestListener(ctx context.Context, tryUnwitnessed bool) (found bool) {
 	listeners := p.Witness.Listeners()
 	// Without the witness, only the port that was checked to be free can be the app's.
-	if len(listeners) == 0 && tryUnwitnessed {
+	if len(listeners) == 0 && tryUnwitnessed && !p.lostOffer {
 		listeners = []witness.Listener{{Port: p.offered, Asked: p.offered}}
 	}
 	best := -1
@@ -80,6 +80,10 @@ func (p *Process) adoptBestListener(ctx context.Context, tryUnwitnessed bool) (f
 		cancel()
 		// A port that the app has let go of again may be anybody's.
 		if err != nil || !witnessed && listener.Asked == 0 {
+			continue
+		}
+		if !witnessed && p.tree.StrangerListensOn(listener.Port) {
+			p.lostOffer = p.lostOffer || listener.Port == p.offered
 			continue
 		}
 		rank := 4 * len(table.Routes)

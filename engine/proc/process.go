@@ -11,13 +11,14 @@ import (
 
 // Process is a running command and all that it has started.
 type Process struct {
+	keeper   int
 	lifeline *os.File
 	done     chan struct{}
 	code     int
 }
 
 func watch(ctx context.Context, keeper *exec.Cmd, lifeline *os.File) *Process {
-	p := &Process{lifeline: lifeline, done: make(chan struct{})}
+	p := &Process{keeper: keeper.Process.Pid, lifeline: lifeline, done: make(chan struct{})}
 	forget := context.AfterFunc(ctx, p.Stop)
 	go func() {
 		_ = keeper.Wait() // The exit code says all that a caller can use.
