@@ -135,6 +135,7 @@ func contentsOf(t *testing.T, dir string) map[string]string {
 }
 
 // stubbornApp crashes, writes to its folder, ignores SIGTERM, and starts a child in a session of its own.
+// Once patched it never listens, so the run cannot end before a slow test has sent its signal.
 const stubbornApp = `const app = require('express')();
 process.on('SIGTERM', () => {});
 require('fs').writeFileSync('state.txt', '');
@@ -142,7 +143,8 @@ require('child_process').spawn('sh', ['-c', 'sleep 600; true', process.argv[2]],
 const carts = [{ lines: [] }, {}];
 app.get('/sizes', (req, res) => res.json(carts.map((cart) => cart.lines.length)));
 app.get('/slow', (req, res) => setTimeout(() => res.json({}), 300));
-app.listen(process.env.PORT);
+if (/cart\.lines\.length/.test(require('fs').readFileSync(__filename))) app.listen(process.env.PORT);
+else setInterval(() => {}, 1000);
 `
 
 func TestNothingOutlivesAKilledRun(t *testing.T) {

@@ -32,8 +32,9 @@ func privateStore(t *testing.T, dataDir string) (db *storetest.DB, url string) {
 }
 
 // skipSilence saves the wait until a dead worker's silence is long enough.
+// On a slow machine it may be so already, and the second attempt must be left alone.
 func skipSilence(t *testing.T, db *storetest.DB, run int64) {
-	require.NoError(t, db.SQL.Exec("UPDATE runs SET heartbeat_at = now() - interval '1 hour' WHERE id = ?", run).Error)
+	require.NoError(t, db.SQL.Exec("UPDATE runs SET heartbeat_at = now() - interval '1 hour' WHERE id = ? AND attempt = 1", run).Error)
 }
 
 func assertFixedOnce(t *testing.T, db *storetest.DB, server *process, id int64, attempts int) {
