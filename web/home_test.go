@@ -105,7 +105,7 @@ func TestTheBadgeIsOptInAndGreenOnlyWhenEarned(t *testing.T) {
 	site.Clock.Advance(3 * 24 * time.Hour)
 	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
 	site.Clock.Advance(8 * 24 * time.Hour)
-	shows("not verified since " + told.Began().Format("2 Jan 2006"))
+	shows("not verified since " + told.Began().UTC().Format("2 Jan 2006"))
 	site.AddRun(project, store.Outcome{Error: "the disk is full"})
 	shows("error, no verdict")
 	client.Post("/projects/1/badge", nil)
