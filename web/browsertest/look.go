@@ -22,6 +22,7 @@ type screen struct {
 
 var desktop, phone = screen{"wide", 1280, 860}, screen{"phone", 390, 800}
 
+// show returns once the page has been drawn anew, since a chart loses a click that comes before that.
 func (p *Page) show(s screen, scheme string) {
 	p.t.Helper()
 	p.Do(chromedp.EmulateViewport(s.width, s.height))
@@ -29,10 +30,6 @@ func (p *Page) show(s screen, scheme string) {
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},
 	})
 	require.NoError(p.t, err)
-}
-
-func (p *Page) settle() {
-	p.t.Helper()
 	p.Eval(`document.fonts.ready.then(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))))`, nil)
 }
 
@@ -49,7 +46,6 @@ func (p *Page) Screenshot(name string) {
 	for _, s := range []screen{desktop, phone} {
 		for _, scheme := range []string{"light", "dark"} {
 			p.show(s, scheme)
-			p.settle()
 			picture, err := chromedp.Run(p.Ctx, chromedp.FullScreenshot(100))
 			require.NoError(p.t, err)
 			require.NoError(p.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s-%s.png", name, s.name, scheme)), picture, 0o644))
@@ -74,7 +70,6 @@ func (p *Page) CheckAccessibility() {
 
 	defer p.show(desktop, "light")
 	p.show(phone, "dark")
-	p.settle()
 	p.Eval(fmt.Sprintf(seriousFindings, `{ resultTypes: ["violations"], preload: false, runOnly: ["color-contrast"] }`), &dark)
 	assert.Empty(p.t, dark, "in the dark theme")
 	var overflow int
