@@ -28,9 +28,9 @@ linters:
           deny:
             - { pkg: reprobe/engine/repair, desc: the verifier must not know who wrote a patch }
         one-parser:
-          files: ["!**/engine/syntax/**"]
+          files: ["!**/engine/source/syntax/**"]
           deny:
-            - { pkg: github.com/smacker/go-tree-sitter, desc: use engine/syntax }
+            - { pkg: github.com/smacker/go-tree-sitter, desc: use engine/source/syntax }
 formatters:
   enable: [gofmt]
 issues:

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 // checks joins what the owner declared to what the app answered.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"reprobe/engine/app"
-	"reprobe/engine/expect"
-	"reprobe/engine/launch"
+	"reprobe/engine/check/expect"
+	"reprobe/engine/host/app"
+	"reprobe/engine/host/launch"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/audit/rules"
+	"reprobe/engine/check/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
 	"reprobe/engine/verify"
 )
 

@@ -3,7 +3,7 @@
 package engine
 
 import (
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 	"reprobe/engine/verify"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
 	"reprobe/engine/verify"

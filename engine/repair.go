@@ -10,14 +10,14 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"reprobe/engine/crash"
-	"reprobe/engine/launch"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/check/stack"
+	"reprobe/engine/host/launch"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/repair"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/stack"
+	"reprobe/engine/source/routes"
 	"reprobe/engine/verify"
-	"reprobe/engine/workspace"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/check/stack"
+	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
-	"reprobe/engine/stack"
-	"reprobe/engine/witness"
 )
 
 func (r *run) examiner() crash.Examiner { return crash.NewExaminer(r.client, r.project, r.declared) }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"reprobe/engine/launch"
+	"reprobe/engine/host/launch"
 	"reprobe/engine/report"
 )
 

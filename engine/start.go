@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"reprobe/engine/app"
-	"reprobe/engine/launch"
+	"reprobe/engine/host/app"
+	"reprobe/engine/host/launch"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/syntax"
-	"reprobe/engine/workspace"
+	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 )
 
 func (r *run) copyApp(ctx context.Context) (err error) {

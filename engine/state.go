@@ -7,18 +7,18 @@ import (
 	"sync"
 	"time"
 
-	"reprobe/engine/app"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/config"
-	"reprobe/engine/crash"
-	"reprobe/engine/expect"
-	"reprobe/engine/launch"
+	"reprobe/engine/host/app"
+	"reprobe/engine/host/launch"
+	"reprobe/engine/host/proc"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/probe"
-	"reprobe/engine/proc"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 	"reprobe/engine/verify"
-	"reprobe/engine/workspace"
 )
 
 // run is what the steps hand on to each other. Each field is set by one step.

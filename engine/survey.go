@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 func (r *run) findRoutes(ctx context.Context) error {

@@ -11,7 +11,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 

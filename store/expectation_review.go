@@ -8,7 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 

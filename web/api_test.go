@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/client"
+	"reprobe/engine/integration/client"
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"

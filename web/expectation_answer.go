@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"reprobe/engine/expect"
-	"reprobe/engine/expect/value"
+	"reprobe/engine/check/expect"
+	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
 )
 

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/web/ui"
 )
 

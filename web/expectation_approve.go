@@ -10,7 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/labstack/echo/v4"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/store"
 	"reprobe/web/ui"
 )

@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/web/ui"

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strconv"
 
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/web/ui"
 )
 

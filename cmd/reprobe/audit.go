@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine/audit"
-	"reprobe/engine/proc"
+	"reprobe/engine/audit/rules"
+	"reprobe/engine/host/proc"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
 )
 
 const auditPatchFile = "audit.patch"

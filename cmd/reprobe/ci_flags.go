@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reprobe/engine/github"
+	"reprobe/engine/integration/github"
 	"reprobe/engine/report"
 )
 

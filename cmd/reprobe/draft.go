@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
-	"reprobe/engine/expect"
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 

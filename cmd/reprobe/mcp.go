@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine/audit"
-	"reprobe/engine/mcp"
+	"reprobe/engine/integration/mcp"
 	"reprobe/engine/report"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
-	"reprobe/engine/mobile"
+	"reprobe/engine/integration/mobile"
 	"reprobe/engine/report"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
-	"reprobe/engine/github"
+	"reprobe/engine/integration/github"
 	"reprobe/engine/report"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
-	"reprobe/engine/proc"
+	"reprobe/engine/host/proc"
 )
 
 // The files that a run leaves in its --out folder.

@@ -7,8 +7,8 @@ import (
 
 	"reprobe/engine"
 	"reprobe/engine/config"
-	"reprobe/engine/launch"
-	"reprobe/engine/routes"
+	"reprobe/engine/host/launch"
+	"reprobe/engine/source/routes"
 )
 
 func routesCommand() *cobra.Command {

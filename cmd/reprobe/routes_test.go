@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 // listRoutes runs `reprobe routes` on a folder that holds the files.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/localpg"
+	"reprobe/engine/host/localpg"
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"reprobe/engine/proc"
+	"reprobe/engine/host/proc"
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
-	"reprobe/engine/client"
+	"reprobe/engine/integration/client"
 	"reprobe/engine/report"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"reprobe/engine"
+	"reprobe/engine/audit/rules"
 	"reprobe/engine/config"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
 	"reprobe/engine/textfile"
 	"reprobe/engine/verify"
 )

@@ -10,10 +10,10 @@ import (
 	"maps"
 
 	"reprobe/engine"
+	"reprobe/engine/audit/rules"
 	"reprobe/engine/config"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
-	"reprobe/engine/workspace"
 )
 
 // Options says how to audit. The zero value checks every rule and runs nothing.

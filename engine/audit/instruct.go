@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"reprobe/engine/audit/rules"
 	"reprobe/engine/config"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
-	"reprobe/engine/workspace"
 )
 
 // Instruct gives a rule's fix contract, and records the baseline that the fix

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/audit/rules"
 	"reprobe/engine/config"
 	"reprobe/engine/report"
-	"reprobe/engine/rules"
 )
 
 // maxStalled is the number of tries without progress after which a person is needed.

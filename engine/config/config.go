@@ -14,10 +14,13 @@ type Config struct {
 	Services            []string
 	Headers             map[string]string
 	Login               *Login
+	Actors              map[string]*Login
 	Params              map[string]map[string]string
 	Allow               []string
 	Exclude             []string
 	AllowRemoteDatabase bool
+	ReadOnly            bool
+	Network             Network
 	OpenAPI             string
 	Timeouts            Timeouts
 	// Waive gives the reason for each audit rule that does not apply.

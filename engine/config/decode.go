@@ -33,6 +33,11 @@ func decode(root *node, lookup func(string) (string, bool)) (Config, error) {
 		"services":            func(n *node) { c.Services = list(n, d.service) },
 		"headers":             func(n *node) { c.Headers = d.headers(n) },
 		"login":               func(n *node) { c.Login = d.login(n) },
+		"actors":              func(n *node) { c.Actors = d.actors(n) },
+		"readOnly":            func(n *node) { c.ReadOnly = d.Bool(n) },
+		"network":             func(n *node) { c.Network.Open = d.network(n) },
+		"allowHosts":          func(n *node) { c.Network.AllowHosts = list(n, d.host) },
+		"stubs":               func(n *node) { c.Network.Stubs = d.stubs(n) },
 		"params":              func(n *node) { c.Params = d.params(n) },
 		"allow":               func(n *node) { c.Allow = list(n, d.pattern) },
 		"exclude":             func(n *node) { c.Exclude = list(n, d.pattern) },
@@ -97,13 +102,6 @@ func (d *decoder) localPath(n *node) string {
 	return cleaned
 }
 
-func (d *decoder) service(n *node) string {
-	if name := strings.ToLower(d.text(n)); name != "postgres" && name != "postgresql" {
-		d.Failf(n, "unknown service %q; the one that Reprobe can start is postgres", n.Text)
-	}
-	return "postgres"
-}
-
 func (d *decoder) env(n *node) map[string]string {
 	for _, member := range d.Members(n) {
 		if member.Key == "" || strings.ContainsAny(member.Key, "= \x00") {
@@ -163,34 +161,6 @@ func (d *decoder) params(n *node) map[string]map[string]string {
 		values[d.route(member, strings.TrimPrefix(member.Key, "GET "))] = d.textMap(member)
 	}
 	return values
-}
-
-func (d *decoder) login(n *node) *Login {
-	var login Login
-	d.object(n, textfile.Fields{
-		"route": func(n *node) {
-			if login.Route = strings.TrimPrefix(d.text(n), "POST "); !d.unexpanded(login.Route) {
-				d.route(n, login.Route)
-			}
-		},
-		"json":  func(n *node) { login.JSON = d.jsonObject(n) },
-		"form":  func(n *node) { login.Form = d.textMap(n) },
-		"token": func(n *node) { login.Token = d.text(n) },
-		"scheme": func(n *node) {
-			if login.Scheme = strings.TrimSpace(d.text(n)); !httpguts.ValidHeaderFieldName(login.Scheme) && !d.unexpanded(login.Scheme) {
-				d.Failf(n, `"scheme" is the one word before the token, such as Bearer or Token`)
-			}
-		},
-	})
-	switch {
-	case login.Scheme != "" && login.Token == "":
-		d.Failf(n, `"scheme" needs a "token" to send`)
-	case login.Route == "":
-		d.Failf(n, `"login" needs a "route" to POST to`)
-	case login.JSON != nil && login.Form != nil:
-		d.Failf(n, `"login" takes "json" or "form", not both`)
-	}
-	return &login
 }
 
 func (d *decoder) jsonObject(n *node) map[string]any {

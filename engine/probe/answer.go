@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"regexp"
 
+	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
-	"reprobe/engine/witness"
 )
 
 // Request is one GET.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
-	"reprobe/engine/witness"
 )
 
 // noSuchPath is deep, so that it gives no route's parameter a made-up value.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"reprobe/engine/app"
+	"reprobe/engine/check/stack"
 	"reprobe/engine/config"
+	"reprobe/engine/host/app"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/stack"
-	"reprobe/engine/workspace"
+	"reprobe/engine/source/routes"
 )
 
 const (

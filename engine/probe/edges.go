@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 const (

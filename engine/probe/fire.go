@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"reprobe/engine/witness"
+	"reprobe/engine/host/witness"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"reprobe/engine/config"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 var changingVerbs = strings.Fields(`activate approve cancel clear deactivate del delete destroy disable drop enable erase

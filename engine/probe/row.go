@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 // row is one route, and what has been fired at it.

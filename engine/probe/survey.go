@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"reprobe/engine/launch"
+	"reprobe/engine/host/launch"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reprobe/engine/prose"
-	"reprobe/engine/routes"
+	"reprobe/engine/source/routes"
 )
 
 // filling is one set of values for a route's parameters.

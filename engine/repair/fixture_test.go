@@ -16,8 +16,8 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 )
 
 // A fixture is an app, followed by a section for each of its crashes:

@@ -7,7 +7,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // expectations says what each parser wants of its input.

@@ -8,7 +8,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var undefinedName = regexp.MustCompile(`ReferenceError: ([\w$]+) is not defined|name '(\w+)' is not defined`)

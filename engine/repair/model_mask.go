@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 const (

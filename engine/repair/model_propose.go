@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
-	"reprobe/engine/workspace"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/reply"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // silentEnd mends the paths that run off the end of a block without concluding.

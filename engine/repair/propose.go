@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
-	"reprobe/engine/syntax"
-	"reprobe/engine/workspace"
+	"reprobe/engine/source/syntax"
 )
 
 // Problem is a crash, with the code in which it happened.

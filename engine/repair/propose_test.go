@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
 
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var update = flag.Bool("update", false, "write what is proposed into the fixtures")

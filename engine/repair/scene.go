@@ -11,7 +11,7 @@ import (
 	"reprobe/engine/repair/internal/flow"
 	"reprobe/engine/repair/internal/reply"
 	"reprobe/engine/report"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 type node = syntax.Node

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"reprobe/engine/report"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // Skeptic looks for reasons to refuse a patch. Its approval proves nothing.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/workspace"
+	"reprobe/engine/host/workspace"
 )
 
 const shelfApp = `-- server.js --

@@ -38,6 +38,7 @@ func (r *Report) Conclude() {
 	})
 	r.Cause = r.cause()
 	r.Routes, r.Crashes, r.Assumes = orEmpty(r.Routes), orEmpty(r.Crashes), orEmpty(r.Assumes)
+	r.BlockedHosts, r.Services = orEmpty(r.BlockedHosts), orEmpty(r.Services)
 	r.Answers.StatusOnly = orEmpty(slices.DeleteFunc(r.Answers.StatusOnly, r.neverAnswered))
 }
 

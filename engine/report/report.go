@@ -40,8 +40,11 @@ type Report struct {
 	MinCoverage float64   `json:"minCoverage,omitempty"`
 	Rechecks    []Recheck `json:"rechecks,omitempty"`
 	// Limits names each bound that the run hit.
-	Limits       []string `json:"limits,omitempty"`
-	OutsideHosts []string `json:"outsideHosts,omitempty"`
+	Limits []string `json:"limits,omitempty"`
+	// OutsideHosts are those that the app reached, and BlockedHosts those that the seal refused, as host:port.
+	OutsideHosts []string  `json:"outsideHosts,omitempty"`
+	BlockedHosts []string  `json:"blockedHosts"`
+	Services     []Service `json:"services"`
 	// Notes are worth knowing and decide nothing.
 	Notes  []string `json:"notes,omitempty"`
 	Effort Effort   `json:"effort"`
@@ -69,6 +72,19 @@ type App struct {
 	Witness bool `json:"witness"`
 	// Sandbox names what confined the app; empty when nothing did.
 	Sandbox string `json:"sandbox,omitempty"`
+	// Sealed says that the app could reach only its own processes and the run's services, and write only to its copy.
+	Sealed bool `json:"sealed"`
+	// Unsealed says why it was not.
+	Unsealed string `json:"unsealed,omitempty"`
+}
+
+// Service is a throwaway server that the run gave to the app.
+type Service struct {
+	// Name is postgres, mysql, redis, mongodb or smtp.
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	// Addresses are where the app looked for it, as host:port or a socket's path.
+	Addresses []string `json:"addresses,omitempty"`
 }
 
 // Edges counts the pass with made-up values.

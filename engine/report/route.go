@@ -78,6 +78,9 @@ const (
 	ReasonChangesData    Reason = "changes-data"
 	ReasonNeedsParameter Reason = "needs-parameter"
 	ReasonNeedsLogin     Reason = "needs-login"
+	ReasonNeedsBody      Reason = "needs-body"
+	ReasonNeedsNetwork   Reason = "needs-network"
+	ReasonNeedsFolder    Reason = "needs-folder"
 	ReasonNotServed      Reason = "not-served"
 	ReasonNotReached     Reason = "not-reached"
 )
@@ -89,6 +92,9 @@ var reasonMeanings = map[Reason]string{
 	ReasonChangesData:    "its name says that it changes data",
 	ReasonNeedsParameter: "nothing supplied a value for its parameter",
 	ReasonNeedsLogin:     "it asked for a login before its handler ran",
+	ReasonNeedsBody:      "it refused every request that Reprobe could make up",
+	ReasonNeedsNetwork:   "it failed for a connection that the seal refused",
+	ReasonNeedsFolder:    "it failed for a write outside the app's folder, which the seal refused",
 	ReasonNotServed:      "it is declared, but no handler took the request",
 	ReasonNotReached:     "the run was stopped before it got there",
 }

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"reprobe/engine/launch"
+	"reprobe/engine/host/launch"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
 )

@@ -1,11 +1,11 @@
 package verify
 
 import (
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/check/stack"
+	"reprobe/engine/host/witness"
 	"reprobe/engine/probe"
-	"reprobe/engine/routes"
-	"reprobe/engine/stack"
-	"reprobe/engine/witness"
+	"reprobe/engine/source/routes"
 )
 
 // Hidden says how an answer under 500 only hides a crash of earlier code, if it does.

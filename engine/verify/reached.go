@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/host/witness"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/syntax"
-	"reprobe/engine/witness"
+	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 )
 
 // notReached says why the handler or middleware that crashed cannot be said to run still.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var (

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/host/witness"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/syntax"
-	"reprobe/engine/witness"
+	"reprobe/engine/source/syntax"
 )
 
 // narrowTry is the most statements that a catch around one call may cover.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/workspace"
+	"reprobe/engine/source/routes"
 )
 
 // trial is the life of the app with one patch.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
-	"reprobe/engine/syntax"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/source/syntax"
 )
 
 // unit is a function that took part in a crash, before the patch and after it.

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"slices"
 
-	"reprobe/engine/crash"
-	"reprobe/engine/launch"
+	"reprobe/engine/check/crash"
+	"reprobe/engine/host/launch"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
-	"reprobe/engine/routes"
-	"reprobe/engine/syntax"
-	"reprobe/engine/workspace"
+	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 )
 
 // Verifier judges patches against what the code as given did. It has no

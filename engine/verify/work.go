@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/crash"
+	"reprobe/engine/check/crash"
 	"reprobe/engine/probe"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var (

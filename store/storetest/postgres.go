@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/localpg"
+	"reprobe/engine/host/localpg"
 	"reprobe/migrations"
 )
 

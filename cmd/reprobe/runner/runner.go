@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"reprobe/engine"
+	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
-	"reprobe/engine/workspace"
 	"reprobe/store"
 )
 

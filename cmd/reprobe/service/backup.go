@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"reprobe/engine/localpg"
+	"reprobe/engine/host/localpg"
 )
 
 // dumpMagic begins every file in pg_dump's custom format.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reprobe/engine/localpg"
+	"reprobe/engine/host/localpg"
 )
 
 // databaseUse says what a command may do about the private Postgres of its data folder.

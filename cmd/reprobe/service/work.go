@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"reprobe/cmd/reprobe/runner"
-	"reprobe/engine/proc"
+	"reprobe/engine/host/proc"
 	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/queue"

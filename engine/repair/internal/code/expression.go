@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // Node is a place in a parsed file.

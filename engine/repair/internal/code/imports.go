@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // Imports says whether a file imports one of these packages, or a part of one.

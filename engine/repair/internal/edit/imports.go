@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // wanted is an import to add. An empty name takes the whole module.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 type node = syntax.Node

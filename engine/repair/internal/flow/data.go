@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // Samples lists the values that the app's source gives to a field of that name.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // All yields the nodes of these kinds in every file of the project.

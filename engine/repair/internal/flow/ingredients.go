@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 // Ingredients lists the inputs that a value may be made of, by any assignment or branch.

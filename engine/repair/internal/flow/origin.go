@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"reprobe/engine/repair/internal/code"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 type node = syntax.Node

@@ -7,7 +7,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var messageKeys = []string{"message", "msg", "detail", "error", "err", "reason"}

@@ -8,7 +8,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 var nestExceptions = map[int]string{400: "BadRequestException", 401: "UnauthorizedException", 404: "NotFoundException"}

@@ -6,7 +6,7 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 func (w Writer) python(at node, r Refusal) []string {

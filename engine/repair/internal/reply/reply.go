@@ -10,7 +10,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
-	"reprobe/engine/syntax"
+	"reprobe/engine/source/syntax"
 )
 
 type node = syntax.Node

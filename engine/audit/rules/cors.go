@@ -1,0 +1,174 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"reprobe/engine/audit/rules/internal/flow"
+	"reprobe/engine/source/syntax"
+)
+
+var corsFromEnvironment = rule{
+	title:       "Allowed CORS origins are taken from the environment, and none is *",
+	explanation: "A wildcard lets any site read the API's answers, and a fixed list cannot differ between staging and production.",
+	advice:      "Allow only the origins that an environment key lists, and add that key to .env.example.",
+	reads:       server,
+	check:       checkCORS,
+	fix:         fixCORS,
+}
+
+const allowOrigin = "Access-Control-Allow-Origin"
+
+// corsSetting is one place that decides who may call the app.
+type corsSetting struct {
+	call syntax.Node
+	// origin is none where the package's default, a wildcard, applies.
+	origin syntax.Node
+	// options are what the cors package is given, if anything.
+	options syntax.Node
+	header  bool
+}
+
+func (a *app) corsSettings() []corsSetting {
+	var settings []corsSetting
+	seen := map[syntax.Node]bool{}
+	for _, s := range a.servers() {
+		for _, layer := range s.Layers {
+			for _, handler := range layer.Handlers {
+				if !seen[handler] && (layer.Method == "" || handler.IsCall()) {
+					seen[handler] = true
+					settings = append(settings, a.corsBehind(handler)...)
+				}
+			}
+		}
+	}
+	// socket.io hands its option to the same package.
+	for _, call := range a.code.CallsInto("socket.io") {
+		for _, argument := range call.Arguments() {
+			if options := a.code.Option(argument, "cors"); options.Exists() {
+				settings = append(settings, a.corsWith(call, options))
+			}
+		}
+	}
+	for _, call := range a.code.Calls(headerMethods...) {
+		if origin := a.headerSetBy(call, allowOrigin); origin.Exists() && !a.code.OffInProduction(call) {
+			settings = append(settings, corsSetting{call: call, origin: origin, header: true})
+		}
+	}
+	return settings
+}
+
+func (a *app) corsBehind(handler syntax.Node) (settings []corsSetting) {
+	for _, call := range a.callsBehind(handler) {
+		if pkg, _ := a.code.Origin(call.Callee()); pkg == "cors" {
+			settings = append(settings, a.corsWith(call, call.Argument(0)))
+		}
+	}
+	return settings
+}
+
+func (a *app) corsWith(call, options syntax.Node) corsSetting {
+	setting := corsSetting{call: call, origin: options, options: options}
+	if a.code.Value(options).Is("object") {
+		setting.origin = a.code.Option(options, "origin")
+	}
+	return setting
+}
+
+func (a *app) wildcards(origin syntax.Node) []syntax.Node {
+	return slices.DeleteFunc(a.code.Ingredients(origin), func(n syntax.Node) bool {
+		text, _ := n.Literal()
+		return text != "*" && (!n.Is("true") || !flow.IsFallback(n.Parent()) && !n.Parent().Is("ternary_expression"))
+	})
+}
+
+// isRequestOrigin recognises req.headers.origin and req.get('Origin').
+func isRequestOrigin(n syntax.Node) bool {
+	header, _ := n.Argument(0).Literal()
+	return strings.HasSuffix(n.Dotted(), ".headers.origin") || strings.EqualFold(header, "origin")
+}
+
+// corsFault says what is wrong with a setting, if anything.
+func (a *app) corsFault(s corsSetting) string {
+	switch value := a.code.Value(s.origin); {
+	case !s.origin.Exists():
+		return "cors has no `origin`, so it allows every one"
+	case value.Is("false"):
+		return ""
+	case value.Is("true") || len(a.wildcards(s.origin)) > 0:
+		return "every origin is allowed, or is when a key is not set"
+	case s.header && flow.IsFallback(value) && isRequestOrigin(a.code.Value(value.Field("left"))) && !s.call.Ancestor("if_statement").Exists():
+		return "the request's own origin is sent back, so every one is allowed"
+	case a.code.FromEnvironment(s.origin):
+		return ""
+	case s.header && a.code.FromEnvironment(s.call.Ancestor("if_statement").Field("condition")) && len(a.code.Literals(s.origin)) == 0:
+		// The request's own origin is sent back once it has been found in a list.
+		return ""
+	}
+	return "the allowed origins do not come from the environment"
+}
+
+func checkCORS(_ context.Context, a *app) (result outcome) {
+	settings := a.corsSettings()
+	if len(settings) == 0 {
+		return skips("the app sets up no CORS, so browsers allow it no other origin")
+	}
+	for _, s := range settings {
+		if fault := a.corsFault(s); fault != "" {
+			result.findings = append(result.findings, at(s.call, "%s", fault))
+		}
+	}
+	return result
+}
+
+func fixCORS(d *draft, _ []finding) error {
+	for _, s := range d.corsSettings() {
+		if d.corsFault(s) == "" {
+			continue
+		}
+		if err := d.fixOrigin(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *draft) fixOrigin(s corsSetting) error {
+	if wild := d.wildcards(s.origin); len(wild) > 0 && d.code.FromEnvironment(s.origin) {
+		for _, n := range wild {
+			d.replace(n, written(n.File(), "''"))
+		}
+		d.assume("The key that lists the allowed origins is set; without it, no other origin is allowed.")
+		return nil
+	}
+	origin := d.code.Resolve(s.origin)
+	var fixed []string
+	for _, literal := range d.code.Literals(origin) {
+		if text, _ := literal.Literal(); text != "*" {
+			fixed = append(fixed, text)
+		}
+	}
+	if origin.Exists() && s.origin == s.options {
+		return leave("the settings at %s are not an object with an `origin`", s.call.Location())
+	}
+	if origin.Exists() && !origin.IsString() && !origin.Is("true") && (!origin.Is("array") || len(fixed) != len(origin.Children())) || s.header && len(fixed) > 1 {
+		return leave("the origins at %s are chosen by code", s.call.Location())
+	}
+	key, template := "CORS_ORIGINS", "(process.env.%s || '').split(',').map((origin) => origin.trim()).filter(Boolean)"
+	if s.header {
+		key, template = "CORS_ORIGIN", "process.env.%s || ''"
+	}
+	list := strings.Join(fixed, ",")
+	d.needEnv(envKey{name: key, example: list, was: list})
+	d.assume("%s names the front ends that may call the app; while it is empty, no other origin may.", key)
+	switch options := d.code.Value(s.options); {
+	case origin.Exists():
+		d.replace(origin, written(origin.File(), template, key))
+	case options.Exists():
+		d.splice(options.File().Path, options.Start()+1, options.Start()+1, " origin: "+written(options.File(), template, key)+",")
+	default:
+		d.replace(s.call.Field("arguments"), "({ origin: "+written(s.call.File(), template, key)+" })")
+	}
+	return nil
+}

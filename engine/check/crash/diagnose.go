@@ -1,0 +1,227 @@
+package crash
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprobe/engine/check/stack"
+	"reprobe/engine/host/witness"
+	"reprobe/engine/probe"
+	"reprobe/engine/report"
+	"reprobe/engine/source/syntax"
+)
+
+const (
+	maxFrames    = 30
+	excerptLines = 4
+	maxLineRunes = 300
+)
+
+// Diagnose says why a request failed, from that one answer.
+func (e Examiner) Diagnose(a *probe.Answer) Finding {
+	thrown := unbundled(e.errorOf(a), a.Log)
+	frames := e.Client.Locator().Frames(thrown)
+	if stack.At(frames...) == "" {
+		frames = append(frames[:min(len(frames), maxFrames/2)], e.lastEntered(a)...)
+	}
+	frames = e.withCode(frames)
+	c := report.Crash{
+		Request: a.Target, Route: a.Route, Kind: kindOf(a), Status: a.Status, Edge: a.Edge,
+		At: stack.At(frames...), Frames: frames, Error: e.errorText(a, thrown),
+	}
+	for name := range a.Header {
+		if c.Headers == nil {
+			c.Headers = map[string]string{}
+		}
+		c.Headers[name] = a.Header.Get(name)
+	}
+	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames))
+	c.Cause, c.Curl = sentence(a, c, thrown), curl(c, e.Client.Credentials())
+	return Finding{Crash: c, Request: a.Request, Error: thrown, Answer: a, Environment: environmentFault(a, thrown, failingLine(frames))}
+}
+
+func kindOf(a *probe.Answer) report.CrashKind {
+	switch {
+	case a.Hung:
+		return report.CrashHang
+	case a.Died:
+		return report.CrashExit
+	default:
+		return report.CrashStatus
+	}
+}
+
+// errorOf picks the exception that best explains a failure.
+func (e Examiner) errorOf(a *probe.Answer) witness.Error {
+	last, seen := a.Trace.Last(witness.Fatal)
+	if !seen || last.Type == "SystemExit" {
+		if i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool { return e.How == witness.Escaped }); i >= 0 {
+			last, seen = a.Trace.Errors[i], true
+		}
+	}
+	// A 500 that the app raises on purpose stands for the error that it caught.
+	if seen && last.Status < 500 {
+		return last
+	}
+	if seen && last.Cause != nil {
+		return *last.Cause
+	}
+	for _, caught := range slices.Backward(a.Trace.Errors) {
+		if caught.How != witness.Escaped && caught.Status < 500 {
+			return caught
+		}
+	}
+	if seen {
+		return last
+	}
+	printed := slices.Concat(stack.Printed(string(a.Body)), stack.Printed(a.Log))
+	for _, candidate := range slices.Backward(printed) {
+		if stack.At(e.Client.Locator().Frames(candidate)...) != "" {
+			return candidate
+		}
+	}
+	if len(printed) > 0 {
+		return printed[len(printed)-1]
+	}
+	return witness.Error{}
+}
+
+// unbundled takes the stack that a dev server printed, since the error's own counts the lines of a bundle.
+func unbundled(thrown witness.Error, log string) witness.Error {
+	if !strings.Contains(thrown.Stack, "webpack-internal:") && !strings.Contains(thrown.Stack, "/.next/") {
+		return thrown
+	}
+	thrown.Stack = ""
+	for _, printed := range stack.Printed(log) {
+		if printed.Type == thrown.Type && strings.HasPrefix(thrown.Message, printed.Message) && thrown.Stack == "" {
+			thrown.Stack = printed.Stack
+		}
+	}
+	return thrown
+}
+
+func (e Examiner) errorText(a *probe.Answer, thrown witness.Error) string {
+	switch {
+	case thrown.Type != "":
+		return stack.Headline(thrown)
+	case a.Hung:
+		return fmt.Sprintf("no answer within %s", e.Client.Timeout())
+	case a.Died:
+		return "the app died or hung up (" + stack.Shorten(a.Broken[strings.LastIndex(a.Broken, "->")+1:]) + ")"
+	case len(a.Body) > 0 && !strings.Contains(a.ResponseHeader.Get("Content-Type"), "html"):
+		return fmt.Sprintf("HTTP %d: %s", a.Status, stack.Shorten(string(a.Body[:min(len(a.Body), 200)])))
+	default:
+		return fmt.Sprintf("HTTP %d", a.Status)
+	}
+}
+
+// lastEntered stands in for a stack: the last of the app's handlers or middleware that began.
+func (e Examiner) lastEntered(a *probe.Answer) []report.Frame {
+	handler := e.Handler(a.Route)
+	for _, step := range slices.Backward(a.Trace.Steps) {
+		if step.Handler && handler.Exists() {
+			break
+		}
+		site := e.Client.Locator().Site(step.Site)
+		if !site.App {
+			continue
+		}
+		if defined := e.definition(site, step.Name); defined.Exists() {
+			return []report.Frame{frameOf(defined, step.Name)}
+		}
+		site.Function = step.Name
+		return []report.Frame{site}
+	}
+	if handler.Exists() {
+		return []report.Frame{frameOf(handler, "")}
+	}
+	return nil
+}
+
+// definition finds the function of that name in the call that mounted it.
+func (e Examiner) definition(site report.Frame, name string) syntax.Node {
+	call := e.Project.NodeAt(site.File, site.Line, site.Column).Ancestor("call_expression")
+	for _, argument := range call.Arguments() {
+		_, member := argument.Member()
+		if function := e.Project.Resolve(argument); function.IsFunction() &&
+			(argument.Text() == name || member == name && name != "" || function.Field("name").Text() == name) {
+			return function
+		}
+	}
+	// Fastify takes it as a field of the route's options.
+	for mention := range call.Find("identifier", "shorthand_property_identifier") {
+		if mention.Text() == name && e.Project.Resolve(mention).IsFunction() {
+			return e.Project.Resolve(mention)
+		}
+	}
+	return syntax.Node{}
+}
+
+func frameOf(function syntax.Node, name string) report.Frame {
+	file := function.File()
+	return report.Frame{File: file.Path, Line: function.Line(), Column: function.Start() - file.LineStart(function.Line()) + 1, Function: name, App: true}
+}
+
+// withCode bounds a stack, keeping the app's own frames, and gives those their source.
+func (e Examiner) withCode(frames []report.Frame) []report.Frame {
+	var kept []report.Frame
+	for i, frame := range frames {
+		if !frame.App && i >= maxFrames/2 || len(kept) == maxFrames {
+			continue
+		}
+		if source, err := e.Project.Read(frame.File); frame.App && err == nil {
+			frame.Code = excerpt(string(source), frame.Line)
+		}
+		kept = append(kept, frame)
+	}
+	return kept
+}
+
+func excerpt(source string, line int) *report.Excerpt {
+	lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(source, "\r\n", "\n"), "\n"), "\n")
+	if line < 1 || line > len(lines) {
+		return nil
+	}
+	first := max(line-excerptLines, 1)
+	code := &report.Excerpt{FirstLine: first}
+	for _, text := range lines[first-1 : min(line+excerptLines, len(lines))] {
+		runes := []rune(text)
+		code.Lines = append(code.Lines, string(runes[:min(len(runes), maxLineRunes)]))
+	}
+	return code
+}
+
+// failingLine is the source of the innermost frame in the app.
+func failingLine(frames []report.Frame) string {
+	for _, frame := range frames {
+		if frame.Code != nil {
+			return frame.Code.Lines[frame.Line-frame.Code.FirstLine]
+		}
+	}
+	return ""
+}
+
+func sentence(a *probe.Answer, c report.Crash, thrown witness.Error) string {
+	var what string
+	switch {
+	case a.Unexplained:
+		what = "The app died during the run, last asked for GET " + c.Request
+	case a.Hung && thrown.Type == "":
+		what = "GET " + c.Request + " got " + c.Error
+	case a.Died && a.Status == 0 && thrown.Type != "":
+		what = "GET " + c.Request + " killed the process"
+	default:
+		what = "GET " + c.Request + " " + a.Outcome()
+	}
+	switch {
+	case thrown.Type != "" && c.At != "":
+		return fmt.Sprintf("%s: %s, at %s.", what, strings.TrimRight(c.Error, "."), c.At)
+	case thrown.Type != "" || a.Died:
+		return fmt.Sprintf("%s: %s.", what, strings.TrimRight(c.Error, "."))
+	case c.At != "":
+		return fmt.Sprintf("%s, with no error thrown; the last code to begin is at %s.", what, c.At)
+	default:
+		return what + ", and no error was seen."
+	}
+}

@@ -1,0 +1,190 @@
+package expect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reprobe/engine/check/expect/openapi"
+	"reprobe/engine/check/expect/value"
+	"reprobe/engine/report"
+)
+
+// Judge holds a run's answers against the declarations and the OpenAPI
+// document, which may be nil. Of several answers to one request, the first
+// counts. The notes decide nothing.
+func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) {
+	j := &judgement{set: s, byKey: map[string]*reading{}, ids: map[string]int{}, routes: map[string]bool{}, contentChecked: map[string]bool{}}
+	for _, a := range answers {
+		if key := a.Request.Key(); j.byKey[key] == nil {
+			j.byKey[key] = &reading{Answer: a}
+			j.answers = append(j.answers, j.byKey[key])
+			j.routes[a.routePath()] = true
+		}
+	}
+	if s != nil {
+		j.notes = slices.Clone(s.notes)
+	}
+	for _, e := range s.inForce() {
+		j.entry(e)
+	}
+	j.contract(doc)
+	j.result.StatusOnly = j.statusOnly()
+	return j.result, j.notes
+}
+
+type judgement struct {
+	set     *Set
+	answers []*reading
+	byKey   map[string]*reading
+	ids     map[string]int
+	// routes has the path of each route that took a request.
+	routes map[string]bool
+	// contentChecked has the routes, by path, of which a body was looked at.
+	contentChecked map[string]bool
+	result         report.Answers
+	notes          []string
+}
+
+func (j *judgement) entry(e entry) {
+	own := j.answersTo(e)
+	for _, a := range own {
+		if e.statuses != nil {
+			j.record(a, e.origin(e.node.Get("status")), e.statusIdentity(), e.judgeStatus(a))
+		}
+	}
+	for _, c := range e.checks {
+		answers := own
+		if e.spansRoute(c) {
+			if successes := j.successesOf(e); successes != nil {
+				answers = successes
+			}
+		}
+		for _, a := range answers {
+			result := e.judgeCheck(c, a)
+			j.record(a, e.origin(c.node), c.identity(), result)
+			if c.subject != ofHeader && result.state != report.CheckUnchecked && j.speaksForRoute(a) {
+				j.contentChecked[a.routePath()] = true
+			}
+		}
+	}
+}
+
+// speaksForRoute keeps the check of a 404's body from vouching for what the route answers at 200.
+func (j *judgement) speaksForRoute(a *reading) bool {
+	return a.succeeded() || !slices.ContainsFunc(j.answers, func(other *reading) bool { return other.Route == a.Route && other.succeeded() })
+}
+
+// answersTo stands in an unreached answer when the run has none, so that the
+// declaration is counted as unchecked.
+func (j *judgement) answersTo(e entry) []*reading {
+	why := "the request was not made"
+	if e.request.open {
+		var answers []*reading
+		setAside := false
+		for _, a := range j.answers {
+			if j.set.applies(e, a.Answer) && !j.isOfTwin(e, a) {
+				answers = append(answers, a)
+			} else if e.approved && j.set.own[a.Request.Key()] && e.covers(e.request, a.Answer) {
+				setAside = true
+			}
+		}
+		if answers != nil || setAside {
+			return answers
+		}
+		why = `the run made no such request; give the route's parameters under "params"`
+	} else if a := j.byKey[e.request.Key()]; a != nil {
+		return []*reading{a}
+	}
+	return []*reading{{Answer: Answer{Request: e.request.Request, Route: "GET " + e.request.Route, Unreached: why}}}
+}
+
+// isOfTwin keeps a declaration on /users/:name off the answers of /users/:id, where the app has both.
+func (j *judgement) isOfTwin(e entry, a *reading) bool {
+	return e.request.open && j.routes[e.request.Route] && a.Route != "" && a.routePath() != e.request.Route
+}
+
+// successesOf gives every 2xx of the entry's route, whatever the query.
+func (j *judgement) successesOf(e entry) []*reading {
+	var answers []*reading
+	for _, a := range j.answers {
+		sameHeader := len(e.request.Header) == 0 || maps.EqualFunc(e.request.Header, a.Request.Header, slices.Equal)
+		// Another declaration may have asked for the same thing as XML or CSV.
+		otherFormat := a.Request.Header.Get("Accept") != e.request.Header.Get("Accept") && !openapi.IsJSON(a.mediaType())
+		if a.reached() && a.succeeded() && sameHeader && !otherFormat && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) && !j.set.yields(e, a.Answer) {
+			answers = append(answers, a)
+		}
+	}
+	return answers
+}
+
+func (e entry) origin(n *node) string {
+	if e.approved {
+		return ApprovedName
+	}
+	return fmt.Sprintf("%s:%d", n.File, n.Line)
+}
+
+// cannotJudge says why not, or is empty. A refusal that the owner declared,
+// such as a 401, is an answer although no handler ran.
+func (d *Declaration) cannotJudge(a *reading) string {
+	if a.reached() || a.Status != 0 && !a.succeeded() && d.allows(a.Status) {
+		return ""
+	}
+	return cmp.Or(a.Unreached, "there was no answer") + a.redirection()
+}
+
+func (d *Declaration) judgeStatus(a *reading) outcome {
+	if why := d.cannotJudge(a); why != "" {
+		return unchecked("%s", why).about("status")
+	}
+	return verdict(d.allows(a.Status), strings.Join(d.statuses, " or "), fmt.Sprint(a.Status)+a.redirection()).about("status")
+}
+
+func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
+	if why := d.cannotJudge(a); why != "" {
+		return unchecked("%s", why).about(c.title())
+	}
+	if !a.succeeded() && !d.allows(a.Status) {
+		return broken("expected a %s answer, got %d%s", cmp.Or(strings.Join(d.statuses, " or "), "2xx"), a.Status, a.redirection()).about(c.title())
+	}
+	path, _ := a.Request.split()
+	params, _ := d.template.Match(path)
+	if len(params) == 0 {
+		params, _ = value.ParseTemplate(a.routePath()).Match(path)
+	}
+	return c.run(a, params)
+}
+
+func (j *judgement) record(a *reading, origin, identity string, o outcome) {
+	id := digest(a.Request.Key(), identity)
+	if j.ids[id]++; j.ids[id] > 1 {
+		id = fmt.Sprintf("%s-%d", id, j.ids[id])
+	}
+	j.result.Checks = append(j.result.Checks, report.Check{
+		ID: id, Request: a.Request.Target, Route: a.Route, Origin: origin,
+		State: o.state, Message: o.about(a.Request.label()).text,
+	})
+	j.result.Declared++
+	switch o.state {
+	case report.CheckHeld:
+		j.result.Held++
+	case report.CheckBroken:
+		j.result.Broken++
+	default:
+		j.result.Unchecked++
+	}
+}
+
+func (j *judgement) statusOnly() []string {
+	paths := []string{}
+	for _, a := range j.answers {
+		if path := a.routePath(); a.Unreached == "" && path != "" && !j.contentChecked[path] {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

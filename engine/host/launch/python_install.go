@@ -1,0 +1,180 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"reprobe/engine/host/proc"
+	"reprobe/engine/host/workspace"
+)
+
+// pythonStack prepares a Python app.
+type pythonStack struct {
+	*Plan
+	apps    []pythonApp
+	needs   requirements
+	machine []interpreter
+	// lacking is the version of Python that the app asks for, if the machine has none that fits.
+	lacking string
+}
+
+var (
+	plainPipInstall = regexp.MustCompile(`^(python3? -m )?pip3? install -r requirements\.txt$|^(uv sync|poetry install|pipenv install)( --(frozen|locked|no-root))?$`)
+	// wrongPython is how pip fails on pins that another version of Python could take.
+	wrongPython = regexp.MustCompile(`subprocess-exited-with-error|Failed (to build|building)|metadata-generation-failed|` +
+		`(?i:requires.a.different.python|Requires-Python)|from versions: \d|Cannot import 'setuptools|ensurepip`)
+)
+
+func (s *pythonStack) readsDotenv() bool {
+	needs, _ := readRequirements(s.app)
+	return needs.has("python-decouple", "django-environ", "pydantic-settings", "environs")
+}
+
+func (s *pythonStack) install(ctx context.Context) (err error) {
+	s.apps = pythonApps(s.app)
+	if s.needs, err = readRequirements(s.app); err != nil {
+		return err
+	}
+	venv, err := s.virtualenv(ctx)
+	if err != nil {
+		return err
+	}
+	s.activate(venv)
+	return s.exposeModules()
+}
+
+func (s *pythonStack) virtualenv(ctx context.Context) (string, error) {
+	owners := s.ownersVirtualenv()
+	ownCommand := s.config.Install != "" && !plainPipInstall.MatchString(s.config.Install)
+	if !s.needs.declared && !ownCommand {
+		if owners != "" {
+			s.notef("The app lists no requirements, so it ran in its own virtualenv.")
+			return owners, nil
+		}
+		if s.needs.lines = importedPackages(s.app); len(s.needs.lines) > 0 {
+			s.notef("The app lists no requirements, so it got the newest %s, going by its imports.", strings.Join(s.needs.lines, ", "))
+		}
+	}
+	s.needs.lines = append(s.needs.lines, s.missingServers()...)
+	pythons, err := s.interpreters(ctx, s.needs.python)
+	if err != nil {
+		return "", err
+	}
+	if ownCommand || s.needs.needsCopy() {
+		return s.installInCopy(ctx, pythons[0], ownCommand)
+	}
+	venv, err := s.installFromCache(ctx, pythons)
+	if asObstacle(err) != nil && owners != "" {
+		s.notef("%s The app's own virtualenv was used instead.", err)
+		return owners, nil
+	}
+	return venv, err
+}
+
+// ownersVirtualenv finds one that works in the app's own folder, and lets the app read it.
+func (s *pythonStack) ownersVirtualenv() string {
+	for _, f := range s.app.upward() {
+		for _, name := range []string{".venv", "venv", "env", ".env"} {
+			venv := filepath.Join(s.copy.Source(), f.dir, name)
+			resolved, _ := filepath.EvalSymlinks(venv)
+			if isFile(filepath.Join(venv, "pyvenv.cfg")) && isFile(filepath.Join(venv, "bin", "python")) && (resolved == venv || !s.options.Isolated) {
+				s.Runner.ReadOnly = append(s.Runner.ReadOnly, venv)
+				return venv
+			}
+		}
+	}
+	return ""
+}
+
+// missingServers are those that the app will be started with and does not list.
+func (s *pythonStack) missingServers() (missing []string) {
+	for _, server := range []string{"gunicorn", "uvicorn"} {
+		needed := strings.Contains(s.config.Start, server) || server == "uvicorn" && len(s.apps) > 0 && s.apps[0].asgi
+		if needed && !s.needs.has(server) {
+			missing = append(missing, server)
+		}
+	}
+	return missing
+}
+
+func (s *pythonStack) installFromCache(ctx context.Context, pythons []interpreter) (string, error) {
+	manifests := strings.Join(slices.Concat(s.needs.lines, []string{"\x00"}, s.needs.constraints), "\n")
+	env := s.installerEnv(manifests)
+	key := func(python interpreter) string {
+		return workspace.Key("python", fingerprint(python.program), manifests, strings.Join(env, "\x00"))
+	}
+	preferred := pythons[0]
+	if i := slices.IndexFunc(pythons, func(python interpreter) bool { return s.cache.Has(key(python)) }); i >= 0 {
+		pythons = pythons[i : i+1]
+	}
+	var firstFailure error
+	for _, python := range pythons {
+		dir, err := s.fillCache(ctx, key(python), env, func(dir string, r *proc.Runner) error {
+			return s.pipInstall(ctx, python, dir, step{dir: dir, runner: r})
+		})
+		obstacle := asObstacle(err)
+		if obstacle == nil {
+			if python != preferred {
+				s.notef("The app's requirements do not install on %s, so it ran on %s.", preferred, python)
+			}
+			return filepath.Join(dir, "venv"), err
+		}
+		if firstFailure == nil {
+			firstFailure = err
+		}
+		if !wrongPython.MatchString(obstacle.output) {
+			break
+		}
+	}
+	return "", firstFailure
+}
+
+// pipInstall makes dir/venv, running where the step says.
+func (s *pythonStack) pipInstall(ctx context.Context, python interpreter, dir string, install step) error {
+	venv := filepath.Join(dir, "venv")
+	install.doing, install.shown = "Installing", "pip install, on "+python.String()
+	install.help = []string{installHelp, setting(`env: { `+versionSetting+`: "3.x" }`, "if it needs another version of Python")}
+	install.shell = proc.Quote(python.program, "-m", "venv", "--without-pip", venv)
+	if len(s.needs.lines) > 0 {
+		pip := []string{filepath.Join(venv, "bin", "python"), "-m", "pip", "install", "--no-input", "--progress-bar=off"}
+		for option, lines := range map[string][]string{"requirement": s.needs.lines, "constraint": s.needs.constraints} {
+			file := filepath.Join(dir, option+"s.txt")
+			if err := writeFile(file, strings.Join(lines, "\n")); err != nil {
+				return fmt.Errorf("write the app's requirements: %w", err)
+			}
+			pip = append(pip, "--"+option, file)
+		}
+		install.shell = inTurn(proc.Quote(python.program, "-m", "venv", venv), proc.Quote(pip...))
+	}
+	install.env = []string{"PYTHONPATH=", "PIP_USER=0"}
+	return s.run(ctx, install)
+}
+
+// installInCopy makes a virtualenv for this run alone.
+func (s *pythonStack) installInCopy(ctx context.Context, python interpreter, ownCommand bool) (string, error) {
+	dir, err := os.MkdirTemp(s.copy.Scratch(), "python")
+	if err != nil {
+		return "", fmt.Errorf("make a virtualenv: %w", err)
+	}
+	venv := filepath.Join(dir, "venv")
+	if !ownCommand {
+		return venv, s.pipInstall(ctx, python, dir, step{dir: s.needs.home.abs()})
+	}
+	s.activate(venv)
+	return venv, s.run(ctx, step{
+		doing: "Installing", shell: inTurn(proc.Quote(python.program, "-m", "venv", venv), s.config.Install), shown: s.config.Install,
+		help: []string{"Mend `install` in .reprobe/config.yaml."},
+	})
+}
+
+func (s *pythonStack) activate(venv string) {
+	s.Python = filepath.Join(venv, "bin", "python")
+	prependPath(s.Runner, "PATH", filepath.Join(venv, "bin"))
+	s.setenv("VIRTUAL_ENV", venv)
+	s.setenv("UV_PROJECT_ENVIRONMENT", venv)
+}

@@ -1,0 +1,77 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"reprobe/engine/host/proc"
+)
+
+// stepTimeout leaves room for compiling a large native addon on a slow machine.
+const stepTimeout = 30 * time.Minute
+
+// step is a command that runs to its end before the app starts.
+type step struct {
+	// doing begins a sentence: "Building".
+	doing string
+	shell string
+	// shown stands for shell in messages, where that is long or full of our own paths.
+	shown string
+	// dir and runner default to the app's.
+	dir    string
+	runner *proc.Runner
+	env    []string
+	help   []string
+}
+
+// run gives an *Obstacle if the step fails or takes too long.
+func (p *Plan) run(ctx context.Context, s step) error {
+	shown := cmp.Or(s.shown, s.shell)
+	p.announce(s.doing + ": " + shown)
+	bounded, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	err := cmp.Or(s.runner, p.Runner).Run(bounded, proc.Command{
+		Shell: s.shell, Dir: cmp.Or(s.dir, p.app.abs()), Env: s.env, Output: p.options.Output,
+	})
+	var failure *proc.ExitError
+	switch {
+	case errors.As(err, &failure) && strings.Contains(strings.ToLower(failure.Output), "no space left on device"):
+		return fmt.Errorf("%s: no space left on device", strings.ToLower(s.doing))
+	case errors.As(err, &failure):
+		reason := cmp.Or(tellingLine(failure.Output), failure.Status)
+		return &Obstacle{
+			Cause:  fmt.Sprintf("%s failed (`%s`): %s.", s.doing, shown, strings.ReplaceAll(reason, p.copy.Root()+"/", "")),
+			Help:   append(p.Advice(failure.Output), s.help...),
+			output: failure.Output,
+		}
+	case err != nil && ctx.Err() == nil && bounded.Err() != nil:
+		return &Obstacle{Cause: fmt.Sprintf("%s (`%s`) did not end within %s.", s.doing, shown, stepTimeout), Help: s.help}
+	}
+	return err
+}
+
+// attempt runs a step that the app may well do without, and only notes a failure.
+func (p *Plan) attempt(ctx context.Context, s step) error {
+	err := p.run(ctx, s)
+	var obstacle *Obstacle
+	if !errors.As(err, &obstacle) {
+		return err
+	}
+	p.notef("%s", obstacle.Cause)
+	return nil
+}
+
+func (p *Plan) announce(text string) {
+	if p.options.Step != nil {
+		p.options.Step(text)
+	}
+}
+
+func asObstacle(err error) *Obstacle {
+	obstacle, _ := errors.AsType[*Obstacle](err)
+	return obstacle
+}
