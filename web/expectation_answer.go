@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"reprobe/engine/check/expect"
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 const (

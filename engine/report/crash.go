@@ -1,9 +1,14 @@
 package report
 
-// Crash is one request on which the app failed.
+import "reprobe/engine/scenario"
+
+// Crash is one way in which the app failed.
 type Crash struct {
-	// Request is the path and query that was fired.
+	// Method and Request, the path and query, are those of the last step. An empty Method is GET.
+	Method  string `json:"method"`
 	Request string `json:"request"`
+	// Steps is the shortest scenario found that crashes this way. Signing up and logging in are left to the report's Actors.
+	Steps scenario.Scenario `json:"steps,omitempty"`
 	// Headers are those that belong to this request alone, such as a made-up one.
 	Headers map[string]string `json:"headers,omitempty"`
 	Route   string            `json:"route"`
@@ -26,8 +31,9 @@ type Crash struct {
 	Intermittent bool `json:"intermittent,omitempty"`
 	// Edge says that the request held a made-up value.
 	Edge bool `json:"edge,omitempty"`
-	// Also lists further edge requests that failed for the same cause.
-	Also []string `json:"also,omitempty"`
+	// Also lists further requests that failed for the same cause, and AlsoAt their routes, where those are others.
+	Also   []string `json:"also,omitempty"`
+	AlsoAt []string `json:"alsoAt,omitempty"`
 	// Fixed says that the report's verified patch mends this crash.
 	Fixed bool `json:"fixed"`
 }

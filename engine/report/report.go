@@ -2,6 +2,8 @@
 // decides its verdict, and its renderers.
 package report
 
+import "reprobe/engine/scenario"
+
 // Schema is the version of every JSON document that Reprobe prints.
 const Schema = 1
 
@@ -17,8 +19,11 @@ type Report struct {
 	Served bool    `json:"served"`
 	App    App     `json:"app"`
 	Routes []Route `json:"routes"`
-	// Crashes are those of the code as given, one for each request. Two with
-	// the same cause share a fingerprint.
+	// ReadOnly says why nothing but GET was sent. It is empty when the run wrote.
+	ReadOnly ReadOnly `json:"readOnly,omitempty"`
+	// Actors says how each actor signs up and logs in.
+	Actors []scenario.Actor `json:"actors,omitempty"`
+	// Crashes are those of the code as given, one for each cause.
 	Crashes []Crash `json:"crashes"`
 	// RemainingCrashes are those left after the verified patch; all, without one.
 	RemainingCrashes []Crash `json:"remainingCrashes"`
@@ -55,7 +60,18 @@ type Report struct {
 type Scope struct {
 	Discovered int `json:"discovered"`
 	Probed     int `json:"probed"`
+	// Accepted counts the routes that accepted a request.
+	Accepted int `json:"accepted"`
 }
+
+// ReadOnly is why a run sent no write.
+type ReadOnly string
+
+// The reasons for a read-only run.
+const (
+	ReadOnlyAsked    ReadOnly = "asked"
+	ReadOnlyUnsealed ReadOnly = "unsealed"
+)
 
 // App says what was run, and how.
 type App struct {
@@ -101,12 +117,14 @@ type Effort struct {
 }
 
 // Recheck is the replay, on the unpatched code, of a request that once crashed.
-// The caller fills in Request, Headers, Route, Error and Intermittent; the run fills in the rest.
+// The caller fills in Request, Headers, Steps, Route, Error and Intermittent; the run fills in the rest.
 // An empty Route stands for whichever handler takes the request.
 type Recheck struct {
 	Request string            `json:"request"`
 	Headers map[string]string `json:"headers,omitempty"`
-	Route   string            `json:"route"`
+	// Steps is the crash's scenario. Without it, the scenario is one GET of Request.
+	Steps scenario.Scenario `json:"steps,omitempty"`
+	Route string            `json:"route"`
 	// Error is that of the crash, which a catch may now be hiding.
 	Error        string        `json:"error,omitempty"`
 	Intermittent bool          `json:"intermittent,omitempty"`

@@ -11,8 +11,16 @@ type Route struct {
 	State      RouteState `json:"state,omitempty"`
 	Reason     Reason     `json:"reason,omitempty"`
 	// Detail explains Reason for this route, such as which parameter is missing.
-	Detail string  `json:"detail,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Accepted says that a request which was meant to be valid got an answer under 400
+	// that was neither a redirect to the login nor the form again with its errors.
+	Accepted bool `json:"accepted"`
+	// Access gives the status that each actor got. Where the route names a record, that is one of user's.
+	Access map[string]int `json:"access,omitempty"`
+	// Probes are the first of the requests that were meant to be valid, and those that crashed.
 	Probes []Probe `json:"probes,omitempty"`
+	// Varied counts the requests with one thing made wrong on purpose.
+	Varied int `json:"varied,omitempty"`
 }
 
 // AnyMethod is the method of a route that takes every method.
@@ -26,7 +34,12 @@ func (r Route) TakesGet() bool { return r.Method == "GET" || r.Method == AnyMeth
 
 // Probe is one request that was fired at a route.
 type Probe struct {
+	As      string `json:"as,omitempty"`
+	Method  string `json:"method,omitempty"`
 	Request string `json:"request"`
+	// Sent and Got are the beginnings of the two bodies.
+	Sent string `json:"sent,omitempty"`
+	Got  string `json:"got,omitempty"`
 	// Status is 0 when there was no answer.
 	Status int         `json:"status"`
 	Result ProbeResult `json:"result"`

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"reprobe/engine/check/expect/formula"
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // subject is the part of an answer that a check looks at.

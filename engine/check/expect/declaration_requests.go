@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 const maxRequestsPerDeclaration = 200

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // Draft is a proposed declaration, beside the answer that it was made from.

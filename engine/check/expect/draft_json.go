@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 const (

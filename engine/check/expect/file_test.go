@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/report"
+	"reprobe/engine/value"
 )
 
 func TestFaultsNameLineAndCause(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"reprobe/engine/check/expect/openapi"
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/report"
+	"reprobe/engine/value"
 )
 
 // Judge holds a run's answers against the declarations and the OpenAPI

@@ -7,10 +7,10 @@ import (
 	"unicode/utf8"
 
 	"reprobe/engine/check/expect/formula"
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // condition is one operator with its operand.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // Sheet is a declaration as an owner edits it: one row for each check, all in plain text.

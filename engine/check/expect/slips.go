@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // otherNames are what other tools call a key. By spelling alone, "url" is nearest to "query".

@@ -62,8 +62,10 @@ type Plan struct {
 	stack   stack
 	build   string
 	// example is the file that the copy's .env was made from, if it was.
-	example  string
-	postgres *postgres
+	example string
+	// sealed is set by makeRunner when all that runs after the install will be sealed.
+	sealed bool
+	services
 	// installChanged is set while the packages are those of a changed manifest.
 	installChanged bool
 }
@@ -174,12 +176,7 @@ func (p *Plan) Refresh(ctx context.Context, changes workspace.Changes) error {
 }
 
 // Close stops the services that Prepare started.
-func (p *Plan) Close() error {
-	if p.postgres == nil {
-		return nil
-	}
-	return p.postgres.Stop()
-}
+func (p *Plan) Close() error { return p.closeServices() }
 
 func (p *Plan) notef(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, note) {

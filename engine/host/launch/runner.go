@@ -34,7 +34,7 @@ var (
 // baseRunner has nothing that is the app's own: neither its settings nor its folders.
 func (p *Plan) baseRunner() *proc.Runner {
 	r := &proc.Runner{
-		Env:         append(proc.Environment(p.options.Isolated), quietDefaults...),
+		Env:         append(p.inheritedEnv(), quietDefaults...),
 		Hidden:      append([]string{p.copy.Area()}, p.options.Hidden...),
 		HiddenPorts: p.options.HiddenPorts,
 		Isolated:    p.options.Isolated,

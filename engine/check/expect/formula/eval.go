@@ -8,7 +8,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 type evaluation struct {

@@ -16,8 +16,8 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 const (

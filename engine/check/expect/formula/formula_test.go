@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 func compare(t *testing.T, source, got string) (bool, error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 // missing is a name or field that is not there, which ?? may stand in for.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 var operators = []string{"+", "-", "*", "/", "%", "**", "^", "==", "!=", "<", "<=", ">", ">=", "&&", "and", "||", "or", "??"}

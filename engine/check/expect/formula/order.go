@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
+	"reprobe/engine/value"
 )
 
 // basePath picks the base under which most paths are routes of the app: a

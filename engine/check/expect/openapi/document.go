@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // Document is all of an app's documents taken together. Where two describe the

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace"}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"reprobe/engine/check/expect/value"
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 // checkedFormats are those on whose meaning documents agree. Under others, such

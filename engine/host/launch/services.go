@@ -14,6 +14,26 @@ import (
 	"reprobe/engine/host/localpg"
 )
 
+// services are the throwaway servers of one run.
+type services struct{ postgres *postgres }
+
+func (p *Plan) closeServices() error {
+	if p.postgres == nil {
+		return nil
+	}
+	return p.postgres.Stop()
+}
+
+// serviceAt gives the loopback address of the throwaway service that stands in for
+// a host and port, or with port 0 for a Unix socket's path. It is "" if none does.
+// The seal calls it, from any goroutine, for each connection that is not to the app itself.
+func (p *Plan) serviceAt(_ context.Context, host string, port int) string {
+	if p.postgres != nil && p.postgres.address.Host == fmt.Sprint(host, ":", port) {
+		return p.postgres.address.Host
+	}
+	return ""
+}
+
 // postgres is a throwaway database for one run.
 type postgres struct {
 	*localpg.Server

@@ -1,0 +1,73 @@
+// Package inputs works out what a route takes, from its validators, its source
+// and its documents.
+package inputs
+
+// Type is the JSON type of a value. It is empty when nothing shows it.
+type Type string
+
+// The types.
+const (
+	String  Type = "string"
+	Integer Type = "integer"
+	Number  Type = "number"
+	Boolean Type = "boolean"
+	Object  Type = "object"
+	Array   Type = "array"
+	// File is an upload.
+	File Type = "file"
+)
+
+// Shape is what is known of one value of a request. Every field may be unknown.
+type Shape struct {
+	Type Type
+	// Format is JSON Schema's word: email, uri, uuid, date, date-time, time, ipv4;
+	// or password, object-id, phone. For a File it is a media type or an extension.
+	Format string
+	// Pattern is a regular expression that the value must match.
+	Pattern string
+	// Enum lists the values that are allowed, and Examples some that are likely to be.
+	Enum, Examples []any
+	// Min and Max bound a number, the length of a string, or the items of an array. Both are inclusive.
+	Min, Max *float64
+	// Fields are those of an Object, in the order in which they were declared.
+	Fields []Field
+	// Items is the shape of each item of an Array.
+	Items *Shape
+	// Refers names the model, table or collection of which the value is an id.
+	Refers string
+	Unique bool
+}
+
+// Field is a named value: a member of an object, a query parameter or a header.
+type Field struct {
+	Name string
+	Shape
+	Presence Presence
+}
+
+// Presence says whether a field must be sent. The zero value is that nothing shows it.
+type Presence int
+
+// The presences.
+const (
+	Required Presence = iota + 1
+	Optional
+)
+
+// Encoding is how a body is written. It is empty when nothing shows it.
+type Encoding string
+
+// The encodings.
+const (
+	JSON      Encoding = "json"
+	Form      Encoding = "form"
+	Multipart Encoding = "multipart"
+)
+
+// Request is what is known of all that a route takes.
+type Request struct {
+	Encoding Encoding
+	// Body has no Type when the route is not known to take one.
+	Body                 Shape
+	Path, Query, Headers []Field
+}
