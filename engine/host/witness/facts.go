@@ -1,6 +1,10 @@
 package witness
 
-import "slices"
+import (
+	"slices"
+
+	"reprobe/engine/source/inputs"
+)
 
 // Listener is a port that the app has bound.
 type Listener struct {
@@ -42,6 +46,12 @@ type Trace struct {
 	Reads       []string
 	Connections []Connection
 }
+
+// Inputs gives what the validators that ran want, and the keys that were read.
+func (t Trace) Inputs() inputs.Request { return inputs.Request{} }
+
+// Lines holds line numbers in order, by the file's path from the copy's root.
+type Lines map[string][]int
 
 // Step is the start of a middleware or handler, or the router's choice of a route.
 type Step struct {

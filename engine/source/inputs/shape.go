@@ -2,6 +2,11 @@
 // and its documents.
 package inputs
 
+import (
+	"math"
+	"slices"
+)
+
 // Type is the JSON type of a value. It is empty when nothing shows it.
 type Type string
 
@@ -25,7 +30,7 @@ type Shape struct {
 	Format string
 	// Pattern is a regular expression that the value must match.
 	Pattern string
-	// Enum lists the values that are allowed, and Examples some that are likely to be.
+	// Enum lists the values that are allowed, and Examples some that are likely to be. A number is a float64.
 	Enum, Examples []any
 	// Min and Max bound a number, the length of a string, or the items of an array. Both are inclusive.
 	Min, Max *float64
@@ -70,4 +75,37 @@ type Request struct {
 	// Body has no Type when the route is not known to take one.
 	Body                 Shape
 	Path, Query, Headers []Field
+}
+
+// Field gives the field of that name, or nil.
+func (s Shape) Field(name string) *Field {
+	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return &s.Fields[i]
+	}
+	return nil
+}
+
+// TypeOf gives the type of a decoded JSON value.
+func TypeOf(v any) Type {
+	switch v := v.(type) {
+	case string:
+		return String
+	case bool:
+		return Boolean
+	case float64:
+		if v == math.Trunc(v) {
+			return Integer
+		}
+		return Number
+	case []any:
+		return Array
+	case map[string]any:
+		return Object
+	}
+	return ""
+}
+
+// HasFile says whether the value is or holds an upload.
+func (s Shape) HasFile() bool {
+	return s.Type == File || s.Items != nil && s.Items.HasFile() || slices.ContainsFunc(s.Fields, Field.HasFile)
 }

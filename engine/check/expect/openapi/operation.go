@@ -24,6 +24,7 @@ type Operation struct {
 
 	spec     *spec
 	node     *node
+	item     *node
 	template value.Template
 }
 
@@ -76,7 +77,7 @@ func (s *spec) addOperation(base, path, method string, item, operation *node) {
 	path = join(base, path)
 	s.operations = append(s.operations, &Operation{
 		Method: method, Path: path, DeclaredAt: s.at(operation), Params: s.params(operation, item),
-		spec: s, node: operation, template: value.ParseTemplate(path),
+		spec: s, node: operation, item: item, template: value.ParseTemplate(path),
 	})
 }
 

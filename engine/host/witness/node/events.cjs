@@ -11,6 +11,21 @@ const settings = JSON.parse(process.env.REPROBE_WITNESS ?? '{}');
 /** @type {AsyncLocalStorage<Served>} */
 const serving = new AsyncLocalStorage();
 
+/** The tagged request that each of node:http's requests and responses belongs to. @type {WeakMap<object, Served>} */
+const owners = new WeakMap();
+
+/**
+ * Runs work as part of a message's request. A socket's events and a pooled
+ * driver's callbacks arrive with no context, or with an earlier request's.
+ * @template T
+ * @param {object} message
+ * @param {() => T} work
+ */
+function resume(message, work) {
+  const request = owners.get(message);
+  return request && request !== serving.getStore() ? serving.run(request, work) : work();
+}
+
 const MAX_TEXT = 16_000;
 /** @type {number | undefined} */
 let descriptor;
@@ -94,4 +109,4 @@ function spyOnQuery(query) {
   });
 }
 
-module.exports = { settings, serving, emit, emitError, isAppFrame, callSite, spyOnQuery };
+module.exports = { settings, serving, owners, resume, emit, emitError, isAppFrame, callSite, spyOnQuery };

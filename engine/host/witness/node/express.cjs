@@ -2,7 +2,7 @@
 'use strict';
 
 const http = require('node:http');
-const { settings, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
+const { settings, resume, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
 
@@ -82,11 +82,13 @@ function noteHandlers(route) {
  */
 function watchLayers(prototype, method) {
   wrap(prototype, method, (handle) => function (req, res, next) {
-    const note = notes.get(this);
-    if (note && this.handle.length < 4 && !this.handle.stack && !note.app) enter(this, note, req);
-    return handle.call(this, req, res, (/** @type {unknown} */ error) => {
-      if (error && error !== 'route' && error !== 'router') emitError('escaped', error);
-      return next(error);
+    return resume(req, () => {
+      const note = notes.get(this);
+      if (note && this.handle.length < 4 && !this.handle.stack && !note.app) enter(this, note, req);
+      return handle.call(this, req, res, (/** @type {unknown} */ error) => resume(req, () => {
+        if (error && error !== 'route' && error !== 'router') emitError('escaped', error);
+        return next(error);
+      }));
     });
   });
 }
@@ -99,7 +101,8 @@ function watchLayers(prototype, method) {
 function enter(layer, { site, route }, req) {
   // Express mounts these two itself.
   if (!route && ['query', 'expressInit'].includes(layer.name)) return;
-  const chain = route?.stack.filter((/** @type {any} */ l) => (!l.method || l.method === 'get') && l.handle.length < 4);
+  const method = req.method === 'HEAD' && !route?.methods.head ? 'get' : String(req.method).toLowerCase();
+  const chain = route?.stack.filter((/** @type {any} */ l) => (!l.method || l.method === method) && l.handle.length < 4);
   const last = chain?.at(-1) === layer && !host.decidesHandler;
   emit('enter', { name: layer.handle.name, site: site?.(), key: route && keys.get(route), handler: last });
   if (route && settings.reads && chain[0] === layer) {

@@ -2,9 +2,9 @@
 'use strict';
 
 const { channel } = require('node:diagnostics_channel');
-const { settings, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
+const { settings, resume, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
 const { host } = require('./express.cjs');
-const { observe } = require('./hooks.cjs');
+const { disguise, observe } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
 
 // Held here, since a channel with no other reference may be collected.
@@ -23,10 +23,13 @@ function adoptInstance(fastify) {
     const site = callSite();
     const methods = [route.method].flat();
     routes.push({ methods: methods.length > 6 ? ['all'] : methods, path, site });
-    route.handler = observe(handler, ([request]) => {
+    const watched = observe(handler, ([request]) => {
       emit('enter', { name: handler.name, site: site(), key: `fastify ${path}`, handler: !host.decidesHandler });
       if (settings.reads) request.query = spyOnQuery(request.query);
     }, (error) => emitError('escaped', error));
+    route.handler = disguise(function (...args) {
+      return resume(args[0]?.raw, () => watched.apply(this, args));
+    }, handler);
   });
   fastify.addHook('onRequest', (/** @type {any} */ request, /** @type {any} */ _reply, /** @type {() => void} */ done) => {
     const path = request.routeOptions?.url ?? request.routerPath;

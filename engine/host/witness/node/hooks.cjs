@@ -47,4 +47,4 @@ function observe(fn, before, failed) {
   }, fn);
 }
 
-module.exports = { wrap, observe };
+module.exports = { disguise, wrap, observe };

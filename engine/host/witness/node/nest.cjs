@@ -16,14 +16,30 @@ function adopt(exported) {
   }
   if (Object.hasOwn(exported, 'InterceptorsConsumer') && exported.InterceptorsConsumer) {
     host.decidesHandler = true;
-    // Interceptors are the first thing that runs once the guards have let a request in.
     wrap(exported.InterceptorsConsumer.prototype, 'intercept', (intercept) => function (...args) {
-      emit('enter', { name: args[3]?.name, handler: true });
+      watchHandler(args[3]);
       return intercept.apply(this, args);
     });
     return true;
   }
   return false;
+}
+
+/**
+ * Pipes may still refuse a request after the interceptors. The method cannot be
+ * wrapped, since Nest keeps its metadata on it, but Nest starts it with apply.
+ * @param {Function} method
+ */
+function watchHandler(method) {
+  if (typeof method !== 'function' || Object.hasOwn(method, 'apply')) return;
+  Reflect.defineProperty(method, 'apply', {
+    configurable: true,
+    writable: true,
+    value(/** @type {unknown} */ controller, /** @type {unknown[]} */ args) {
+      emit('enter', { name: method.name, handler: true });
+      return Reflect.apply(method, controller, args ?? []);
+    },
+  });
 }
 
 module.exports = { adopt };

@@ -4,7 +4,7 @@
 const { createHook } = require('node:async_hooks');
 const http = require('node:http');
 const net = require('node:net');
-const { settings, serving, emit } = require('./events.cjs');
+const { settings, serving, owners, resume, emit } = require('./events.cjs');
 const { watchThrows, watching } = require('./failures.cjs');
 const { wrap } = require('./hooks.cjs');
 
@@ -30,6 +30,7 @@ function install() {
     if (!hooked) hookRequestWork();
     hooked = true;
     const request = { id, reported: new Set(), budget: EVENTS_PER_REQUEST };
+    owners.set(req, request).set(res, request);
     watchThrows(verb === 'watch' ? request : undefined);
     emit('request', { watched: watching() }, request);
     return serving.run(request, () => original.call(this, name, ...args));
@@ -46,6 +47,9 @@ function takeTag(req) {
 }
 
 function hookRequestWork() {
+  wrap(http.IncomingMessage.prototype, 'emit', (original) => function (...args) {
+    return resume(this, () => original.apply(this, args));
+  });
   createHook({
     init(_id, type, _trigger, timer) {
       if (type === 'Timeout' && serving.getStore() && timers.length < 10_000) timers.push({ timer, began: Date.now() });

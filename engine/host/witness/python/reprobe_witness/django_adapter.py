@@ -13,8 +13,14 @@ _BUILT_IN = ("django.contrib.admin", "django.contrib.staticfiles", "django.views
 
 
 def _adopt_base(module: Any) -> None:
-    hooks.observe(module.BaseHandler, "make_view_atomic", lambda _, view: tracing.matched(view, _handler(view, "get")))
+    hooks.observe(module.BaseHandler, "make_view_atomic", lambda _, view: tracing.matched(view, _handler))
     hooks.spy_on_query(sys.modules["django.http.request"].QueryDict)
+
+
+def _checking_token(_middleware: Any, request: Any, view: Any, *_: Any) -> None:
+    """A write that lacks its CSRF token is refused after the router chose, and before the view is called."""
+    if view is not None and request.method not in ("GET", "HEAD"):
+        events.emit("enter", key=tracing.key_of(view))
 
 
 def _escaped(_owner: Any, error: BaseException) -> None:
@@ -28,7 +34,11 @@ def _view_class(view: Any) -> Any:
 def _handler(view: Any, method: str) -> Any:
     view_class = _view_class(view)
     action = (getattr(view, "actions", None) or {}).get(method, method)
-    return getattr(view_class, action, None) if view_class else view
+    handler: Any = getattr(view_class, action, None) if view_class else view
+    # DRF's api_view keeps the app's function in a closure.
+    if getattr(handler, "__module__", None) == "rest_framework.decorators" and handler.__code__.co_freevars == ("func",):
+        return handler.__closure__[0].cell_contents
+    return handler
 
 
 def _methods(view: Any) -> list[str]:
@@ -61,5 +71,6 @@ MODULES: dict[str, Callable[[Any], None]] = {
     "django.core.handlers.asgi": lambda module: serving.watch_asgi(module.ASGIHandler, _routes),
     "django.core.handlers.base": _adopt_base,
     "django.core.handlers.exception": lambda module: hooks.observe(module, "response_for_exception", _escaped),
+    "django.middleware.csrf": lambda module: hooks.observe(module.CsrfViewMiddleware, "process_view", _checking_token),
     "rest_framework.views": lambda module: hooks.observe(module.APIView, "handle_exception", _escaped),
 }

@@ -20,8 +20,9 @@ _MAX_FRAMES = 100
 class Request:
     """One of Reprobe's requests, while it is served."""
 
-    def __init__(self, request_id: str, watched: bool) -> None:
+    def __init__(self, request_id: str, method: str, watched: bool) -> None:
         self.id = request_id
+        self.method = method.lower()
         self.watched = watched
         self.budget = _EVENTS_PER_REQUEST
         self.reported: list[tuple[str, BaseException]] = []

@@ -27,7 +27,7 @@ def _solving(*, request: Any, dependant: Any, **_: Any) -> None:
 
 
 def _matched(endpoint: Any) -> None:
-    tracing.matched(endpoint, getattr(endpoint, "get", endpoint))
+    tracing.matched(endpoint, lambda view, method: getattr(view, method, view))
 
 
 def _routes(app: Any, prefix: str = "") -> Iterator[dict[str, Any]]:

@@ -23,7 +23,7 @@ def _matched(app: Any, *_: Any) -> None:
     rule = sys.modules["flask"].request.url_rule
     if rule:
         view = app.view_functions[rule.endpoint]
-        tracing.matched(view, _handler(view, "GET"))
+        tracing.matched(view, _handler)
 
 
 def _handler(view: Any, method: str) -> Any:

@@ -16,7 +16,7 @@ _ENVIRON_KEY = "HTTP_X_REPROBE_WITNESS"
 _SETTLE_SECONDS = 3
 
 
-def _begin(tag: str, app: Any, table: Callable[[Any], Iterator[dict[str, Any]]]) -> bytes | None:
+def _begin(tag: str, method: str, app: Any, table: Callable[[Any], Iterator[dict[str, Any]]]) -> bytes | None:
     """Start serving a request, or return the answer to a question."""
     token, verb, request_id = (tag.split(" ") + ["", ""])[:3]
     if token != events.SETTINGS["token"]:
@@ -25,7 +25,7 @@ def _begin(tag: str, app: Any, table: Callable[[Any], Iterator[dict[str, Any]]])
     if verb in ("routes", "settle"):
         routes = list(table(app)) if verb == "routes" else _settle()
         return json.dumps({"pid": os.getpid(), "routes": routes}).encode()
-    events.serving.set(events.Request(request_id, verb == "watch"))
+    events.serving.set(events.Request(request_id, method, verb == "watch"))
     events.emit("request", watched=verb == "watch")
     tracing.start()
     return None
@@ -48,7 +48,7 @@ def watch_wsgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
         if environ.get("reprobe.seen"):
             return original(self, environ, start_response)
         environ["reprobe.seen"] = True
-        answer = _begin(environ.pop(_ENVIRON_KEY, ""), self, table)
+        answer = _begin(environ.pop(_ENVIRON_KEY, ""), environ.get("REQUEST_METHOD", "GET"), self, table)
         if answer is not None:
             start_response("200 OK", [(_HEADER, events.SETTINGS["token"]), ("Content-Length", str(len(answer)))])
             return [answer]
@@ -69,7 +69,7 @@ def watch_asgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
         scope["reprobe.seen"] = True
         tag = dict(scope["headers"]).get(_HEADER.encode(), b"").decode("latin-1")
         scope["headers"] = [header for header in scope["headers"] if header[0] != _HEADER.encode()]
-        answer = _begin(tag, self, table)
+        answer = _begin(tag, scope["method"], self, table)
         if answer is None:
             with tracing.until_idle(), hooks.reporting_escapes():
                 return await original(self, scope, receive, send)  # type: ignore[no-any-return]

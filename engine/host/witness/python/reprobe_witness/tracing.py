@@ -11,7 +11,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
@@ -63,11 +63,11 @@ def _on_exception(frame: FrameType, event: str, arg: Any) -> Any:
     return _on_exception
 
 
-def matched(view: Any, handler: Any) -> None:
-    """Report the view that the router chose, and wait for its handler to begin."""
+def matched(view: Any, handler_for: Callable[[Any, str], Any]) -> None:
+    """Report the view that the router chose, and wait for its handler of the request's method to begin."""
     request = events.serving.get()
     if request:
-        request.handler = code_of(handler)
+        request.handler = code_of(handler_for(view, "get" if request.method == "head" else request.method))
         events.emit("enter", key=key_of(view), opaque=request.handler is None)
 
 
