@@ -27,7 +27,8 @@ func (r *run) draft(ctx context.Context) error {
 	r.begin(report.PhaseDraft, "Asking a second boot, to draft expectations")
 	second, err := r.askAfterSecondSetUp(ctx, first)
 	if err == nil {
-		r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.secrets())
+		r.masker.Add(r.client.Secrets()...)
+		r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.masker.Values())
 	}
 	return err
 }
@@ -39,7 +40,7 @@ func (r *run) askAfterSecondSetUp(ctx context.Context, first []*probe.Answer) ([
 		return r.askSecondBoot(ctx, first)
 	}
 	r.client.Stop()
-	fresh := &run{dir: r.dir, options: r.options, config: r.config, checks: r.checks, report: &report.Report{}, log: &app.Log{}}
+	fresh := &run{dir: r.dir, options: r.options, config: r.config, checks: r.checks, masker: r.masker, report: &report.Report{}, log: &app.Log{}}
 	defer fresh.cleanUp()
 	err := fresh.steps(ctx, fresh.copyApp, fresh.install)
 	if _, failed := errors.AsType[*launch.Obstacle](err); failed {

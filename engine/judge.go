@@ -12,6 +12,7 @@ import (
 	"reprobe/engine/check/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/secret"
 	"reprobe/engine/verify"
 )
 
@@ -39,7 +40,7 @@ func Verify(ctx context.Context, dir string, patch []byte, request string, optio
 	if err != nil {
 		return nil, err
 	}
-	return censored(j.censor, j.verification(result.Report)), nil
+	return secret.Masked(j.masker, j.verification(result.Report)), nil
 }
 
 type judgement struct {

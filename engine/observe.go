@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"reprobe/engine/probe"
+	"reprobe/engine/secret"
 	"reprobe/engine/verify"
 )
 
@@ -53,11 +54,11 @@ func Regressions(ctx context.Context, dir string, before *verify.Observation, op
 	}
 	var changed []string
 	compared := false
-	var censor censor
+	var masker *secret.Masker
 	result, err := perform(ctx, dir, options, nil, func(r *run) error {
 		return r.steps(ctx, r.copyApp, r.install, r.boot, func(ctx context.Context) (err error) {
 			changed, err = r.compare(ctx, before)
-			compared, censor = err == nil, r.censor
+			compared, masker = err == nil, r.masker
 			return err
 		})
 	})
@@ -67,7 +68,7 @@ func Regressions(ctx context.Context, dir string, before *verify.Observation, op
 	if !compared {
 		return []string{"the app no longer runs: " + result.Report.Cause}, nil
 	}
-	return censored(censor, changed), nil
+	return secret.Masked(masker, changed), nil
 }
 
 func (r *run) compare(ctx context.Context, before *verify.Observation) ([]string, error) {

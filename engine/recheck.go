@@ -10,6 +10,7 @@ import (
 	"reprobe/engine/check/crash"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/secret"
 	"reprobe/engine/verify"
 )
 
@@ -18,12 +19,13 @@ const intermittentRounds = 3
 
 // admit gives the request of an earlier crash, or why it cannot be fired now.
 func (r *run) admit(earlier report.Recheck) (request probe.Request, refusal string) {
+	earlier = r.masker.Restore(earlier, r.routeTable())
 	// A clean answer to it is no coverage, since its value may have been made up.
 	request = probe.Request{Target: earlier.Request, Header: http.Header{}, Edge: true}
 	for name, value := range earlier.Headers {
 		request.Header.Set(name, value)
 	}
-	if !strings.HasPrefix(request.Target, "/") || strings.Contains(request.Key(), mask) {
+	if !strings.HasPrefix(request.Target, "/") || strings.Contains(request.Key(), secret.Mask) {
 		return request, "the request cannot be made again as it was"
 	}
 	return r.survey.Admit(request)
@@ -75,7 +77,7 @@ func (r *run) replayEarlier(ctx context.Context, earlier *report.Recheck) error 
 		r.keep(findings)
 		answers = append(answers, replays...)
 	}
-	if earlier.Result, earlier.Detail = r.weighReplays(answers, *earlier); earlier.Result == report.RecheckCleared {
+	if earlier.Result, earlier.Detail = r.weighReplays(answers, r.masker.Restore(*earlier, r.routeTable())); earlier.Result == report.RecheckCleared {
 		earlier.Status = answers[0].Status
 	}
 	return nil

@@ -106,7 +106,7 @@ func (m *mender) examinerFor(p patch) crash.Examiner {
 func (m *mender) search(ctx context.Context, original, now crash.Finding, base patch, depth int) (bool, error) {
 	m.begin(report.PhasePropose, "Looking for a fix for GET "+original.Crash.Request)
 	examiner := m.examinerFor(base)
-	problem := repair.Problem{Crash: now.Crash, Project: examiner.Project, Handler: examiner.Handler(now.Crash.Route), Secrets: m.secrets()}
+	problem := repair.Problem{Crash: now.Crash, Project: examiner.Project, Handler: examiner.Handler(now.Crash.Route), Secrets: m.masker.Values()}
 	if title := now.Error.Title(); title != "" {
 		problem.Crash.Error = title[:min(len(title), maxErrorBytes)]
 	}
@@ -160,7 +160,7 @@ func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Proble
 	})
 	position := len(m.report.Candidates) - 1
 	candidate, whole := &m.report.Candidates[position], base.with(proposal.Changes, position)
-	diff, err := m.copy.Diff(whole.changes)
+	diff, err := m.copy.MaskedDiff(whole.changes, m.masker.Code)
 	if err = errors.Join(err, m.verifier.Parses(ctx, proposal.Changes)); err != nil {
 		candidate.Reason = "not tried: " + err.Error()
 		return whole, verify.Ruling{}, ctx.Err()

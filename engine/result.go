@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/secret"
 )
 
 // result stops the app and writes up the run.
@@ -15,6 +16,7 @@ func (r *run) result() *Result {
 	rep := r.report
 	if r.client != nil {
 		r.client.Stop()
+		r.masker.Add(r.client.Secrets()...)
 		rep.App.Start = r.app.Start()
 		r.note(r.app.Notes()...)
 		rep.Effort = report.Effort{Boots: r.app.Boots(), Requests: r.client.Requests()}
@@ -36,10 +38,9 @@ func (r *run) result() *Result {
 	rep.Effort.Millis = time.Since(r.began).Milliseconds()
 	rep.Conclude()
 
-	r.renewCensor()
 	return &Result{
-		Report: censored(r.censor, rep), Proof: r.proof, Log: r.censor.text(r.log.Since(0)),
-		Drafts: r.drafts, Expectations: r.checks.set.Source(),
+		Report: secret.Masked(r.masker, rep), Proof: r.proof, Log: r.masker.Text(r.log.Since(0)),
+		Drafts: secret.Masked(r.masker, r.drafts), Expectations: r.checks.set.Source(),
 	}
 }
 

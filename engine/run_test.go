@@ -127,13 +127,15 @@ app.listen(process.env.PORT);
 		{Request: "/guarded", Error: noStock},
 		{Request: "/refused", Error: noStock},
 		{Request: "/rooms/1", Error: noStock},
+		{Request: "/m***ed", Route: "GET /m***ed"},
 	}
 	r := run(t, dir, engine.Options{NoFix: true, Recheck: earlier}).Report
 	var results []string
 	for _, recheck := range r.Rechecks {
 		results = append(results, string(recheck.Result))
 	}
-	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared not-checked not-checked cleared cleared not-checked", strings.Join(results, " "))
+	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared not-checked not-checked cleared cleared not-checked cleared", strings.Join(results, " "))
+	assert.Equal(t, "/m***ed", r.Rechecks[14].Request, "the store knows it by its masked request")
 	assert.Contains(t, r.Rechecks[9].Detail, "still escapes")
 	assert.Contains(t, r.Rechecks[10].Detail, "still thrown")
 	assert.Equal(t, 200, r.Rechecks[0].Status)

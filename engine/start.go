@@ -19,13 +19,14 @@ func (r *run) copyApp(ctx context.Context) (err error) {
 	if r.copy, err = workspace.New(ctx, r.dir, workspace.Options{}); err != nil {
 		return err
 	}
-	r.renewCensor()
+	r.masker.AddRoot(r.copy.Root())
 	revision := workspace.Describe(ctx, r.dir)
 	r.report.App = report.App{Commit: revision.Commit, Branch: revision.Branch, Dirty: revision.Dirty}
 	// The folder as given, since the app may write to its copy.
 	if r.project, err = syntax.Load(ctx, r.dir); err != nil {
 		return err
 	}
+	r.masker.AddSource(r.project)
 	// Where there is no backend, install says so.
 	r.report.App.Dir, _ = launch.Locate(r.dir, r.config)
 	r.declared, r.report.App.Frameworks = routes.FromApp(r.project, cmp.Or(r.report.App.Dir, "."))
@@ -60,7 +61,7 @@ func (r *run) boot(ctx context.Context) error {
 	if err := r.client.Boot(ctx); err != nil {
 		return err
 	}
-	r.renewCensor()
+	r.masker.Add(r.client.Secrets()...)
 	r.report.Served, r.report.App.Witness = true, r.client.Witnessed()
 	r.report.App.Frameworks = appendNew(slices.Clone(r.report.App.Frameworks), r.client.LiveFrameworks()...)
 	if !r.client.Witnessed() {

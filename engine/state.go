@@ -16,6 +16,7 @@ import (
 	"reprobe/engine/host/workspace"
 	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/secret"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 	"reprobe/engine/verify"
@@ -29,7 +30,7 @@ type run struct {
 	config   config.Config
 	report   *report.Report
 	log      *app.Log
-	censor   censor
+	masker   *secret.Masker
 	progress report.Progress
 	// telling keeps the app's output and the run's own news from overlapping.
 	telling sync.Mutex
@@ -59,11 +60,11 @@ func newRun(dir string, options Options, progress report.Progress) (*run, error)
 		return nil, err
 	}
 	r := &run{
-		dir: dir, options: options, began: time.Now(), config: cfg, progress: progress,
+		dir: dir, options: options, began: time.Now(), config: cfg, progress: progress, masker: secret.NewMasker(),
 		report: &report.Report{MinCoverage: options.MinCoverage},
 		checks: &checks{set: expectations},
 	}
-	r.censor = newCensor(r.secrets(), "")
+	r.masker.AddSettings(cfg, options.Secrets, proc.Environment(options.Isolated))
 	r.log = &app.Log{OnLine: func(line string) { r.tell(report.Event{Kind: report.EventLog, Text: line}) }}
 	return r, nil
 }
@@ -82,32 +83,13 @@ func lookupIn(options Options) func(string) (string, bool) {
 	}
 }
 
-func (r *run) secrets() []string {
-	secrets := slices.AppendSeq(slices.Clone(r.config.Secrets), maps.Values(r.options.Secrets))
-	if r.client != nil {
-		secrets = append(secrets, r.client.Secrets()...)
-	}
-	return secrets
-}
-
-// renewCensor takes in the copy's path and the tokens that logins have been given.
-func (r *run) renewCensor() {
-	root := ""
-	if r.copy != nil {
-		root = r.copy.Root()
-	}
-	r.telling.Lock()
-	defer r.telling.Unlock()
-	r.censor = newCensor(r.secrets(), root)
-}
-
 func (r *run) tell(event report.Event) {
 	if r.progress == nil {
 		return
 	}
 	r.telling.Lock()
 	defer r.telling.Unlock()
-	r.progress(censored(r.censor, event))
+	r.progress(secret.Masked(r.masker, event))
 }
 
 func (r *run) begin(phase report.Phase, text string) {

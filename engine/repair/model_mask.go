@@ -3,14 +3,12 @@ package repair
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/secret"
 	"reprobe/engine/source/syntax"
 )
 
@@ -38,16 +36,15 @@ var longWord = regexp.MustCompile(`[A-Za-z0-9+_=-]{20,}`)
 type mask struct {
 	// placeholders has an entry for each secret, which is filled in once it was hidden.
 	placeholders map[string]string
+	// known finds the run's secrets in their other spellings.
+	known *secret.Masker
 }
 
 func newMask(project *syntax.Project, known []string) mask {
-	m := mask{map[string]string{}}
+	m := mask{map[string]string{}, secret.NewMasker()}
 	m.add(known...)
-	folders := map[string]bool{".": true}
+	m.known.Add(known...)
 	for _, file := range project.Files() {
-		for folder := path.Dir(file.Path); !folders[folder]; folder = path.Dir(folder) {
-			folders[folder] = true
-		}
 		for text := range file.Root().Find(code.Strings...) {
 			if isSecretLiteral(text) {
 				literal, _ := text.Literal()
@@ -55,16 +52,20 @@ func newMask(project *syntax.Project, known []string) mask {
 			}
 		}
 	}
-	for folder := range folders {
-		m.add(envValues(project, folder)...)
+	// An error may quote any setting. Short ones such as a port are left out.
+	const longSetting = 12
+	for name, value := range secret.EnvFiles(project) {
+		if namesCredential(name) || len(value) >= longSetting {
+			m.add(value)
+		}
 	}
 	return m
 }
 
 func (m mask) add(secrets ...string) {
-	for _, secret := range secrets {
-		if _, known := m.placeholders[secret]; !known && len(secret) >= minSecretLength && !strings.Contains(secret, placeholderPrefix) {
-			m.placeholders[secret] = ""
+	for _, value := range secrets {
+		if _, known := m.placeholders[value]; !known && len(value) >= minSecretLength && !strings.Contains(value, placeholderPrefix) {
+			m.placeholders[value] = ""
 		}
 	}
 }
@@ -97,28 +98,8 @@ func isSecretLiteral(text node) bool {
 	return false
 }
 
-var envLine = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\r\n]*?))\s*(?:\s#.*)?$`)
-
-// envValues are the values in a folder's env files, which an error may quote. Short settings such as a port are left out.
-func envValues(project *syntax.Project, folder string) []string {
-	const longSetting = 12
-	var values []string
-	entries, _ := os.ReadDir(filepath.Join(project.Root(), folder))
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, "env") {
-			continue
-		}
-		content, _ := project.Read(path.Join(folder, entry.Name()))
-		for _, match := range envLine.FindAllStringSubmatch(string(content), -1) {
-			if value := match[2] + match[3] + match[4]; namesCredential(match[1]) || len(value) >= longSetting {
-				values = append(values, value)
-			}
-		}
-	}
-	return values
-}
-
 func (m mask) hide(text string) string {
+	m.add(m.known.Find(text)...)
 	for _, form := range secretForms {
 		for _, match := range form.FindAllStringSubmatch(text, -1) {
 			m.add(match[1])
@@ -132,10 +113,10 @@ func (m mask) hide(text string) string {
 	secrets := slices.Sorted(maps.Keys(m.placeholders))
 	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
-	for _, secret := range secrets {
-		if strings.Contains(text, secret) {
-			m.placeholders[secret] = fmt.Sprintf("%s%d__", placeholderPrefix, len(pairs)/2+1)
-			pairs = append(pairs, secret, m.placeholders[secret])
+	for _, value := range secrets {
+		if strings.Contains(text, value) {
+			m.placeholders[value] = fmt.Sprintf("%s%d__", placeholderPrefix, len(pairs)/2+1)
+			pairs = append(pairs, value, m.placeholders[value])
 		}
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
@@ -150,9 +131,9 @@ func withoutDigits(r rune) rune {
 
 // restore undoes the last hide.
 func (m mask) restore(text string) string {
-	for secret, placeholder := range m.placeholders {
+	for value, placeholder := range m.placeholders {
 		if placeholder != "" {
-			text = strings.ReplaceAll(text, placeholder, secret)
+			text = strings.ReplaceAll(text, placeholder, value)
 		}
 	}
 	return text

@@ -8,8 +8,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"reprobe/engine/audit/rules/internal/secrets"
 	"reprobe/engine/report"
+	"reprobe/engine/secret/scan"
 )
 
 // Contract tells a person or a coding agent how to make one rule pass.
@@ -113,7 +113,7 @@ func (c *Contract) exact(p *Project, r *rule, plan *Plan) {
 		before, _ := p.files.Read(name) // A new file has no content yet.
 		c.Edits = append(c.Edits, lineEdits(name, string(before), string(changes[name]))...)
 	}
-	if slices.ContainsFunc(c.Edits, func(edit Edit) bool { return secrets.Mask(edit.Insert, hidden) != edit.Insert }) {
+	if slices.ContainsFunc(c.Edits, func(edit Edit) bool { return scan.Mask(edit.Insert, hidden) != edit.Insert }) {
 		*c = Contract{RuleID: c.RuleID, Status: c.Status, Requirement: c.Requirement, Findings: c.Findings}
 		c.guided(r, report.ManualRule{Reason: "A line that must change also holds a credential, which is never quoted. Take that out of the source first, then ask again."})
 	}
@@ -136,7 +136,7 @@ func (p *Project) Mask(diff string, plan *Plan) string {
 	for _, step := range plan.Steps {
 		values = append(values, step.hidden...)
 	}
-	return secrets.Mask(diff, values)
+	return scan.Mask(diff, values)
 }
 
 func (p *Project) credentialsIn(names []string) (values []string) {

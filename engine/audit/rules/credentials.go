@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/audit/rules/internal/commits"
 	"reprobe/engine/audit/rules/internal/folder"
-	"reprobe/engine/audit/rules/internal/secrets"
+	"reprobe/engine/secret/scan"
 )
 
 var noServerCredentials = rule{
@@ -101,20 +102,20 @@ func (a *app) isEnvFile(name string) bool {
 	return name == a.path(".env") || name == a.path(".env.production")
 }
 
-func (p *Project) secretsIn(name string) ([]secrets.Secret, error) {
+func (p *Project) secretsIn(name string) ([]scan.Secret, error) {
 	unchanged := !p.files.Changed(name)
 	if known, ok := p.scanned.Load(name); ok && unchanged {
-		return known.([]secrets.Secret), nil
+		return known.([]scan.Secret), nil
 	}
-	var found []secrets.Secret
+	var found []scan.Secret
 	if file := p.graph.File(name); file != nil {
-		found = secrets.Scan(name, string(file.Source))
-	} else if secrets.Worth(name) && !p.files.IsBinary(name) {
+		found = scan.File(name, string(file.Source))
+	} else if scan.Worth(name) && !p.files.IsBinary(name) {
 		text, err := p.files.Text(name)
 		if err != nil {
 			return nil, err
 		}
-		found = secrets.Scan(name, text)
+		found = scan.File(name, text)
 	}
 	if unchanged {
 		p.scanned.Store(name, found)
@@ -130,7 +131,7 @@ func checkHistory(ctx context.Context, a *app) outcome {
 	a.historyOnce.Do(func() {
 		shallow, err := repository.Ask(ctx, "rev-parse", "--is-shallow-repository")
 		if a.historyErr = err; err == nil {
-			a.history, a.historyErr = secrets.InHistory(ctx, repository)
+			a.history, a.historyErr = commits.Secrets(ctx, repository)
 		}
 		if shallow == "true" {
 			a.historyErr = errors.New("the git history is shallow; fetch all of it with `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions")

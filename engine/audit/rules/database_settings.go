@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reprobe/engine/audit/rules/internal/flow"
-	"reprobe/engine/audit/rules/internal/secrets"
+	"reprobe/engine/secret/scan"
 	"reprobe/engine/source/syntax"
 )
 
@@ -89,7 +89,7 @@ func moveDatabaseCredentials(d *draft, found []finding) error {
 		}
 		d.moveToEnvironment(f.node, value, f.subject)
 		// The scan for credentials passes over a weak password, which must be masked all the same.
-		if f.subject == "DB_PASSWORD" && !secrets.IsPlaceholder(value) || f.subject == "DATABASE_URL" && strings.Contains(value, "@") {
+		if f.subject == "DB_PASSWORD" && !scan.IsPlaceholder(value) || f.subject == "DATABASE_URL" && strings.Contains(value, "@") {
 			d.hidden = append(d.hidden, value)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"reprobe/engine/audit/rules/internal/flow"
-	"reprobe/engine/audit/rules/internal/secrets"
+	"reprobe/engine/secret/scan"
 	"reprobe/engine/source/syntax"
 )
 
@@ -89,7 +89,7 @@ func exampleFor(read finding) string {
 	if !isString && value.Is("number", "true", "false") {
 		text = value.Text()
 	}
-	if secretKey.MatchString(read.subject) || !plainValue.MatchString(text) || len(secrets.Scan("example.js", read.subject+" = '"+text+"'")) > 0 {
+	if secretKey.MatchString(read.subject) || !plainValue.MatchString(text) || len(scan.File("example.js", read.subject+" = '"+text+"'")) > 0 {
 		return ""
 	}
 	return text

@@ -12,8 +12,8 @@ import (
 
 	"reprobe/engine/audit/rules/internal/flow"
 	"reprobe/engine/audit/rules/internal/folder"
-	"reprobe/engine/audit/rules/internal/secrets"
 	"reprobe/engine/report"
+	"reprobe/engine/secret/scan"
 	"reprobe/engine/source/syntax"
 )
 
@@ -32,12 +32,12 @@ type Project struct {
 
 // memory is what stays true of a folder whatever is laid over it.
 type memory struct {
-	scanned     sync.Map // path of a file as it is on disk -> []secrets.Secret
+	scanned     sync.Map // path of a file as it is on disk -> []scan.Secret
 	trackedOnce sync.Once
 	tracked     []string
 	trackedErr  error
 	historyOnce sync.Once
-	history     []secrets.Secret
+	history     []scan.Secret
 	historyErr  error
 }
 

@@ -63,6 +63,8 @@ type Plan struct {
 	build   string
 	// example is the file that the copy's .env was made from, if it was.
 	example string
+	// mentioned is filled in when a sealed app first needs its environment.
+	mentioned variableNames
 	// sealed is set by makeRunner when all that runs after the install will be sealed.
 	sealed bool
 	services

@@ -25,7 +25,16 @@ var (
 		`(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|` +
 		`(NPM_CONFIG|YARN|PNPM|COREPACK|PIP|UV|PYENV|NVM|VOLTA|ASDF|MISE)_.*|(RUSTUP|CARGO)_HOME|` +
 		`CC|CXX|(C|CXX|CPP|LD|MAKE)FLAGS|PKG_CONFIG_PATH|LD_LIBRARY_PATH|SDKROOT)$`)
+	// runtimeNames steer a runtime, a server or a version manager, in ways that a user's own shell may rely on.
+	runtimeNames = regexp.MustCompile(`^(SHELL|TERM|CI|DEBUG|XDG_\w+_(HOME|DIRS)|NODE_(ENV|OPTIONS|PATH)|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX|` +
+		`DJANGO_SETTINGS_MODULE|FLASK_(APP|ENV|DEBUG)|(UVICORN|GUNICORN|TS_NODE|PRISMA|FNM|NODENV|POETRY|PIPENV|NIX|DYLD)_\w+|` +
+		`(PLAYWRIGHT|PUPPETEER)_\w*(PATH|DIR|DOWNLOAD)|JAVA_HOME|OPENSSL_CONF|LOCALE_ARCHIVE|CPATH|LIBRARY_PATH|SSH_AUTH_SOCK|GIT_SSH(_COMMAND)?)$`)
 )
+
+// RuntimeNeeds says whether runtimes or installers read the variable, though no app names it.
+func RuntimeNeeds(name string) bool {
+	return toolNames.MatchString(name) || runtimeNames.MatchString(name)
+}
 
 // Environment is this process's environment without Reprobe's own credentials,
 // under whatever name they stand. If isolated, it holds only what runtimes and

@@ -7,19 +7,23 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // Diff writes changes as a unified diff that `git apply` takes in the folder as given.
 func (c *Copy) Diff(changes Changes) (string, error) {
+	return c.MaskedDiff(changes, func(line string) string { return line })
+}
+
+// MaskedDiff is a Diff that quotes no line which mask would change, and still applies.
+func (c *Copy) MaskedDiff(changes Changes, mask func(string) string) (string, error) {
 	// In a subfolder of a repository, git reads the paths under a "diff --git"
 	// line from the repository's top, and silently skips them. Without that
 	// line it reads them from where it stands.
 	prefix, _ := repositoryPrefix(c.source)
-	var patch strings.Builder
+	var files []fileDiff
 	for _, path := range slices.Sorted(maps.Keys(changes)) {
 		if err := c.checkPath(path); err != nil {
 			return "", err
@@ -28,38 +32,57 @@ func (c *Copy) Diff(changes Changes) (string, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("make a patch: %w", err)
 		}
-		text, err := diffFile(path, before, changes[path], prefix == "")
-		if err != nil {
-			return "", fmt.Errorf("make a patch for %s: %w", path, err)
+		if after := changes[path]; !bytes.Equal(before, after) || (before == nil) != (after == nil) {
+			hunks, err := hunksOf(string(before), string(after), mask)
+			if err != nil {
+				return "", fmt.Errorf("make a patch for %s: %w", path, err)
+			}
+			files = append(files, fileDiff{path, before, after, hunks, mask(hunks)})
 		}
-		patch.WriteString(text)
+	}
+	// A delta needs the "diff --git" line, and then all paths must be read alike.
+	gitHeader := prefix == "" || slices.ContainsFunc(files, fileDiff.needsDelta)
+	var patch strings.Builder
+	for _, file := range files {
+		if gitHeader {
+			file.path = filepath.ToSlash(filepath.Join(prefix, file.path))
+		}
+		patch.WriteString(file.text(gitHeader))
 	}
 	return patch.String(), nil
 }
 
-// diffFile takes nil for a file that does not exist.
-func diffFile(path string, before, after []byte, gitHeader bool) (string, error) {
-	if bytes.Equal(before, after) && (before == nil) == (after == nil) {
-		return "", nil
-	}
-	from, to := quotePath("a/"+path), quotePath("b/"+path)
+type fileDiff struct {
+	path string
+	// before and after are nil for a file that does not exist.
+	before, after      []byte
+	hunks, maskedHunks string
+}
+
+func (f fileDiff) needsDelta() bool { return f.hunks != f.maskedHunks }
+
+func (f fileDiff) text(gitHeader bool) string {
+	from, to := quotePath("a/"+f.path), quotePath("b/"+f.path)
 	header := fmt.Sprintf("diff --git %s %s\n", from, to)
-	if strings.Contains(path, " ") {
+	if strings.Contains(f.path, " ") {
 		from, to = from+"\t", to+"\t"
 	}
 	switch {
-	case before == nil:
+	case f.before == nil:
 		header, from = header+"new file mode 100644\n", os.DevNull
-	case after == nil:
+	case f.after == nil:
 		header, to = header+"deleted file mode 100644\n", os.DevNull
 	}
-	edits := udiff.Lines(string(before), string(after))
-	hunks, err := udiff.ToUnified(from, to, string(before), edits, udiff.DefaultContextLines)
+	switch {
+	case f.needsDelta():
+		return f.deltaPatch(header)
 	// An empty file has no hunk, so only the header can tell of it.
-	if gitHeader || hunks == "" {
-		return header + hunks, err
+	case f.hunks == "":
+		return header
+	case !gitHeader:
+		header = ""
 	}
-	return hunks, err
+	return fmt.Sprintf("%s--- %s\n+++ %s\n%s", header, from, to, f.hunks)
 }
 
 func quotePath(path string) string {

@@ -17,7 +17,7 @@ func TestAPatchAppliesToWhatItWasMadeFrom(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	require.NoError(t, flag.Set("rapid.checks", "60"))
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
-		"a\n", "b\n", "a\r\n", "\n", "\r\n", "é", " ", "\r", "--- a/x\n", "\\ x\n", "\xff\n", "1\n2\n3\n4\n5\n6\n7\n",
+		"a\n", "b\n", "a\r\n", "\n", "\r\n", "é", " ", "\r", "--- a/x\n", "\\ x\n", "\xff\n", "1\n2\n3\n4\n5\n6\n7\n", "key = hunter2\n",
 	}), 0, 12), func(parts []string) string { return strings.Join(parts, "") })
 	tree := rapid.MapOf(rapid.SampledFrom([]string{"app.js", "lib/é b.js", `say "hi".py`, "a/b/c"}), text)
 
@@ -32,8 +32,9 @@ func TestAPatchAppliesToWhatItWasMadeFrom(t *testing.T) {
 		}
 		source := before.writeTo(rt, t.TempDir())
 		c := copyOf(t, source)
-		patch, err := c.Diff(changes)
+		patch, err := c.MaskedDiff(changes, maskHunter)
 		require.NoError(rt, err)
+		require.NotContains(rt, patch, "hunter2")
 		if maps.Equal(before, after) {
 			require.Empty(rt, patch)
 			return
@@ -46,6 +47,40 @@ func TestAPatchAppliesToWhatItWasMadeFrom(t *testing.T) {
 		git(rt, source, patch, "apply")
 		require.Equal(rt, after, filesIn(rt, source))
 	})
+}
+
+func maskHunter(text string) string { return strings.ReplaceAll(text, "hunter2", "***") }
+
+func TestAPatchQuotesNoSecret(t *testing.T) {
+	const before = "a\nkey = hunter2\nb\nc\nd\nkey = hunter2\ne\nf\ng\n"
+	for _, edit := range []struct {
+		old, new, shown string
+		delta           bool
+	}{
+		{"b\n", "B\n", "@@ -3,3 +3,3 @@\n-b\n+B\n c\n d\n", false},
+		{"c\nd\nkey = hunter2\ne\n", "c\nc2\nd\nkey = hunter2\nE\n", "+c2\n d\n@@ -7,3 +8,3 @@\n-e\n", false},
+		{"d\n", "D\n", "-d\n+D\n key = ***\n", true},
+		{"a\nkey = hunter2", "a\n  key = hunter2 # moved", "+  key = *** # moved\n", true},
+	} {
+		top := files{"api/app.js": before, "api/other.js": "one\n"}.writeTo(t, t.TempDir())
+		git(t, top, "", "init", "-q")
+		source := filepath.Join(top, "api")
+		after := strings.Replace(before, edit.old, edit.new, 1)
+		want := Changes{"app.js": []byte(after), "other.js": []byte("two\n")}
+		c := copyOf(t, source)
+		patch, err := c.MaskedDiff(want, maskHunter)
+		require.NoError(t, err)
+		assert.NotContains(t, patch, "hunter2")
+		assert.Contains(t, patch, edit.shown)
+		assert.Equal(t, edit.delta, strings.Contains(patch, "GIT binary patch"), patch)
+		assert.NotContains(t, string(deltaOf([]byte(before), []byte(after))), "hunter2")
+
+		read, err := c.ReadPatch(t.Context(), []byte(patch))
+		require.NoError(t, err, patch)
+		assert.Equal(t, want, read)
+		git(t, source, patch, "apply")
+		assert.Equal(t, files{"app.js": after, "other.js": "two\n"}, filesIn(t, source))
+	}
 }
 
 func TestPatchesInASubfolderOfARepository(t *testing.T) {

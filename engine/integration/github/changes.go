@@ -40,7 +40,12 @@ func changesOf(ctx context.Context, dir, commit, patch string) ([]change, error)
 	if _, err := git(ctx, scratch, "", "read-tree", commit); err != nil {
 		return nil, err
 	}
-	if _, err := git(ctx, scratch, patch, "apply", "--cached", "--whitespace=nowarn", "--directory="+prefixOf(dir)); err != nil {
+	directory := prefixOf(dir)
+	// A patch with a delta names its files from the repository's top.
+	if strings.Contains(patch, "\nGIT binary patch\n") {
+		directory = ""
+	}
+	if _, err := git(ctx, scratch, patch, "apply", "--cached", "--whitespace=nowarn", "--directory="+directory); err != nil {
 		return nil, fmt.Errorf("the patch does not apply to commit %.7s, so it changes a file that is not committed as it was checked out: %w", commit, err)
 	}
 	return staged(ctx, scratch, commit)

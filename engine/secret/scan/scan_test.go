@@ -1,4 +1,4 @@
-package secrets
+package scan
 
 import (
 	"strings"
@@ -37,7 +37,7 @@ func TestScan(t *testing.T) {
 		{"compose.yaml", "URL: postgres://app:app@db/app", "", 0},
 		{"a.bin", "\x00" + awsKey, "", 0},
 	} {
-		found := Scan(c.name, c.text)
+		found := File(c.name, c.text)
 		if c.kind == "" {
 			assert.Empty(t, found, c.text)
 		} else if assert.Len(t, found, 1, c.text) {
@@ -46,19 +46,4 @@ func TestScan(t *testing.T) {
 			assert.NotContains(t, Mask(c.text, []string{found[0].Value}), found[0].Value)
 		}
 	}
-}
-
-func TestScanLogIsNotMisledByContent(t *testing.T) {
-	log := "commit new\n\ndiff --git a.txt a.txt\n--- a.txt\n+++ a.txt\n@@ -3,0 +4,2 @@\n+++ yarn.lock\n+" + awsKey + "\n" +
-		"commit old\n\ndiff --git x x\n--- /dev/null\n+++ \"b\\tc.txt\"\n@@ -0,0 +1 @@\n+" + awsKey + "\n"
-	assert.Equal(t, []Secret{{"aws-access-token", "b\tc.txt", 1, awsKey, "old"}, {"aws-access-token", "a.txt", 5, awsKey, "new"}}, scanLog(strings.NewReader(log)))
-}
-
-func FuzzScanLog(f *testing.F) {
-	f.Add("commit a\ndiff x\n+++ a.js\n@@ -1 +1,2 @@\n+secret:\n+'" + awsKey + "'")
-	f.Fuzz(func(t *testing.T, log string) {
-		for _, secret := range scanLog(strings.NewReader(log)) {
-			require.NotEmpty(t, secret.Value)
-		}
-	})
 }

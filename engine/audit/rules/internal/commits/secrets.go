@@ -1,4 +1,5 @@
-package secrets
+// Package commits finds the credentials that were ever committed.
+package commits
 
 import (
 	"bufio"
@@ -11,11 +12,12 @@ import (
 	"strings"
 
 	"reprobe/engine/audit/rules/internal/folder"
+	"reprobe/engine/secret/scan"
 )
 
-// InHistory finds each credential that a commit on any branch or tag added to
+// Secrets finds each credential that a commit on any branch or tag added to
 // the folder, once for each file, at the commit that first added it.
-func InHistory(ctx context.Context, repository *folder.Repository) ([]Secret, error) {
+func Secrets(ctx context.Context, repository *folder.Repository) ([]scan.Secret, error) {
 	cmd := repository.Git(ctx, "log", "--exclude=refs/stash", "--all", "--full-history", "--root", "--patch", "--unified=0", "--inter-hunk-context=0",
 		"--diff-merges=first-parent", "--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--no-prefix", "--no-notes",
 		"--format=commit %H", "--", ".")
@@ -42,19 +44,19 @@ type logScan struct {
 	inHeader     bool
 	firstLine    int
 	added        strings.Builder
-	found        []Secret
+	found        []scan.Secret
 	index        map[[2]string]int
 }
 
-func scanLog(log io.Reader) []Secret {
-	scan := logScan{index: map[[2]string]int{}}
+func scanLog(log io.Reader) []scan.Secret {
+	s := logScan{index: map[[2]string]int{}}
 	for reader := bufio.NewReaderSize(log, 1<<16); ; {
 		line, err := reader.ReadString('\n')
-		scan.take(line)
+		s.take(line)
 		if err != nil {
-			scan.flush()
-			slices.Reverse(scan.found)
-			return scan.found
+			s.flush()
+			slices.Reverse(s.found)
+			return s.found
 		}
 	}
 }
@@ -65,7 +67,7 @@ func (s *logScan) take(line string) {
 		if s.file = strings.TrimRight(line[4:], "\t\n"); strings.HasPrefix(s.file, `"`) {
 			s.file, _ = strconv.Unquote(s.file)
 		}
-		if !Worth(s.file) {
+		if !scan.Worth(s.file) {
 			s.file = ""
 		}
 	case strings.HasPrefix(line, "+"):
@@ -93,7 +95,7 @@ func (s *logScan) take(line string) {
 }
 
 func (s *logScan) flush() {
-	for _, secret := range Scan(s.file, s.added.String()) {
+	for _, secret := range scan.File(s.file, s.added.String()) {
 		secret.Commit, secret.Line, secret.Value = s.commit, secret.Line+s.firstLine-1, strings.Clone(secret.Value)
 		key := [2]string{secret.File, secret.Value}
 		if at, seen := s.index[key]; seen {

@@ -1,6 +1,6 @@
-// Package secrets finds credentials in files and in git history, with the rules
+// Package scan finds credentials in the text of a file, with the rules
 // of gitleaks and a few of its own.
-package secrets
+package scan
 
 import (
 	"math/bits"
@@ -36,8 +36,8 @@ func isScript(name string) bool {
 	return slices.Contains([]string{".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"}, path.Ext(name))
 }
 
-// Scan finds the credentials in a text. Binary data has none.
-func Scan(name, text string) []Secret {
+// File finds the credentials in a text. Binary data has none.
+func File(name, text string) []Secret {
 	if strings.Contains(text[:min(len(text), 8000)], "\x00") {
 		return nil
 	}
