@@ -63,7 +63,20 @@ func (r *schemaReader) read(schema any, depth int) Shape {
 	}
 	shape.Min, shape.Max = cmp.Or(bound(s, shape.Type, "min", 1), shape.Min), cmp.Or(bound(s, shape.Type, "max", -1), shape.Max)
 	shape.Fields = slices.DeleteFunc(shape.Fields, func(f Field) bool { return isReadOnly(s, f.Name) })
-	return shape
+	shape.Closed = shape.Closed || s["additionalProperties"] == false && len(shape.Fields) > 0 && s["patternProperties"] == nil
+	return withRules(Field{Shape: shape}, s).Shape
+}
+
+// RulesKeyword lists a validator's rules by its own names for them, each as [name, arguments...].
+const RulesKeyword = "x-rules"
+
+func withRules(field Field, schema map[string]any) Field {
+	for _, entry := range listOf(schema[RulesKeyword]) {
+		if rule := listOf(entry); len(rule) > 0 {
+			field.applyRule(textOf(rule[0]), rule[1:]...)
+		}
+	}
+	return field
 }
 
 var formatNames = map[string]string{
@@ -133,8 +146,8 @@ func (r *schemaReader) fields(s map[string]any, depth int) []Field {
 		field := Field{Name: name, Shape: r.read(properties[name], depth+1), Presence: Optional}
 		if property, _ := properties[name].(map[string]any); slices.Contains(required, name) || property["required"] == true {
 			field.Presence = Required
-		} else if property["x-presence"] == "unknown" {
-			field.Presence = 0
+		} else if property[RulesKeyword] != nil && s["required"] == nil {
+			field.Presence = withRules(Field{}, property).Presence
 		}
 		fields = append(fields, field)
 	}
@@ -149,7 +162,10 @@ func isReadOnly(s map[string]any, name string) bool {
 
 // allOf requires what either part requires.
 func allOf(a, b Shape) Shape {
+	closed := a.Closed || b.Closed
+	a.Closed = false
 	merged := MergeShapes(a, b)
+	merged.Closed = closed
 	for i, field := range merged.Fields {
 		if other := b.Field(field.Name); other != nil && other.Presence == Required {
 			merged.Fields[i].Presence = Required

@@ -36,7 +36,11 @@ func MergeShapes(trusted, other Shape) Shape {
 	if len(merged.Examples) == 0 {
 		merged.Examples = other.Examples
 	}
-	merged.Fields = mergeFields(trusted.Fields, other.Fields, sameName)
+	merged.Fields, merged.Closed = mergeFields(trusted.Fields, other.Fields, sameName), trusted.Closed || other.Closed && len(trusted.Fields) == 0
+	if trusted.Closed {
+		// Uploads are taken out of a body before it is validated.
+		merged.Fields = slices.DeleteFunc(merged.Fields, func(f Field) bool { return trusted.Field(f.Name) == nil && !f.HasFile() })
+	}
 	if merged.Items = cmp.Or(trusted.Items, other.Items); trusted.Items != nil && other.Items != nil {
 		merged.Items = new(MergeShapes(*trusted.Items, *other.Items))
 	}

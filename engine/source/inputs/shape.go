@@ -36,6 +36,8 @@ type Shape struct {
 	Min, Max *float64
 	// Fields are those of an Object, in the order in which they were declared.
 	Fields []Field
+	// Closed says that an Object with any other field is refused.
+	Closed bool
 	// Items is the shape of each item of an Array.
 	Items *Shape
 	// Refers names the model, table or collection of which the value is an id.

@@ -128,7 +128,9 @@ func (f *finder) routesOf(framework string, d *declaration, path eval.Text, plac
 	}
 	route.declaration, route.DeclaredAt = d.site, locationOf(d.site)
 	route.Handler = cmp.Or(d.handler, f.handlerNode(d))
-	for _, param := range slices.Concat(d.params, f.paramsOf(framework, d.chain, slices.Concat(applying(d.middleware, d.path), place.middleware))) {
+	before := slices.Concat(applying(d.middleware, d.path), place.middleware)
+	route.Code = codeOf(framework, d, before)
+	for _, param := range slices.Concat(d.params, f.paramsOf(framework, d.chain, before)) {
 		route.addRead(param, framework)
 	}
 	// Where only a few can be tried, the query's come before the many headers that a helper may read.

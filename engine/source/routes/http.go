@@ -168,6 +168,7 @@ func branchOf(way eval.Way, fixed string) *branch {
 
 func (b *branch) declaration(method string, seen *reading, whole *eval.Assumption) declaration {
 	d := declaration{methods: []string{method}, path: b.path, site: b.at.Test, handler: b.at.Callee}
+	d.branch = Branch{Listener: whole.Body, Test: b.at.Test, Body: b.at.Body}
 	if !d.handler.Exists() {
 		if d.handler = b.at.Test; !d.handler.IsFunction() {
 			d.handler = d.handler.Function()

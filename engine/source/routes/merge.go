@@ -110,6 +110,9 @@ func (r *Route) absorb(other Route) {
 	if !r.Handler.Exists() {
 		r.Handler = other.Handler
 	}
+	if r.Code.Framework == "" {
+		r.Code = other.Code
+	}
 	if other.isFrom(report.FromSource) && !r.isFrom(report.FromSource) {
 		r.DeclaredAt, r.declaration, r.guessed = cmp.Or(other.DeclaredAt, r.DeclaredAt), other.declaration, other.guessed
 	}

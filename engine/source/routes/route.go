@@ -23,6 +23,8 @@ type Route struct {
 	// Params lists the path's parameters in order, and then the others that the
 	// handler or its middleware reads: query, header, cookie.
 	Params []Param
+	// Code is what else the source shows of how the route is served.
+	Code Code
 
 	// declaration is the call or decorator that declares the route.
 	declaration syntax.Node

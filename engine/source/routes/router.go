@@ -29,6 +29,7 @@ type router struct {
 }
 
 type declaration struct {
+	branch  Branch
 	methods []string
 	path    eval.Text
 	site    syntax.Node
@@ -38,6 +39,8 @@ type declaration struct {
 	// handler and params are set where the chain does not tell them.
 	handler syntax.Node
 	params  []Param
+	// branch is set for a hand-written router.
+	branch Branch
 }
 
 // mount is a place where a router is mounted.

@@ -28,9 +28,10 @@ type Project struct {
 	packages   *packages
 	changed    map[string][]byte
 
-	byPath  map[string]*File
-	files   []*File
-	skipped []string
+	byPath      map[string]*File
+	files       []*File
+	skipped     []string
+	schemaFiles []string
 }
 
 // Load parses the app's own source files. Tests, vendored code and build output

@@ -96,12 +96,17 @@ func (p *Project) walk(ctx context.Context, dir string) error {
 			if err := p.walk(ctx, file); err != nil {
 				return err
 			}
+		case path.Ext(name) == ".sql", path.Ext(name) == ".prisma":
+			p.schemaFiles = append(p.schemaFiles, file)
 		case p.isImportable(file, entry):
 			p.addPath(file)
 		}
 	}
 	return nil
 }
+
+// SchemaFiles lists the paths of the SQL and Prisma files. Do not change the slice.
+func (p *Project) SchemaFiles() []string { return p.schemaFiles }
 
 func marksEnvironment(entry fs.DirEntry) bool {
 	return entry.Name() == "pyvenv.cfg" || entry.Name() == "conda-meta"
