@@ -29,7 +29,6 @@ type router struct {
 }
 
 type declaration struct {
-	branch  Branch
 	methods []string
 	path    eval.Text
 	site    syntax.Node
