@@ -123,10 +123,10 @@ func (a *App) try(ctx context.Context, start string, changes workspace.Changes) 
 	if err != nil {
 		return nil, err
 	}
-	log := a.options.Log
+	log, refusedBefore := a.options.Log, len(a.Refusals())
 	fmt.Fprintf(log, "$ %s\n", start)
 	process := &Process{Witness: seen, log: log, mark: log.Mark(), offered: port}
-	process.tree, err = a.plan.Runner.Start(ctx, proc.Command{
+	process.tree, err = a.plan.Sealed(a.plan.Runner).Start(ctx, proc.Command{
 		Shell:  start,
 		Dir:    filepath.Join(a.copy.Root(), a.plan.Dir),
 		Env:    append(seen.Env(), "PORT="+strconv.Itoa(port)),
@@ -136,8 +136,9 @@ func (a *App) try(ctx context.Context, start string, changes workspace.Changes) 
 		seen.Close()
 		return nil, err
 	}
-	failure := process.awaitServing(ctx, a.options)
+	failure := process.awaitServing(ctx, a.options, a.plan.Seal)
 	if failure == "" {
+		a.followMoves(process)
 		return process, nil
 	}
 	process.halt()
@@ -145,7 +146,7 @@ func (a *App) try(ctx context.Context, start string, changes workspace.Changes) 
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, a.explain(process, start, failure)
+	return nil, a.explain(process, start, failure, a.Refusals()[refusedBefore:])
 }
 
 func freePort() (int, error) {

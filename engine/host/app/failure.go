@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/check/stack"
 	"reprobe/engine/host/launch"
+	"reprobe/engine/host/seal"
 	"reprobe/engine/host/witness"
 )
 
@@ -26,7 +27,7 @@ type failedBoot struct {
 }
 
 // explain names the app's own error for a boot that failed.
-func (a *App) explain(p *Process, start, failure string) *failedBoot {
+func (a *App) explain(p *Process, start, failure string, refusals []seal.Refusal) *failedBoot {
 	printed := a.options.Log.Since(p.mark)
 	cause := fmt.Sprintf("`%s` %s", start, failure)
 	if e, found := bootError(p.Witness.Deaths(), printed); found {
@@ -38,7 +39,7 @@ func (a *App) explain(p *Process, start, failure string) *failedBoot {
 		cause += "; its last words: " + last
 	}
 	for _, connection := range p.Witness.Connections() {
-		if connection.Failed() && !strings.Contains(cause, connection.Address) {
+		if connection.Failed() && len(refusals) == 0 && !strings.Contains(cause, connection.Address) {
 			cause += fmt.Sprintf("; it could not reach %s (%s)", connection.Address, connection.Code)
 		} else if connection.Unopened() {
 			cause += "; " + connection.Fault()
@@ -48,9 +49,11 @@ func (a *App) explain(p *Process, start, failure string) *failedBoot {
 	if strings.HasPrefix(failure, "did not answer") {
 		help = append(help, "If it is only slow, set `timeouts: { boot: 180s }` in .reprobe/config.yaml; if this is the wrong command, set `start`.")
 	}
+	obstacle := &launch.Obstacle{Cause: cause, Help: help}
+	a.plan.BlameSeal(obstacle, refusals)
 	return &failedBoot{
-		Obstacle:      &launch.Obstacle{Cause: cause, Help: help},
-		missedService: slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed),
+		Obstacle:      obstacle,
+		missedService: len(refusals) > 0 || slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed),
 		lostPort:      p.lostOffer || portInUse.MatchString(printed),
 	}
 }

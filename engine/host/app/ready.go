@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"reprobe/engine/host/seal"
 	"reprobe/engine/host/witness"
 )
 
@@ -27,7 +28,7 @@ const (
 
 // awaitServing waits until the app answers HTTP, since an open port is not
 // readiness. Otherwise it says what happened instead.
-func (p *Process) awaitServing(ctx context.Context, options Options) (failure string) {
+func (p *Process) awaitServing(ctx context.Context, options Options, sealed *seal.Seal) (failure string) {
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
 	began := time.Now()
@@ -37,7 +38,7 @@ func (p *Process) awaitServing(ctx context.Context, options Options) (failure st
 		if status := p.ExitStatus(); status != "" {
 			return "ended (" + status + ") before it served"
 		}
-		if p.adoptBestListener(ctx, time.Since(began) > witnessWait) {
+		if p.adoptBestListener(ctx, time.Since(began) > witnessWait, sealed) {
 			if firstAnswer.IsZero() {
 				firstAnswer = time.Now()
 			}
@@ -66,11 +67,15 @@ func isFailure(death witness.Death) bool {
 }
 
 // adoptBestListener points the process at the port with the most routes, if any answers.
-func (p *Process) adoptBestListener(ctx context.Context, tryUnwitnessed bool) (found bool) {
+func (p *Process) adoptBestListener(ctx context.Context, tryUnwitnessed bool, sealed *seal.Seal) (found bool) {
 	listeners := p.Witness.Listeners()
 	// Without the witness, only the port that was checked to be free can be the app's.
 	if len(listeners) == 0 && tryUnwitnessed && !p.lostOffer {
 		listeners = []witness.Listener{{Port: p.offered, Asked: p.offered}}
+		if sealed != nil {
+			// A server that asked for every address of both families has got only ::1.
+			listeners[0].Host, _, _ = net.SplitHostPort(sealed.ListensAt(p.offered))
+		}
 	}
 	best := -1
 	for _, listener := range listeners {

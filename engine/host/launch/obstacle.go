@@ -14,6 +14,8 @@ type Obstacle struct {
 	Cause string
 	// Help has a sentence for each line of config, or command, that could help.
 	Help []string
+	// Blocked are the addresses that the seal refused on the way.
+	Blocked []string
 
 	// output is the end of what a failed step printed.
 	output string

@@ -4,6 +4,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"reprobe/engine/config"
 	"reprobe/engine/host/proc"
+	"reprobe/engine/host/seal"
 	"reprobe/engine/host/workspace"
 )
 
@@ -51,6 +53,9 @@ type Plan struct {
 	// Runner has the app's environment and sandbox. Whoever sets PATH,
 	// NODE_OPTIONS or PYTHONPATH must keep what Runner.Getenv gives for it.
 	Runner *proc.Runner
+	// Seal is the run's network, or nil. Then Unsealed says why, in one sentence.
+	Seal     *seal.Seal
+	Unsealed string
 	// Notes tell the owner of each choice that they might have made otherwise.
 	Notes []string
 
@@ -67,6 +72,9 @@ type Plan struct {
 	mentioned variableNames
 	// sealed is set by makeRunner when all that runs after the install will be sealed.
 	sealed bool
+	phase  phase
+	// trust is the environment in which the app trusts the stubs' certificate.
+	trust []string
 	services
 	// installChanged is set while the packages are those of a changed manifest.
 	installChanged bool
@@ -99,7 +107,7 @@ func Prepare(ctx context.Context, c *workspace.Copy, cfg config.Config, o Option
 	}
 	p := &Plan{
 		Language: found.language, Dir: found.dir, Notes: c.Notes(),
-		copy: c, cache: cache, config: cfg, options: o, app: found.folder,
+		copy: c, cache: cache, config: cfg, options: o, app: found.folder, phase: settingUp,
 	}
 	p.stack = &nodeStack{Plan: p}
 	if p.Language == languagePython {
@@ -113,10 +121,15 @@ func Prepare(ctx context.Context, c *workspace.Copy, cfg config.Config, o Option
 			return nil, err
 		}
 	}
+	p.phase = serving
+	if err := p.saveFolders(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
 	return p, nil
 }
 
 func (p *Plan) install(ctx context.Context) (err error) {
+	defer p.enter(installing)()
 	if err := p.stack.install(ctx); err != nil {
 		return err
 	}
@@ -136,6 +149,7 @@ func (p *Plan) runBuild(ctx context.Context) error {
 	if p.build == "" {
 		return nil
 	}
+	defer p.enter(installing)()
 	return p.run(ctx, step{
 		doing: "Building", shell: p.build,
 		help: []string{setting("build: COMMAND", "if the app is built in another way"), setting("start: COMMAND", "if it can run without a build")},
@@ -152,6 +166,9 @@ var manifestNames = []string{
 // the changed app cannot run.
 func (p *Plan) Refresh(ctx context.Context, changes workspace.Changes) error {
 	if err := p.restoreServices(ctx); err != nil {
+		return err
+	}
+	if err := p.restoreFolders(); err != nil {
 		return err
 	}
 	touches := func(patterns ...string) bool {
@@ -177,8 +194,13 @@ func (p *Plan) Refresh(ctx context.Context, changes workspace.Changes) error {
 	return p.runBuild(ctx)
 }
 
-// Close stops the services that Prepare started.
-func (p *Plan) Close() error { return p.closeServices() }
+// Close ends the seal, and stops the services that Prepare started.
+func (p *Plan) Close() error {
+	if p.Seal != nil {
+		p.Seal.Close()
+	}
+	return p.closeServices()
+}
 
 func (p *Plan) notef(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, note) {

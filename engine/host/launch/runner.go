@@ -41,6 +41,14 @@ func (p *Plan) baseRunner() *proc.Runner {
 	}
 	if !r.Isolated {
 		r.ReadOnly = []string{p.copy.Source(), p.cache.Dir()}
+		r.Isolated, r.SeesTemp = p.confined(), true
+		// An empty /tmp must not take the machine's programs away.
+		for _, dir := range filepath.SplitList(r.Getenv("PATH")) {
+			if rest, inTemp := strings.CutPrefix(dir, "/tmp/"); inTemp && r.Files().EmptyTemp {
+				top, _, _ := strings.Cut(rest, "/")
+				r.ReadOnly = append(r.ReadOnly, "/tmp/"+top)
+			}
+		}
 		return r
 	}
 	r.Hidden = slices.Concat(r.Hidden, systemSockets, []string{p.copy.Source(), p.cache.Dir()})
@@ -52,27 +60,20 @@ func (p *Plan) baseRunner() *proc.Runner {
 	return r
 }
 
-func (p *Plan) makeRunner(context.Context) error {
-	temp := filepath.Join(p.copy.Scratch(), "tmp")
-	if err := os.MkdirAll(temp, 0o700); err != nil {
-		return fmt.Errorf("make the app's temporary folder: %w", err)
-	}
+// confined says that commands can write only to the run's own folders, where there is a sandbox.
+func (p *Plan) confined() bool { return p.options.Isolated || p.whyLifted() == "" }
+
+func (p *Plan) makeRunner(ctx context.Context) error {
 	p.Runner = p.baseRunner()
 	p.Runner.ReadOnly = append(p.Runner.ReadOnly, filepath.Dir(p.copy.Root()))
 	p.Runner.Writable = []string{p.copy.Root(), p.copy.Scratch()}
-	p.Runner.Env = slices.Concat(p.Runner.Env, p.toolFolders(temp), assignments(p.ownersEnv()))
-	return nil
-}
-
-// toolFolders sends temporary files to temp, and caches too where the home folder is read-only.
-func (p *Plan) toolFolders(temp string) []string {
-	env := []string{"TMPDIR=" + temp}
-	if p.options.Isolated {
-		for _, name := range []string{"XDG_CACHE_HOME", "npm_config_cache", "PNPM_HOME", "YARN_CACHE_FOLDER", "YARN_GLOBAL_FOLDER"} {
-			env = append(env, name+"="+filepath.Join(temp, strings.ToLower(name)))
-		}
+	if err := p.makeSeal(ctx); err != nil {
+		return err
 	}
-	return env
+	folders, err := p.makeFolders(p.copy.Scratch(), slices.Concat(toolSettings, downloads))
+	// Only now is it known how much of Reprobe's environment the app gets.
+	p.Runner.Env = slices.Concat(p.inheritedEnv(), quietDefaults, folders, assignments(p.ownersEnv()))
+	return err
 }
 
 func (p *Plan) ownersEnv() map[string]string {
@@ -104,9 +105,13 @@ func (p *Plan) fillCache(ctx context.Context, key string, env []string, fill fun
 		if err != nil {
 			return fmt.Errorf("make the installer's temporary folder: %w", err)
 		}
+		folders, err := p.makeFolders(temp, toolSettings)
+		if err != nil {
+			return err
+		}
 		r := p.baseRunner()
 		r.Writable = []string{dir, temp}
-		r.Env = slices.Concat(r.Env, p.toolFolders(temp), env)
+		r.Env = slices.Concat(r.Env, folders, env)
 		return fill(dir, r)
 	})
 	if err == nil {
@@ -126,11 +131,17 @@ func prependPath(r *proc.Runner, name string, dirs ...string) {
 // findProgram looks on the app's PATH, and gives "" if name is not there.
 func (p *Plan) findProgram(name string) string {
 	for _, dir := range filepath.SplitList(p.Runner.Getenv("PATH")) {
-		if program := filepath.Join(dir, name); filepath.IsAbs(program) && isFile(program) {
+		if program := filepath.Join(dir, name); filepath.IsAbs(program) && isFile(program) && !(p.sealed && isCorepack(program)) {
 			return program
 		}
 	}
 	return ""
+}
+
+// isCorepack reports a stand-in that downloads its program on first use, which it cannot under the seal.
+func isCorepack(program string) bool {
+	resolved, _ := filepath.EvalSymlinks(program)
+	return strings.Contains(resolved, "/corepack/")
 }
 
 // fingerprint changes when the program is upgraded, and costs no process.

@@ -34,7 +34,8 @@ func (p *Plan) run(ctx context.Context, s step) error {
 	p.announce(s.doing + ": " + shown)
 	bounded, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	err := cmp.Or(s.runner, p.Runner).Run(bounded, proc.Command{
+	refusedBefore := len(p.Refusals())
+	err := p.Sealed(cmp.Or(s.runner, p.Runner)).Run(bounded, proc.Command{
 		Shell: s.shell, Dir: cmp.Or(s.dir, p.app.abs()), Env: s.env, Output: p.options.Output,
 	})
 	var failure *proc.ExitError
@@ -43,11 +44,13 @@ func (p *Plan) run(ctx context.Context, s step) error {
 		return fmt.Errorf("%s: no space left on device", strings.ToLower(s.doing))
 	case errors.As(err, &failure):
 		reason := cmp.Or(tellingLine(failure.Output), failure.Status)
-		return &Obstacle{
+		obstacle := &Obstacle{
 			Cause:  fmt.Sprintf("%s failed (`%s`): %s.", s.doing, shown, strings.ReplaceAll(reason, p.copy.Root()+"/", "")),
 			Help:   append(p.Advice(failure.Output), s.help...),
 			output: failure.Output,
 		}
+		p.BlameSeal(obstacle, p.Refusals()[refusedBefore:])
+		return obstacle
 	case err != nil && ctx.Err() == nil && bounded.Err() != nil:
 		return &Obstacle{Cause: fmt.Sprintf("%s (`%s`) did not end within %s.", s.doing, shown, stepTimeout), Help: s.help}
 	}

@@ -9,19 +9,21 @@ import (
 // have it and forbid the namespaces that it needs.
 func findBubblewrap() string {
 	program, err := exec.LookPath("bwrap")
-	if err != nil {
-		return ""
-	}
-	arguments := append(bubblewrapArguments(program, view{"/": readAccess}, "/"), "/bin/sh", "-c", ":")
-	if exec.Command(program, arguments[1:]...).Run() != nil {
+	if err != nil || !bubblewrapWorks(program, false) {
 		return ""
 	}
 	return program
 }
 
+func bubblewrapWorks(program string, overlay bool) bool {
+	arguments := append(bubblewrapArguments(program, view{"/": readAccess}, overlay, "/"), "/bin/sh", "-c", ":")
+	return exec.Command(program, arguments[1:]...).Run() == nil
+}
+
 // bubblewrapArguments shares the network and the process ids with the machine:
 // Reprobe must reach the app, and know its processes by the ids that they report.
-func bubblewrapArguments(program string, v view, dir string) []string {
+// On a read-only machine /tmp is a throwaway one: empty, or with overlay a layer over the real one.
+func bubblewrapArguments(program string, v view, overlay bool, dir string) []string {
 	arguments := []string{program, "--cap-drop", "ALL"}
 	add := func(more ...string) { arguments = append(arguments, more...) }
 	if os.Geteuid() == 0 {
@@ -43,7 +45,9 @@ func bubblewrapArguments(program string, v view, dir string) []string {
 		}
 		if path == "/" {
 			add("--dev", "/dev")
-			if v[path] != writeAccess {
+			if v[path] != writeAccess && overlay {
+				add("--overlay-src", "/tmp", "--tmp-overlay", "/tmp")
+			} else if v[path] != writeAccess {
 				add("--tmpfs", "/tmp")
 			}
 		}

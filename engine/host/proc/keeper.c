@@ -15,16 +15,24 @@
 #include <unistd.h>
 
 #ifdef __linux__
+#include <arpa/inet.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdint.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #ifndef SYS_landlock_restrict_self
 #define SYS_landlock_restrict_self 446
 #endif
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
 #endif
 
 // Descriptors and exit codes, as keeper.go hands them over.
-enum { LIFELINE = 3, RULESET = 4, CANNOT_START = 126, SIGNALLED = 128 };
+enum { LIFELINE = 3, RULESET = 4, HANDOVER = 5, CANNOT_START = 126, SIGNALLED = 128 };
 
 static volatile sig_atomic_t told_to_stop;
 
@@ -58,6 +66,47 @@ static void confine(void) {
 	if (getenv("REPROBE_KEEPER_POWERLESS")) drop_capabilities();
 }
 
+// Reprobe sends a key and a seccomp filter, and gets the filter's listener back.
+static void submit_to_supervisor(void) {
+	if (!getenv("REPROBE_KEEPER_FILTER")) return;
+	static struct {
+		uint64_t key;
+		struct sock_filter code[BPF_MAXINSNS];
+	} given;
+	ssize_t size = read(HANDOVER, &given, sizeof given);
+	if (size <= (ssize_t)sizeof given.key || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) fail("read the seal's filter");
+	struct sock_fprog program = {(size - sizeof given.key) / sizeof *given.code, given.code};
+	// SPEC_ALLOW keeps older kernels from slowing the whole app down for having a filter.
+	unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+	int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
+	if (listener < 0 && errno == EINVAL) listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+	if (listener < 0) fail("install a seccomp filter");
+
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof listener)];
+	} rights = {.header = {.cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+	memcpy(CMSG_DATA(&rights.header), &listener, sizeof listener);
+	struct iovec text = {"", 1};
+	struct msghdr message = {.msg_iov = &text, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+	// Without the key, this call would wait for the listener that it carries.
+	if (syscall(SYS_sendmsg, HANDOVER, &message, 0, given.key) < 0) fail("hand over the seal's listener");
+	close(listener);
+	close(HANDOVER);
+}
+
+// greet prints what a loopback port says. It lets the seal's self-test do without any other program.
+static void greet(void) {
+	const char *port = getenv("REPROBE_KEEPER_GREET");
+	if (!port) return;
+	struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(atoi(port)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	char text[64];
+	int line = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (connect(line, (struct sockaddr *)&address, sizeof address) != 0) fail("redirect a connection");
+	ssize_t size = read(line, text, sizeof text);
+	if (size < 0 || write(STDOUT_FILENO, text, size) < 0) fail("read from a redirected connection");
+}
+
 static pid_t parent_of(pid_t pid) {
 	char text[512];
 	snprintf(text, sizeof text, "/proc/%d/stat", pid);
@@ -82,6 +131,8 @@ static void kill_children(void) {
 #else
 static void adopt_orphans(void) {}
 static void confine(void) {}
+static void submit_to_supervisor(void) {}
+static void greet(void) {}
 static void kill_children(void) {}
 #endif
 
@@ -99,6 +150,8 @@ static void become_command(int count) {
 	setpgid(0, 0);
 	close(LIFELINE);
 	confine();
+	submit_to_supervisor();
+	greet();
 	execv(arguments[0], arguments);
 	fail("start the command");
 }
@@ -150,6 +203,7 @@ __attribute__((constructor)) static void keep(void) {
 	if (command < 0) fail("start the command");
 	if (command == 0) become_command(atoi(count));
 	setpgid(command, command);
+	if (getenv("REPROBE_KEEPER_FILTER")) close(HANDOVER);
 	int code = watch(command);
 	end_tree(command);
 	_exit(code);

@@ -22,6 +22,18 @@ type confinement struct {
 	wrapper []string
 	// ruleset is a Landlock ruleset, or nil.
 	ruleset *os.File
+	// handover is a socket that brings a seccomp filter and takes its listener back, or nil.
+	handover *os.File
+	// greet is Command.Greet.
+	greet int
+}
+
+func (c confinement) close() {
+	for _, file := range []*os.File{c.ruleset, c.handover} {
+		if file != nil {
+			file.Close()
+		}
+	}
 }
 
 var shellName = regexp.MustCompile(`^[A-Za-z_]\w*=`)
@@ -39,7 +51,7 @@ func keeperCommand(script string, env []string, lifeline *os.File, c confinement
 	cmd := &exec.Cmd{
 		Path:        self,
 		Args:        []string{"reprobe-keeper"},
-		ExtraFiles:  []*os.File{lifeline},
+		ExtraFiles:  []*os.File{lifeline, c.ruleset, c.handover},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	var packed []string
@@ -57,11 +69,16 @@ func keeperCommand(script string, env []string, lifeline *os.File, c confinement
 		}
 	}
 	if c.ruleset != nil {
-		cmd.ExtraFiles = append(cmd.ExtraFiles, c.ruleset)
 		pack("REPROBE_KEEPER_RULESET", "1")
 		if c.wrapper == nil {
 			pack("REPROBE_KEEPER_POWERLESS", "1")
 		}
+	}
+	if c.handover != nil {
+		pack("REPROBE_KEEPER_FILTER", "1")
+	}
+	if c.greet != 0 {
+		pack("REPROBE_KEEPER_GREET", fmt.Sprint(c.greet))
 	}
 	arguments := append(c.wrapper, "/bin/sh", "-c", `eval "$REPROBE_PROLOGUE"; eval "shift; $1"`)
 	pack("REPROBE_KEEPER", fmt.Sprint(len(arguments)))

@@ -27,6 +27,28 @@ type Runner struct {
 	HiddenPorts []int
 	// Isolated makes every path that is not named above read-only.
 	Isolated bool
+	// SeesTemp keeps what the machine's /tmp holds in sight of an Isolated command, where the sandbox can.
+	SeesTemp bool
+	// Supervisor, if set, decides the system calls that its filter picks. It needs a sandbox.
+	Supervisor Supervisor
+}
+
+// Supervisor answers the seccomp notifications of commands.
+type Supervisor interface {
+	// Filter gives a seccomp program. It must let through a sendmsg whose fourth argument is key.
+	Filter(files Files, key uint64) ([]byte, error)
+	// Supervise serves one command until all its processes have gone, and closes listener.
+	Supervise(files Files, listener *os.File)
+}
+
+// Files is what a Supervisor must know of a command's view of the files.
+type Files struct {
+	// Writable says whether the command may change the file at a path that is free of links.
+	Writable func(path string) bool
+	// Landlock says that no mounts guard the files, so that their modes, owners and times, and /dev/shm, are open.
+	Landlock bool
+	// EmptyTemp says that the command has a /tmp of its own, without what the machine's holds.
+	EmptyTemp bool
 }
 
 // Command is one shell command.
@@ -38,6 +60,8 @@ type Command struct {
 	Env []string
 	// Output gets stdout and stderr, from one goroutine. It may be nil.
 	Output io.Writer
+	// Greet is a loopback port whose first words are printed before the command runs, from under the Supervisor.
+	Greet int
 }
 
 // drainTime bounds the wait for output from a process that escaped its keeper.
@@ -53,9 +77,8 @@ func (r *Runner) Start(ctx context.Context, c Command) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the sandbox: %w", err)
 	}
-	if sandbox.ruleset != nil {
-		defer sandbox.ruleset.Close()
-	}
+	defer sandbox.close()
+	sandbox.greet = c.Greet
 	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("start a command: %w", err)

@@ -32,6 +32,7 @@ func SandboxAvailable() string {
 
 var (
 	workingBubblewrap = sync.OnceValue(findBubblewrap)
+	overlayWorks      = sync.OnceValue(func() bool { return bubblewrapWorks(workingBubblewrap(), true) })
 	landlockVersion   = sync.OnceValue(askLandlockVersion)
 )
 
@@ -40,13 +41,30 @@ var (
 func (r *Runner) confine(dir string) (c confinement, err error) {
 	switch r.Sandbox() {
 	case bubblewrap:
-		c.wrapper = bubblewrapArguments(workingBubblewrap(), r.view(), dir)
+		c.wrapper = bubblewrapArguments(workingBubblewrap(), r.view(), r.overlaysTemp(), dir)
 		c.ruleset, err = landlockRuleset(nil, r.HiddenPorts)
 	case landlock:
 		c.ruleset, err = landlockRuleset(r.view(), r.HiddenPorts)
 	}
+	if err == nil && r.Supervisor != nil {
+		if c.handover, err = handOver(r.Supervisor, r.Files()); err != nil {
+			c.close()
+		}
+	}
 	return c, err
 }
+
+// Files gives the view of the files that commands have.
+func (r *Runner) Files() Files {
+	v := r.view()
+	return Files{
+		Writable:  func(path string) bool { return v.at(path) == writeAccess },
+		Landlock:  r.Sandbox() == landlock,
+		EmptyTemp: r.Sandbox() == bubblewrap && r.Isolated && !r.overlaysTemp(),
+	}
+}
+
+func (r *Runner) overlaysTemp() bool { return r.Isolated && r.SeesTemp && overlayWorks() }
 
 // This name holds even when an upgrade has replaced the file.
 func executable() (string, error) { return "/proc/self/exe", nil }
@@ -93,6 +111,9 @@ func (v view) at(path string) access {
 	for {
 		if a, ok := v[path]; ok {
 			return a
+		}
+		if path == filepath.Dir(path) {
+			return noAccess
 		}
 		path = filepath.Dir(path)
 	}
