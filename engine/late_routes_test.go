@@ -19,7 +19,9 @@ func TestRoutesThatOnlyALaterBootMountsLateAreWaitedFor(t *testing.T) {
 	var boots atomic.Int32
 	counter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, boots.Add(1)) }))
 	defer counter.Close()
-	dir := writeApp(t, fmt.Sprintf(`-- server.js --
+	dir := writeApp(t, fmt.Sprintf(`-- .reprobe/config.yaml --
+allowHosts: [localhost]
+-- server.js --
 const express = require('express');
 const app = express();
 const shelves = express.Router();

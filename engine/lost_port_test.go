@@ -29,7 +29,9 @@ func TestABootWhosePortIsTakenMeanwhileGetsAnother(t *testing.T) {
 		})
 	}))
 	defer rival.Close()
-	dir := writeApp(t, fmt.Sprintf(`-- server.js --
+	dir := writeApp(t, fmt.Sprintf(`-- .reprobe/config.yaml --
+allowHosts: [localhost]
+-- server.js --
 const app = require('express')();
 app.get('/', (req, res) => res.json({}));
 fetch('%s/?port=' + process.env.PORT).then(() => app.listen(process.env.PORT).on('error', (error) => { throw error; }));
@@ -72,7 +74,9 @@ func TestAServerThatTakesTheOfferedPortIsNotTakenForTheApp(t *testing.T) {
 		})
 	}))
 	defer rival.Close()
-	dir := writeApp(t, fmt.Sprintf(`-- package.json --
+	dir := writeApp(t, fmt.Sprintf(`-- .reprobe/config.yaml --
+allowHosts: [localhost]
+-- package.json --
 {}
 -- server.js --
 const server = require('http').createServer((req, res) => {

@@ -66,7 +66,7 @@ func TestARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 	assert.ErrorContains(t, p.change(t, workspace.Changes{".env": []byte("OTHER=" + remote)}), "another machine")
 
 	t.Setenv("SHOP_DB", remote)
-	assert.Contains(t, app("a", "").obstacle(t, config.Config{}).Cause, "SHOP_DB in the environment")
+	assert.Contains(t, app("a", "").obstacle(t, config.Config{Network: config.Network{Open: true}}).Cause, "SHOP_DB in the environment")
 }
 
 func TestTheExampleStandsInForAMissingDotenv(t *testing.T) {

@@ -143,7 +143,7 @@ func TestWhichPythonsAreTried(t *testing.T) {
 
 func TestAnExistingVirtualenvServesAnAppWithoutAManifest(t *testing.T) {
 	app := files{"server.py": "import http.server\nhttp.server.HTTPServer().serve_forever()"}
-	python := app.plan(t, config.Config{})
+	python := app.plan(t, config.Config{Network: config.Network{Open: true}})
 	source := app.write(t)
 	python.output(t, "python -m venv --without-pip '"+source.abs(".venv")+"'")
 
