@@ -17,7 +17,10 @@ import (
 var errSlowPattern = errors.New("the pattern took too long to match")
 
 // Schema is a compiled JSON Schema.
-type Schema struct{ compiled *jsonschema.Schema }
+type Schema struct {
+	compiled *jsonschema.Schema
+	budget   *budget
+}
 
 // CompileSchema takes draft 2020-12, or the draft that $schema names. A $ref
 // reaches nothing outside the schema.
@@ -30,6 +33,7 @@ func CompileSchema(document any) (schema *Schema, err error) {
 	for name, look := range lenientFormats {
 		compiler.RegisterFormat(formatByLook(name, look))
 	}
+	steps := limitSteps(compiler)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
 		pattern, err := CompilePattern(source)
@@ -49,21 +53,33 @@ func CompileSchema(document any) (schema *Schema, err error) {
 	case err != nil:
 		return nil, errors.New(strings.ReplaceAll(err.Error(), location, ""))
 	}
-	return &Schema{compiled}, nil
+	return &Schema{compiled, steps}, nil
 }
 
 // Mismatch says how v departs from the schema, and is empty when it fits. An
 // error means that this could not be told.
 func (s *Schema) Mismatch(v any) (mismatch string, err error) {
 	defer recoverInto(&err)
-	if failure := s.compiled.Validate(v); failure != nil {
+	switch failure := s.budget.validate(s.compiled, v); {
+	case failure == nil:
+		return "", nil
+	case runsInACircle(failure):
+		return "", errors.New("the schema could not be applied: its $refs run in a circle")
+	default:
 		return describe(failure, v), nil
 	}
-	return "", nil
 }
 
-// recoverInto is the way out of the validator for a pattern that timed out, and
-// for numbers too large for it.
+func runsInACircle(err error) bool {
+	failure, ok := errors.AsType[*jsonschema.ValidationError](err)
+	return ok && slices.ContainsFunc(leaves(failure), func(leaf *jsonschema.ValidationError) bool {
+		_, circle := leaf.ErrorKind.(*kind.RefCycle)
+		return circle
+	})
+}
+
+// recoverInto is the way out of the validator for a pattern that timed out,
+// a budget that is spent, and numbers too large for it.
 func recoverInto(err *error) {
 	if fault := recover(); fault != nil {
 		*err = fmt.Errorf("the schema could not be applied: %v", fault)

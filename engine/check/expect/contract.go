@@ -3,8 +3,10 @@ package expect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"reprobe/engine/check/expect/openapi"
+	"reprobe/engine/report"
 )
 
 // Document is what an app's OpenAPI documents promise. Its methods may be called on nil.
@@ -14,7 +16,7 @@ type Document = openapi.Document
 // repo and those that the app serves. fetch may be nil, and answers false for a
 // path that the app is not known to serve. known lists the paths of the app's
 // GET routes: they point to served documents, and tell which base path is meant.
-// The Document is nil when there is none, and each problem names one that could not be read.
+// The Document is nil when there is none or configured is "false", and each problem names one that could not be read.
 func FindOpenAPI(root, appDir, configured string, fetch func(path string) (Answer, bool), known ...string) (doc *Document, problems []string) {
 	return openapi.Find(openapi.Search{Root: root, AppDir: appDir, Configured: configured, Known: known, Fetch: fetcher(fetch)})
 }
@@ -55,7 +57,16 @@ func (j *judgement) contract(doc *Document) {
 		if promise.Schema == nil && promise.Err == nil && promise.Headers == nil {
 			continue
 		}
-		j.record(a, promise.At, "openapi", keeps(a, promise).about("OpenAPI"))
+		result := keeps(a, promise)
+		if result.state == report.CheckBroken && strings.Contains(result.text, "got null") && promise.WithNulls() != nil {
+			promise.Schema = promise.WithNulls()
+			if result = keeps(a, promise); result.state == report.CheckHeld {
+				j.note("GET %s sends null where the generated document at %s does not say nullable. Those answers are not counted as checked.",
+					operation.Path, promise.At)
+				continue
+			}
+		}
+		j.record(a, promise.At, "openapi", result.about("OpenAPI"))
 		if a.succeeded() && promise.Schema != nil && !a.Truncated {
 			j.contentChecked[a.routePath()] = true
 		}

@@ -83,6 +83,19 @@ type Promise struct {
 	Headers []string
 	// At is where it is written.
 	At string
+
+	spec   *spec
+	schema *node
+}
+
+// WithNulls is the Schema with null allowed for every field and item. It is nil unless the app
+// generates the document: generators leave out `nullable`, and nobody meant that as a promise.
+func (p Promise) WithNulls() *value.Schema {
+	if p.Schema == nil || !p.spec.served {
+		return nil
+	}
+	lenient, _ := p.spec.compile(p.schema, true) // Without it, the strict one decides.
+	return lenient
 }
 
 // Promise looks up an answer by its status and media type.
@@ -105,7 +118,8 @@ func (o *Operation) Promise(status int, mediaType string) Promise {
 			return promise
 		}
 	}
-	promise.Schema, promise.Err = o.spec.compile(schema)
+	promise.spec, promise.schema = o.spec, schema
+	promise.Schema, promise.Err = o.spec.compile(schema, false)
 	return promise
 }
 
@@ -153,18 +167,24 @@ func (o *Operation) schemaFor(response *node, mediaType string) *node {
 		}
 		return response.Get("schema")
 	}
-	var promised *node
-	for _, content := range itemsOf(response.Get("content")) {
-		switch {
-		case named(content.Key) && IsJSON(mediaType):
-			return content.Get("schema")
-		case named(content.Key):
+	contents := itemsOf(response.Get("content"))
+	// The most specific key counts, wherever it stands.
+	for _, key := range []string{mediaType, family + "/*"} {
+		if i := slices.IndexFunc(contents, func(n *node) bool { return bare(n.Key) == key }); i >= 0 && IsJSON(mediaType) {
+			return contents[i].Get("schema")
+		} else if i >= 0 {
 			return nil
-		case promised == nil && (IsJSON(bare(content.Key)) || content.Key == "*/*" && IsJSON(mediaType)):
-			promised = content.Get("schema")
 		}
 	}
-	return promised
+	if anyType := response.Get("content").Get("*/*"); anyType.Get("schema") != nil && IsJSON(mediaType) {
+		return anyType.Get("schema")
+	}
+	for _, content := range contents {
+		if IsJSON(bare(content.Key)) && content.Get("schema") != nil {
+			return content.Get("schema")
+		}
+	}
+	return nil
 }
 
 func bare(mediaType string) string {

@@ -38,7 +38,7 @@ type Fetch func(path string) (Served, bool)
 
 // Search says where to look.
 type Search struct {
-	// AppDir is relative to Root. Configured is a file, or a path that the app serves.
+	// AppDir is relative to Root. Configured is a file, a path that the app serves, or "false" for no document.
 	Root, AppDir, Configured string
 	// Known lists the paths of the app's GET routes.
 	Known []string
@@ -55,7 +55,11 @@ type finder struct {
 // names one that could not be read.
 func Find(search Search) (*Document, []string) {
 	f := &finder{Search: search}
-	if f.Configured != "" {
+	switch strings.ToLower(f.Configured) {
+	case "false", "no", "off":
+		return nil, nil
+	case "", "true", "yes", "on":
+	default:
 		f.configured()
 		return f.result()
 	}
