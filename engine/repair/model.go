@@ -1,8 +1,8 @@
 package repair
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -32,9 +32,7 @@ type Model struct {
 
 const (
 	defaultModelTimeout = 2 * time.Minute
-	maxBusyRetries      = 2
 	maxFailures         = 2
-	maxAnswerBytes      = 1 << 20
 	// maxQuotedRunes bounds each of a model's sentences in a report.
 	maxQuotedRunes = 300
 )
@@ -55,32 +53,21 @@ func modelFrom(getenv func(string) string) *Model {
 			m.unusable = fmt.Errorf("REPROBE_MODEL_TIMEOUT is %q, and should be a duration such as 90s", text)
 		}
 	}
-	endpoint, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/chat/completions"))
+	endpoint, err := url.Parse(address)
 	switch {
 	case err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https":
 		m.unusable = errors.New("REPROBE_MODEL_URL should be an address such as http://localhost:11434/v1")
 		return m
 	case name == "":
 		m.unusable = errors.New("REPROBE_MODEL is not set: it names the model to ask")
-	case endpoint.Path == "":
-		endpoint.Path = "/v1"
 	}
+	// The library appends its path to the address as text, so the query is put back afterwards.
+	base := url.URL{Scheme: endpoint.Scheme, User: endpoint.User, Host: endpoint.Host}
+	base.Path = strings.TrimSuffix(cmp.Or(strings.TrimRight(endpoint.Path, "/"), "/v1"), "/chat/completions")
 	config := openai.DefaultConfig(m.key)
-	config.BaseURL, config.HTTPClient = endpoint.String(), boundedClient{}
+	config.BaseURL, config.HTTPClient = base.String(), modelTransport{m, endpoint.RawQuery}
 	m.client = openai.NewClientWithConfig(config)
 	return m
-}
-
-// boundedClient sends source code to the given address alone, and reads a bounded answer.
-type boundedClient struct{}
-
-func (boundedClient) Do(request *http.Request) (*http.Response, error) {
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("it redirects elsewhere") }}
-	response, err := client.Do(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
-	}
-	return response, err
 }
 
 func (m *Model) String() string { return strings.TrimSpace("model " + m.name) }
@@ -93,7 +80,9 @@ func (m *Model) ask(ctx context.Context, instructions, question string, result a
 	if m.failures.Load() >= maxFailures {
 		return errors.New("it was not asked again after failing twice")
 	}
-	answer, err := m.complete(ctx, openai.ChatCompletionRequest{Model: m.name, Messages: []openai.ChatCompletionMessage{
+	bounded, cancel := context.WithTimeout(ctx, m.timeout)
+	defer cancel()
+	answer, err := m.client.CreateChatCompletion(bounded, openai.ChatCompletionRequest{Model: m.name, Messages: []openai.ChatCompletionMessage{
 		{Role: openai.ChatMessageRoleSystem, Content: instructions},
 		{Role: openai.ChatMessageRoleUser, Content: question},
 	}})
@@ -102,26 +91,11 @@ func (m *Model) ask(ctx context.Context, instructions, question string, result a
 		return m.explain(ctx, err)
 	}
 	m.failures.Store(0)
-	if len(answer.Choices) == 0 {
-		return errors.New("its answer was empty")
+	text, err := finishedText(answer)
+	if err != nil {
+		return err
 	}
-	return decodeAnswer(answer.Choices[0].Message.Content, result)
-}
-
-func (m *Model) complete(ctx context.Context, request openai.ChatCompletionRequest) (openai.ChatCompletionResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, m.timeout)
-	defer cancel()
-	for retries := 0; ; retries++ {
-		answer, err := m.client.CreateChatCompletion(ctx, request)
-		if status, _ := statusOf(err); retries == maxBusyRetries || status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable {
-			return answer, err
-		}
-		select {
-		case <-ctx.Done():
-			return answer, err
-		case <-time.After(m.pause << retries):
-		}
-	}
+	return decodeAnswer(text, result)
 }
 
 func statusOf(err error) (status int, message string) {
@@ -151,30 +125,4 @@ func (m *Model) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("it could not be reached: %w", transport.Err)
 	}
 	return errors.New("its answer was not a chat completion")
-}
-
-var errNonsense = errors.New("its answer was not the JSON that was asked for")
-
-// decodeAnswer finds the first JSON object in text that may have thoughts and fences around it.
-func decodeAnswer(text string, result any) error {
-	if _, after, thought := strings.Cut(text, "</think>"); thought {
-		text = after
-	}
-	const maxTries = 50
-	for range maxTries {
-		start := strings.IndexByte(text, '{')
-		if start < 0 {
-			break
-		}
-		var object map[string]json.RawMessage
-		decoder := json.NewDecoder(strings.NewReader(text[start:]))
-		if decoder.Decode(&object) == nil && len(object) > 0 {
-			if json.Unmarshal([]byte(text[start:start+int(decoder.InputOffset())]), result) != nil {
-				break
-			}
-			return nil
-		}
-		text = text[start+1:]
-	}
-	return errNonsense
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +42,9 @@ func (b briefing) involved() []node { return slices.Concat(b.scene.Stack, b.scen
 func (b briefing) text() string {
 	crash := b.scene.crash
 	var text strings.Builder
-	fmt.Fprintf(&text, "Request: GET %s\nRoute: %s\nError: %s\n", crash.Request, crash.Route, wholeLines(crash.Error, maxErrorBytes))
+	fmt.Fprintf(&text, "Request: %s %s\nRoute: %s\n", cmp.Or(crash.Method, "GET"), crash.Request, crash.Route)
+	text.WriteString(describeSteps(crash.Steps))
+	fmt.Fprintf(&text, "Error: %s\n", wholeLines(crash.Error, maxErrorBytes))
 	if crash.Cause != "" {
 		fmt.Fprintf(&text, "Diagnosis: %s\n", crash.Cause)
 	}
