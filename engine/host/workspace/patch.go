@@ -41,7 +41,7 @@ func (c *Copy) ReadPatch(ctx context.Context, patch []byte) (Changes, error) {
 	if err != nil {
 		return nil, fmt.Errorf("try the patch: %w", err)
 	}
-	if err := gitApply(ctx, top, patch); err != nil {
+	if err := applyAsSaved(ctx, top, patch); err != nil {
 		return nil, err
 	}
 	after, err := scan(top, nil)
