@@ -5,8 +5,8 @@ ENV GOTOOLCHAIN=auto CGO_ENABLED=1
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=dev
-RUN go build -trimpath -ldflags="-s -w -X main.version=${VERSION}" -o /out/reprobe ./cmd/reprobe \
+ARG VERSION
+RUN go build -trimpath -ldflags="-s -w -X main.release=${VERSION}" -o /out/reprobe ./cmd/reprobe \
  && .ci/licences >/out/THIRD-PARTY-LICENSES.txt
 
 FROM node:22-bookworm-slim
@@ -23,7 +23,7 @@ RUN apt-get update \
  && useradd --uid 10001 --create-home reprobe \
  && install -d -o reprobe -g reprobe -m 0700 /data /home/reprobe/.cache
 COPY --from=build /out/reprobe /usr/local/bin/reprobe
-COPY --from=build /out/THIRD-PARTY-LICENSES.txt /usr/share/doc/reprobe/
+COPY --from=build /out/THIRD-PARTY-LICENSES.txt /src/LICENSE /src/NOTICE /usr/share/doc/reprobe/
 
 USER 10001
 WORKDIR /home/reprobe

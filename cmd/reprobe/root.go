@@ -1,9 +1,24 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"runtime/debug"
 
-// version is set by the linker in a release build.
-var version = "dev"
+	"github.com/spf13/cobra"
+)
+
+// release is set by the linker where a build has no git history to name it, as in an image.
+var release string
+
+var version = cmp.Or(release, versionOf(debug.ReadBuildInfo()))
+
+// versionOf gives the tag or the commit that Go recorded in the binary.
+func versionOf(build *debug.BuildInfo, known bool) string {
+	if !known || build.Main.Version == "" || build.Main.Version == "(devel)" {
+		return "unknown (the build recorded no commit)"
+	}
+	return build.Main.Version
+}
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{

@@ -92,7 +92,7 @@ func TestEveryCommandHasAnExampleAndAVersion(t *testing.T) {
 		assert.Contains(t, cmd.Example, "reprobe", cmd.CommandPath())
 		stdout, _, code := invoke(append(strings.Fields(cmd.CommandPath())[1:], "--version")...)
 		assert.Zero(t, code, cmd.CommandPath())
-		assert.Equal(t, "reprobe version dev\n", stdout, cmd.CommandPath())
+		assert.Equal(t, "reprobe version "+version+"\n", stdout, cmd.CommandPath())
 		for _, child := range cmd.Commands() {
 			check(child)
 		}
