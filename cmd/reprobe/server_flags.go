@@ -42,7 +42,11 @@ func readSettings(cmd *cobra.Command) (files []string, err error) {
 			if failure != nil {
 				err = usageErrorf("%s_FILE: %w", name, failure)
 			}
-			value, files = strings.TrimSpace(textfile.Decode(text)), append(files, file)
+			// A key may be random bytes, which decoding would change.
+			if value = string(text); flag.Name != "secret-key" {
+				value = textfile.Decode(text)
+			}
+			value, files = strings.TrimSpace(value), append(files, file)
 		}
 		if value != "" && flag.Value.Set(value) != nil {
 			err = usageErrorf("%s is %q, which is no %s", name, value, flag.Value.Type())

@@ -44,6 +44,9 @@ func Check(overlay []byte) error {
 // parse checks a layer by itself, so that the other cannot hide its faults.
 func parse(name, text string) (*textfile.Node, error) {
 	root, err := textfile.ParseYAML(name, text)
+	if err == nil {
+		err = textfile.RefuseGarbled(root)
+	}
 	if err != nil {
 		return nil, err
 	}

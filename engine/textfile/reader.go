@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Reader takes typed values out of nodes and keeps the first fault, so that a
@@ -91,4 +92,20 @@ func (r *Reader) Number(n *Node) string {
 		return "0"
 	}
 	return digits
+}
+
+// RefuseGarbled fails at the first key or value that has lost a character in decoding. n may be nil.
+func RefuseGarbled(n *Node) error {
+	if n == nil {
+		return nil
+	}
+	if strings.ContainsRune(n.Key+n.Text, utf8.RuneError) {
+		return n.Errorf("this line is not UTF-8; save the file as UTF-8")
+	}
+	for _, item := range n.Items {
+		if err := RefuseGarbled(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }

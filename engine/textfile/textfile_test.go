@@ -13,22 +13,27 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func TestDecode(t *testing.T) {
 	for _, saved := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
-		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
-		data, err := saved.NewEncoder().Bytes([]byte("café\r\n5 €\rend"))
-		require.NoError(t, err)
-		assert.Equal(t, "café\n5 €\nend", Decode(data), saved)
+		for _, before := range []int{0, 1020, 4092, 100_000} {
+			plain := strings.Repeat("a", before)
+			data, err := saved.NewEncoder().Bytes([]byte(plain + "café\r\n5 €\rend"))
+			require.NoError(t, err)
+			assert.Equal(t, plain+"café\n5 €\nend", Decode(data), saved)
+		}
 	}
+}
+
+func TestAnotherEncodingIsRefusedOnlyWhereItMatters(t *testing.T) {
+	root, err := ParseYAML("f", Decode([]byte("# caf\xe9\na: tea\nb: [caf\xe9]\n")))
+	require.NoError(t, err)
+	assert.NoError(t, RefuseGarbled(root.Get("a")))
+	assert.EqualError(t, RefuseGarbled(root), "f:3: this line is not UTF-8; save the file as UTF-8")
 }
 
 func TestReadStaysInsideTheRoot(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/engine/textfile"
 	"reprobe/store"
 )
 
@@ -69,7 +68,7 @@ func (d *Data) secretKey() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the key for secrets: %w", err)
 		}
-		key = textfile.Decode(text)
+		key = string(text)
 	}
 	if key = strings.TrimSpace(key); len(key) < shortestKey {
 		return "", inputErrorf("the key for secrets, in REPROBE_SECRET_KEY or else in %s, needs at least %d characters", path, shortestKey)

@@ -2,6 +2,7 @@ package expect
 
 import (
 	"slices"
+	"unicode/utf8"
 
 	"reprobe/engine/textfile"
 )
@@ -16,7 +17,7 @@ type File struct {
 	root *node
 }
 
-// Parse reads an expectations file in any encoding. Every error is a
+// Parse reads an expectations file. Every error is a
 // *report.InputError with name and the line.
 func Parse(name string, content []byte) (*File, error) {
 	f := &File{name: name, Text: textfile.Decode(content)}
@@ -25,6 +26,10 @@ func Parse(name string, content []byte) (*File, error) {
 		return nil, err
 	}
 	p := &parser{}
+	// A draft may quote a replacement character that the app really sent.
+	if !utf8.Valid(content) {
+		p.Err = textfile.RefuseGarbled(f.root)
+	}
 	for _, entry := range p.entries(f.root) {
 		f.Declarations = append(f.Declarations, p.declaration(entry))
 	}
