@@ -163,7 +163,9 @@ func isShim(program string) bool {
 // ask runs a command outside the app, and gives the last line that it prints, or "".
 func (p *Plan) ask(ctx context.Context, words ...string) string {
 	var answer strings.Builder
-	if p.baseRunner().Run(ctx, proc.Command{Shell: proc.Quote(words...), Dir: "/", Output: &answer}) != nil {
+	r := p.baseRunner()
+	r.Isolated = p.options.Isolated // A version manager may keep notes in the user's home.
+	if r.Run(ctx, proc.Command{Shell: proc.Quote(words...), Dir: "/", Output: &answer}) != nil {
 		return ""
 	}
 	lines := strings.Split(strings.TrimSpace(answer.String()), "\n")

@@ -39,9 +39,12 @@ func (p *Plan) BlameSeal(o *Obstacle, refusals []seal.Refusal) {
 	}
 	if path := p.RefusedWrite(o.Cause); path != "" {
 		add("the seal refused a write to " + path + ", which is outside the copy")
-		o.Help = append(o.Help, setting("env: { NAME: ./PATH }", "with the variable that names "+path+", to keep it inside the copy"))
+		o.Help = append(o.Help, setting("env: { NAME: ./PATH }", "with the variable that names "+path+", to keep it inside the copy"), liftHelp)
 	}
+	o.Help = distinct(o.Help)
 }
+
+var liftHelp = setting("network: open", "to lift the seal for a read-only run")
 
 func (p *Plan) networkHelp(outside, local []string) (help []string) {
 	hosts := slices.DeleteFunc(slices.Concat(outside, local), func(address string) bool {
@@ -59,7 +62,7 @@ func (p *Plan) networkHelp(outside, local []string) (help []string) {
 	if len(outside) > 0 && p.phase != installing {
 		help = append(help, setting(fmt.Sprintf(`stubs: [{ url: "%s/*", json: {} }]`, origin(outside[0])), "to answer in its place, if it speaks HTTP"))
 	}
-	return append(help, setting("network: open", "to lift the seal for a read-only run"))
+	return append(help, liftHelp)
 }
 
 func origin(address string) string {

@@ -20,7 +20,7 @@ const (
 // fileCall says which arguments of a system call name the files that it changes.
 type fileCall struct {
 	files []fileArgument
-	// metadata marks a change of mode, owner, times or attributes, which Landlock does not govern.
+	// metadata marks a change of mode, owner, times, attributes or size, which not every Landlock governs.
 	metadata bool
 	// follows says that a link at the end of the path is followed, unless the argument atFlags says otherwise.
 	follows bool
@@ -39,7 +39,7 @@ var (
 
 var fileCalls = withOlderCalls(map[uint32]fileCall{
 	unix.SYS_OPENAT:        {files: byBoth, follows: true, openFlags: 2},
-	unix.SYS_TRUNCATE:      {files: byPath, follows: true},
+	unix.SYS_TRUNCATE:      {files: byPath, metadata: true, follows: true},
 	unix.SYS_UNLINKAT:      {files: byBoth},
 	unix.SYS_MKDIRAT:       {files: byBoth},
 	unix.SYS_LINKAT:        {files: byTwo},

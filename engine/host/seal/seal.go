@@ -39,10 +39,9 @@ type Seal struct {
 	mu sync.Mutex
 	// moved gives the port that the app got for each that it asked for.
 	moved map[int]int
-	// sockets are those of the latest command.
+	// sockets and opened are those of the latest command.
 	sockets *ownSockets
-	// refusedFile is the latest outside file that was opened as a database is, to read and write.
-	refusedFile string
+	opened  openedFiles
 }
 
 // New makes a seal, which the caller must Close.

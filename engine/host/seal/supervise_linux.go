@@ -27,7 +27,7 @@ type supervisor struct {
 func (g gate) Supervise(files proc.Files, listener *os.File) {
 	s := &supervisor{gate: g, files: files, own: &ownSockets{}, shared: map[string]bool{}}
 	g.mu.Lock()
-	g.sockets, g.refusedFile = s.own, ""
+	g.sockets, g.opened = s.own, openedFiles{}
 	g.mu.Unlock()
 	var connecting sync.WaitGroup
 	defer listener.Close()

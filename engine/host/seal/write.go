@@ -11,12 +11,15 @@ import (
 )
 
 var (
+	// deniedWrite takes the system's words as Node, Python and programs give them, and not an app's own "permission denied".
 	// Node's recursive mkdir reports a read-only parent as ENOENT.
-	deniedWrite = regexp.MustCompile(`(?i)\b(EROFS|EACCES|EPERM)\b|read-only file system|permission denied|operation not permitted|ENOENT.*, mkdir `)
-	missingFile = regexp.MustCompile(`(?i)\bENOENT\b|no such file or directory|directory nonexistent`)
-	deniedData  = regexp.MustCompile(`(?i)unable to open (the )?database file|readonly database|SQLITE_(CANTOPEN|READONLY)`)
-	// pathInError finds a path in quotes, or an absolute one before a colon.
-	pathInError = regexp.MustCompile(`(?:^|[\s(])b?['"‘]([^'"’\n]+)['"’]|(?:^|\s)(/[^\s:'"]+): `)
+	deniedWrite = regexp.MustCompile(`\b(EROFS|EACCES|EPERM): |\[Errno (1|13|30)\]|ENOENT: .*, mkdir '|` +
+		`/.*: (Read-only file system|Permission denied|Operation not permitted)\s*$`)
+	missingFile  = regexp.MustCompile(`\bENOENT: |\[Errno 2\]|: (No such file or directory|Directory nonexistent)\s*$`)
+	unopenedData = regexp.MustCompile(`(?i)unable to open (the )?database file|SQLITE_CANTOPEN`)
+	readOnlyData = regexp.MustCompile(`(?i)readonly database|SQLITE_READONLY`)
+	// pathInError finds a path in quotes, or an absolute one before the system's words.
+	pathInError = regexp.MustCompile(`(?:^|[\s(])b?['"‘]([^'"’\n]+)['"’]|(?:^|\s)(/[^:'"]+): [A-Z][a-z -]+\s*$`)
 )
 
 // RefusedWrite gives the path outside the app's folders for whose sake an error
@@ -38,18 +41,21 @@ func (s *Seal) RefusedWrite(text, dir string, files proc.Files) string {
 			}
 		}
 	}
-	if !deniedData.MatchString(text) {
-		return ""
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.refusedFile
+	if readOnlyData.MatchString(text) || unopenedData.MatchString(text) && s.opened.last == s.opened.outside {
+		return s.opened.outside
+	}
+	return ""
 }
+
+// openedFiles are the latest that the app opened as a database is, to read and write.
+type openedFiles struct{ last, outside string }
 
 // noteOpened keeps the path that SQLite leaves out of its errors.
 func (s *Seal) noteOpened(path string, files proc.Files) {
 	isSystem := func(start string) bool { return strings.HasPrefix(path, start) }
-	if files.Writable(path) || slices.ContainsFunc([]string{"/dev/", "/proc/", "/sys/"}, isSystem) {
+	if slices.ContainsFunc([]string{"/dev/", "/proc/", "/sys/"}, isSystem) {
 		return
 	}
 	for _, companion := range []string{"-journal", "-wal", "-shm"} {
@@ -57,7 +63,9 @@ func (s *Seal) noteOpened(path string, files proc.Files) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.refusedFile = path
+	if s.opened.last = path; !files.Writable(path) {
+		s.opened.outside = path
+	}
 }
 
 // isHiddenInTemp says that path is in a folder that the machine's /tmp has, and an empty one lacks.
