@@ -75,11 +75,11 @@ func (s *Store) LatestAudit(ctx context.Context, projectID int64) (*Audit, error
 	return take[Audit](s.db.WithContext(ctx).Where("project_id = ? AND main", projectID).Order("run_id DESC"))
 }
 
-// LatestAudits is LatestAudit for every project that has one, by the project's id.
-func (s *Store) LatestAudits(ctx context.Context) (map[int64]*Audit, error) {
+// LatestAudits is LatestAudit for each of the projects that has one, by the project's id.
+func (s *Store) LatestAudits(ctx context.Context, in Visible) (map[int64]*Audit, error) {
 	var audits []*Audit
 	err := s.db.WithContext(ctx).Raw(`SELECT a.* FROM projects AS p,
-		LATERAL (SELECT * FROM audits WHERE project_id = p.id AND main ORDER BY run_id DESC LIMIT 1) AS a`).Scan(&audits).Error
+		LATERAL (SELECT * FROM audits WHERE project_id = p.id AND main ORDER BY run_id DESC LIMIT 1) AS a WHERE ?`, in.has("p.id")).Scan(&audits).Error
 	byProject := make(map[int64]*Audit, len(audits))
 	for _, audit := range audits {
 		byProject[audit.ProjectID] = audit

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Census is the state of the whole installation, for monitoring.
+// Census is the state of some projects, for monitoring.
 type Census struct {
 	Queued, Running int
 	// LongestWait is the age of the oldest queued run.
@@ -16,13 +16,14 @@ type Census struct {
 }
 
 // Census counts runs and projects.
-func (s *Store) Census(ctx context.Context) (Census, error) {
+func (s *Store) Census(ctx context.Context, in Visible) (Census, error) {
 	db, census := s.db.WithContext(ctx), Census{Projects: map[string]int{}}
 	var oldest *time.Time
 	err := db.Raw(`
 		SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
 		       min(created_at) FILTER (WHERE state = 'queued')
-		FROM runs WHERE state IN ('queued', 'running')`).Row().Scan(&census.Queued, &census.Running, &oldest)
+		FROM runs WHERE state IN ('queued', 'running') AND ?`, in.has("project_id")).
+		Row().Scan(&census.Queued, &census.Running, &oldest)
 	if err != nil {
 		return census, err
 	}
@@ -32,8 +33,8 @@ func (s *Store) Census(ctx context.Context) (Census, error) {
 	var results []string
 	err = db.Raw(`
 		SELECT coalesce((SELECT coalesce(nullif(verdict, ''), state) FROM runs
-			WHERE ` + ofProject + ` AND ` + endedOnMain + ` ORDER BY ` + newestBegins + ` LIMIT 1), 'none')
-		FROM projects AS p`).Scan(&results).Error
+			WHERE `+ofProject+` AND `+endedOnMain+` ORDER BY `+newestBegins+` LIMIT 1), 'none')
+		FROM projects AS p WHERE ?`, in.has("p.id")).Scan(&results).Error
 	for _, result := range results {
 		census.Projects[result]++
 	}

@@ -81,6 +81,9 @@ func Assign(userID int64) IncidentAction {
 		} else if err != nil {
 			return nil, err
 		}
+		if err := mustSee(tx, user, i.ProjectID); err != nil {
+			return nil, err
+		}
 		i.AssigneeID = &user.ID
 		return &IncidentEvent{Kind: EventAssigned, Text: user.Name}, nil
 	}

@@ -38,7 +38,7 @@ func (s *Store) recordHistory(tx *gorm.DB, f *finished) error {
 	if err := s.announceIncidents(tx, f, l.changes); err != nil {
 		return err
 	}
-	return addToTotals(tx, f.Run, l.changes)
+	return addToTotals(tx, f, l.changes)
 }
 
 func (l *lifecycle) apply() error {

@@ -109,7 +109,7 @@ func TestAnIncidentGoesThroughEachState(t *testing.T) {
 	} {
 		step.do()
 		require.Equal(t, step.want, s.first().State, "step %d", i)
-		counts, err := s.IncidentCounts(t.Context(), s.project.ID)
+		counts, err := s.IncidentCounts(t.Context(), store.OneProject(s.project.ID))
 		require.NoError(t, err)
 		for state, n := range counts {
 			assert.Equal(t, map[bool]int{true: 1}[state == step.want], n, "step %d, %s", i, state)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"gorm.io/gorm"
@@ -23,16 +24,18 @@ const (
 // Nobody is the Assignee that selects unassigned incidents.
 const Nobody = -1
 
-// IncidentFilter selects incidents. A zero field selects them all.
+// IncidentFilter selects incidents. But for the projects, a zero field selects them all.
 type IncidentFilter struct {
+	// ProjectID selects one project. When it is 0, Within selects them.
 	ProjectID int64
+	Within    Visible
 	States    []IncidentState
 	Kind      IncidentKind
 	Assignee  int64
 	WithFix   bool
 	// Unchecked selects those that the latest run could not re-check.
 	Unchecked bool
-	// Search is words that must all occur in the title, the route or the location.
+	// Search is words that must all occur in the title, a route or the location. #20 is the incident of that number.
 	Search string
 	// BelowID pages through a list that is sorted ByNumber.
 	BelowID       int64
@@ -48,7 +51,7 @@ func (f IncidentFilter) narrow(query *gorm.DB) *gorm.DB {
 			query = query.Where(condition, args...)
 		}
 	}
-	where(f.ProjectID != 0, "project_id = ?", f.ProjectID)
+	query = query.Where(f.Within.orOne(f.ProjectID).has("project_id"))
 	where(len(f.States) > 0, "state IN ?", f.States)
 	where(f.Kind != "", "kind = ?", f.Kind)
 	where(f.Assignee > 0, "assignee_id = ?", f.Assignee)
@@ -57,7 +60,10 @@ func (f IncidentFilter) narrow(query *gorm.DB) *gorm.DB {
 	where(f.Unchecked, "unchecked <> ''")
 	where(f.BelowID != 0, "id < ?", f.BelowID)
 	for _, word := range strings.Fields(storable(f.Search)) {
-		where(true, "search_text LIKE lower(?)", "%"+likeEscaper.Replace(word)+"%")
+		pattern := "%" + likeEscaper.Replace(word) + "%"
+		number, err := strconv.ParseInt(strings.TrimPrefix(word, "#"), 10, 64)
+		where(err != nil, "search_text LIKE lower(?)", pattern)
+		where(err == nil, "(id = ? OR search_text LIKE ?)", number, pattern)
 	}
 	return query
 }
@@ -73,13 +79,13 @@ func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []In
 	return incidents[:min(len(incidents), f.Limit)], len(incidents) > f.Limit, err
 }
 
-// IncidentCounts counts the incidents of one project, or of all for 0, by state.
-func (s *Store) IncidentCounts(ctx context.Context, projectID int64) (map[IncidentState]int, error) {
+// IncidentCounts counts the incidents of some projects by state.
+func (s *Store) IncidentCounts(ctx context.Context, in Visible) (map[IncidentState]int, error) {
 	var rows []struct {
 		State     IncidentState
 		Incidents int
 	}
-	err := s.db.WithContext(ctx).Table("incident_counts").Scopes(IncidentFilter{ProjectID: projectID}.narrow).
+	err := s.db.WithContext(ctx).Table("incident_counts").Where(in.has("project_id")).
 		Select("state, sum(incidents) AS incidents").Group("state").Scan(&rows).Error
 	counts := map[IncidentState]int{}
 	for _, row := range rows {

@@ -31,8 +31,10 @@ type Link struct {
 	TokenHash []byte `json:"-"`
 	Purpose   Purpose
 	// Email is empty for the set-up, where the first admin gives their own.
-	Email     string
-	Role      Role
+	Email string
+	Role  Role
+	// CreatedBy is the admin with whose role the link dies. It is nil for one that the server printed.
+	CreatedBy *int64
 	ExpiresAt time.Time
 }
 
@@ -45,7 +47,7 @@ func (s *Store) SetUpToken(ctx context.Context) (string, error) {
 }
 
 // Invite gives the token of an invitation, which replaces any earlier one to that email.
-func (s *Store) Invite(ctx context.Context, email string, role Role) (string, error) {
+func (s *Store) Invite(ctx context.Context, by *User, email string, role Role) (string, error) {
 	email, err := cleanEmail(email)
 	if err != nil {
 		return "", err
@@ -60,11 +62,11 @@ func (s *Store) Invite(ctx context.Context, email string, role Role) (string, er
 	if !errors.Is(err, ErrNotFound) {
 		return "", err
 	}
-	return s.createLink(ctx, Link{Purpose: ForInvitation, Email: email, Role: role})
+	return s.createLink(ctx, Link{Purpose: ForInvitation, Email: email, Role: role, CreatedBy: by.Ref()})
 }
 
-// ResetToken gives the token with which a user sets a new password.
-func (s *Store) ResetToken(ctx context.Context, email string) (string, error) {
+// ResetToken gives the token with which a user sets a new password. by is nil on the command line.
+func (s *Store) ResetToken(ctx context.Context, by *User, email string) (string, error) {
 	email, err := cleanEmail(email)
 	if err != nil {
 		return "", err
@@ -78,7 +80,7 @@ func (s *Store) ResetToken(ctx context.Context, email string) (string, error) {
 	case user.Disabled:
 		return "", invalid("email", "The account of %s is disabled. An admin must enable it first.", email)
 	}
-	return s.createLink(ctx, Link{Purpose: ForReset, Email: email, Role: user.Role})
+	return s.createLink(ctx, Link{Purpose: ForReset, Email: email, Role: user.Role, CreatedBy: by.Ref()})
 }
 
 func userByEmail(tx *gorm.DB, email string) (*User, error) {

@@ -28,7 +28,9 @@ type Project struct {
 	NextRunAt *time.Time
 	// Unverifiable says that the last run of the main branch could not tell.
 	Unverifiable bool
-	CreatedAt    time.Time
+	// Open says that everybody who can sign in may see it. If not, only admins and those whom it names may.
+	Open      bool
+	CreatedAt time.Time
 }
 
 // IsGit says whether Source is a repository to clone, as against a folder.
@@ -49,7 +51,7 @@ type Location struct {
 	Git GitCredentials
 }
 
-// CreateProject adds a project.
+// CreateProject adds a project, which is private.
 func (s *Store) CreateProject(ctx context.Context, location Location) (*Project, error) {
 	if err := location.clean(); err != nil {
 		return nil, err
@@ -102,9 +104,9 @@ func (s *Store) Project(ctx context.Context, id int64) (*Project, error) {
 	return take[Project](s.db.WithContext(ctx).Where("id = ?", id))
 }
 
-// Projects lists every project by name.
-func (s *Store) Projects(ctx context.Context) (projects []Project, err error) {
-	err = s.db.WithContext(ctx).Order("lower(name)").Find(&projects).Error
+// Projects lists projects by name.
+func (s *Store) Projects(ctx context.Context, in Visible) (projects []Project, err error) {
+	err = s.db.WithContext(ctx).Where(in.has("id")).Order("lower(name)").Find(&projects).Error
 	return projects, err
 }
 

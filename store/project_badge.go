@@ -2,9 +2,10 @@ package store
 
 import "context"
 
-// BadgeIsPublic says whether anybody may see the project's badge.
+// BadgeIsPublic says whether anybody may see the project's badge. A private project's never is.
 func (s *Store) BadgeIsPublic(ctx context.Context, projectID int64) (public bool, err error) {
-	err = s.db.WithContext(ctx).Raw("SELECT EXISTS (SELECT FROM project_badges WHERE project_id = ?)", projectID).Scan(&public).Error
+	err = s.db.WithContext(ctx).Raw("SELECT EXISTS (SELECT FROM project_badges JOIN projects ON id = project_id WHERE open AND id = ?)", projectID).
+		Scan(&public).Error
 	return public, err
 }
 

@@ -145,6 +145,18 @@ func (s *Store) loadSecrets(tx *gorm.DB, job *Job) error {
 	return nil
 }
 
+// UnreadableSecrets names a project's secrets that were stored under another key, as after a restore without it.
+func (s *Store) UnreadableSecrets(ctx context.Context, projectID int64) (names []string, err error) {
+	var secrets []projectSecret
+	err = s.db.WithContext(ctx).Where("project_id = ?", projectID).Order("name").Find(&secrets).Error
+	for _, secret := range secrets {
+		if _, err := s.vault.open(&secret); err != nil {
+			names = append(names, secret.Name)
+		}
+	}
+	return names, err
+}
+
 // CheckKey fails when the secret that was stored last does not open.
 func (s *Store) CheckKey(ctx context.Context) error {
 	secret, err := take[projectSecret](s.db.WithContext(ctx).Order("updated_at DESC"))

@@ -44,18 +44,18 @@ var standingsQuery = fmt.Sprintf(`
 	FROM projects AS p, LATERAL (
 		SELECT max(id) FILTER (WHERE state = 'running') AS running_id, max(id) FILTER (WHERE state = 'queued') AS queued_id
 		FROM runs WHERE project_id = p.id AND state IN ('queued', 'running')
-	) AS active WHERE @project IN (0::bigint, p.id) ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
+	) AS active WHERE ? ORDER BY lower(p.name)`, runBegan, ofProject, toldOnMain, newestBegins)
 
 // recentRunsQuery promises no order, so that its rows are read while Postgres still looks for more.
 var recentRunsQuery = fmt.Sprintf(`
 	SELECT r.* FROM projects AS p, LATERAL (
 		SELECT id, project_id, state, verdict, cause, discovered, probed, status_only, mobile, %s AS began
-		FROM runs WHERE %s AND %s ORDER BY %s LIMIT @runs
-	) AS r WHERE @project IN (0::bigint, p.id)`, runBegan, ofProject, endedOnMain, newestBegins)
+		FROM runs WHERE %s AND %s ORDER BY %s LIMIT ?
+	) AS r WHERE ?`, runBegan, ofProject, endedOnMain, newestBegins)
 
 // Standing gives one project's standing, with only its latest run, or ErrNotFound.
 func (s *Store) Standing(ctx context.Context, projectID int64) (*Standing, error) {
-	standings, err := s.standings(ctx, projectID, 1)
+	standings, err := s.Standings(ctx, OneProject(projectID), 1)
 	if err != nil {
 		return nil, err
 	}
@@ -65,17 +65,13 @@ func (s *Store) Standing(ctx context.Context, projectID int64) (*Standing, error
 	return standings[0], nil
 }
 
-// Standings lists every project's standing by name, each with that many recent runs.
-func (s *Store) Standings(ctx context.Context, runs int) ([]*Standing, error) {
-	return s.standings(ctx, allProjects, runs)
-}
-
-func (s *Store) standings(ctx context.Context, projectID int64, runs int) (standings []*Standing, err error) {
+// Standings lists the projects' standings by name, each with that many recent runs.
+func (s *Store) Standings(ctx context.Context, in Visible, runs int) (standings []*Standing, err error) {
 	var queries errgroup.Group
 	queries.Go(func() error {
-		return s.db.WithContext(ctx).Raw(standingsQuery, map[string]any{"project": projectID}).Scan(&standings).Error
+		return s.db.WithContext(ctx).Raw(standingsQuery, in.has("p.id")).Scan(&standings).Error
 	})
-	recent, err := s.recentRuns(ctx, projectID, runs)
+	recent, err := s.recentRuns(ctx, in, runs)
 	if err := cmp.Or(queries.Wait(), err); err != nil {
 		return nil, err
 	}
@@ -86,11 +82,11 @@ func (s *Store) standings(ctx context.Context, projectID int64, runs int) (stand
 }
 
 // recentRuns gives each project's latest runs, newest first.
-func (s *Store) recentRuns(ctx context.Context, projectID int64, runs int) (map[int64][]Run, error) {
+func (s *Store) recentRuns(ctx context.Context, in Visible, runs int) (map[int64][]Run, error) {
 	byProject := map[int64][]Run{}
 	var r Run
 	into := []any{&r.ID, &r.ProjectID, &r.State, &r.Verdict, &r.Cause, &r.Discovered, &r.Probed, &r.StatusOnly, &r.Mobile, &r.StartedAt}
-	err := eachRow(s.db.WithContext(ctx).Raw(recentRunsQuery, map[string]any{"project": projectID, "runs": runs}), into, func() {
+	err := eachRow(s.db.WithContext(ctx).Raw(recentRunsQuery, runs, in.has("p.id")), into, func() {
 		known := byProject[r.ProjectID]
 		byProject[r.ProjectID] = append(slices.Grow(known, runs-len(known)), r)
 	})
@@ -100,10 +96,10 @@ func (s *Store) recentRuns(ctx context.Context, projectID int64, runs int) (map[
 	return byProject, err
 }
 
-// ProjectNames gives the name of every project by its id.
-func (s *Store) ProjectNames(ctx context.Context) (map[int64]string, error) {
+// ProjectNames gives the name of each of the projects by its id.
+func (s *Store) ProjectNames(ctx context.Context, in Visible) (map[int64]string, error) {
 	var projects []Project
-	err := s.db.WithContext(ctx).Select("id", "name").Find(&projects).Error
+	err := s.db.WithContext(ctx).Select("id", "name").Where(in.has("id")).Find(&projects).Error
 	names := make(map[int64]string, len(projects))
 	for _, project := range projects {
 		names[project.ID] = project.Name

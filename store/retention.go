@@ -14,6 +14,7 @@ func (s *Store) Prune(ctx context.Context, days int) error {
 	db, now := s.db.WithContext(ctx), s.Now()
 	err := errors.Join(
 		db.Exec("DELETE FROM sessions WHERE expires_at < ?", now).Error,
+		db.Exec("DELETE FROM submissions WHERE expires_at < ?", now).Error,
 		db.Exec("DELETE FROM links WHERE expires_at < ?", now).Error,
 		db.Exec("DELETE FROM sign_in_attempts WHERE at < ?", now.Add(-attemptWindow)).Error,
 	)

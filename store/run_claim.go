@@ -54,7 +54,7 @@ func (s *Store) ClaimRun(ctx context.Context, id int64) (*Job, error) {
 			return err
 		}
 		claimed := &Job{Run: run, Project: project}
-		if err := s.fillJob(tx, claimed); errors.Is(err, errWrongKey) {
+		if err := s.fillJob(tx, claimed); errors.Is(err, ErrWrongKey) {
 			return s.finish(tx, project, run, Outcome{Error: err.Error()})
 		} else if err != nil {
 			return err

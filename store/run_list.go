@@ -34,9 +34,11 @@ func (r *Run) Told() bool {
 	return r.State == Done && r.Verdict != report.NoRun && r.Verdict != report.Inconclusive
 }
 
-// RunFilter selects runs. A zero field selects them all.
+// RunFilter selects runs. But for the projects, a zero field selects them all.
 type RunFilter struct {
+	// ProjectID selects one project. When it is 0, Within selects them.
 	ProjectID int64
+	Within    Visible
 	// Result is a verdict, the state of a run that has none, or CouldNotTell.
 	Result   string
 	MainOnly bool
@@ -60,7 +62,7 @@ func (f RunFilter) narrow(query *gorm.DB) *gorm.DB {
 		}
 	}
 	isVerdict := slices.Contains(report.Verdicts(), report.Verdict(f.Result))
-	where(f.ProjectID != 0, "project_id = ?", f.ProjectID)
+	query = query.Where(f.Within.orOne(f.ProjectID).has("project_id"))
 	where(f.MainOnly, "main")
 	where(isVerdict, "verdict = ?", f.Result)
 	where(f.Result == CouldNotTell, "(verdict IN ('no-run', 'inconclusive') OR state = 'error')")

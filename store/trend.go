@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -24,11 +25,14 @@ func (DayTotals) TableName() string { return "daily_totals" }
 
 // TrendFilter chooses the last Days days, up to and including today.
 type TrendFilter struct {
-	// ProjectID is 0 for all projects.
+	// ProjectID selects one project. When it is 0, Within selects them.
 	ProjectID   int64
+	Within      Visible
 	Days        int
 	AllBranches bool
 }
+
+func (f TrendFilter) projects() Visible { return f.Within.orOne(f.ProjectID) }
 
 // Period is a row of days. One without a run has zero Totals.
 type Period struct {
@@ -54,20 +58,25 @@ func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	var row DayTotals
 	names, into, columns := []string{"day"}, []any{&row.Day}, row.columns()
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		names, into = append(names, name), append(into, columns[name])
+		names, into = append(names, "sum("+name+")::bigint"), append(into, columns[name])
 	}
-	err := eachRow(query.Table(row.TableName()).Select(names).Where("project_id = ?", f.ProjectID), into, func() {
+	rollUps := f.projects()
+	if rollUps.all {
+		rollUps = OneProject(allProjects)
+	}
+	err := eachRow(query.Table(row.TableName()).Select(strings.Join(names, ", ")).Where(rollUps.has("project_id")).Group("day"), into, func() {
 		index := int(row.Day.Sub(from) / oneDay)
 		period, day := &periods[index/f.Days], index%f.Days
 		period.Days[day], period.Sum = period.Days[day].Plus(row.Totals), period.Sum.Plus(row.Totals)
 	})
 	trend := Trend{Previous: periods[0], Current: periods[1]}
-	if err != nil || f.ProjectID != allProjects {
+	if err != nil || f.ProjectID != 0 {
 		return trend, err
 	}
 	_, query = s.bothPeriods(ctx, f)
 	lastDay := query.Table(row.TableName()).Select("max(day)").Where("project_id = projects.id")
-	err = s.db.WithContext(ctx).Raw("SELECT count(*) FROM projects WHERE (?) < ?", lastDay, trend.Current.From).Scan(&trend.Lapsed).Error
+	err = s.db.WithContext(ctx).Raw("SELECT count(*) FROM projects WHERE ? AND (?) < ?", f.Within.has("id"), lastDay, trend.Current.From).
+		Scan(&trend.Lapsed).Error
 	return trend, err
 }
 
@@ -78,7 +87,7 @@ type ProjectTrend struct {
 	Current, Previous Totals
 }
 
-// ProjectTrends lists every project by name, also one with no run. It ignores the filter's ProjectID.
+// ProjectTrends lists the filter's projects by name, also one with no run.
 func (s *Store) ProjectTrends(ctx context.Context, f TrendFilter) ([]*ProjectTrend, error) {
 	from, days := s.bothPeriods(ctx, f)
 	var project ProjectTrend
@@ -89,8 +98,8 @@ func (s *Store) ProjectTrends(ctx context.Context, f TrendFilter) ([]*ProjectTre
 		selected, into = selected+", coalesce(sum(d."+name+"), 0)::bigint", append(into, field)
 	}
 	query := s.db.WithContext(ctx).Raw(
-		"SELECT "+selected+" FROM projects AS p LEFT JOIN (?) AS d ON d.project_id = p.id GROUP BY 1, 3 ORDER BY lower(p.name)",
-		from.AddDate(0, 0, f.Days), days.Model(&DayTotals{}))
+		"SELECT "+selected+" FROM projects AS p LEFT JOIN (?) AS d ON d.project_id = p.id WHERE ? GROUP BY 1, 3 ORDER BY lower(p.name)",
+		from.AddDate(0, 0, f.Days), days.Model(&DayTotals{}), f.projects().has("p.id"))
 	var trends []*ProjectTrend
 	err := eachRow(query, into, func() {
 		if len(trends) == 0 || trends[len(trends)-1].ID != project.ID {
@@ -115,10 +124,7 @@ type TrendRow struct {
 // TrendRows lists what Trend adds up, project by project, for both periods.
 func (s *Store) TrendRows(ctx context.Context, f TrendFilter) (rows []TrendRow, err error) {
 	from, query := s.bothPeriods(ctx, f)
-	if f.ProjectID != allProjects {
-		query = query.Where("project_id = ?", f.ProjectID)
-	}
-	err = query.Select("*, day >= ? AS current", from.AddDate(0, 0, f.Days)).
+	err = query.Select("*, day >= ? AS current", from.AddDate(0, 0, f.Days)).Where(f.projects().has("project_id")).
 		Where("project_id <> ?", allProjects).Order("day, project_id, main DESC").Find(&rows).Error
 	return rows, err
 }

@@ -35,11 +35,11 @@ func TestTrendsCountEachRunOnItsDayAndBranch(t *testing.T) {
 	assert.Equal(t, store.Totals{Partial: 1, Discovered: 8, Probed: 6, Crashes: 2, FixedCrashes: 1, Opened: 2}, trend.Previous.Sum)
 	assert.Equal(t, []store.Totals{{Healthy: 1, Discovered: 8, Probed: 6, Declared: 1}, {}, {}, {}, {}, {}, {NoRun: 1, Errors: 1}}, trend.Current.Days)
 
-	trend, err = s.Trend(t.Context(), store.TrendFilter{Days: 7, AllBranches: true})
+	trend, err = s.Trend(t.Context(), store.TrendFilter{Within: store.AllProjects(), Days: 7, AllBranches: true})
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, trend.Current.Sum.Healthy)
 
-	page, err := s.Runs(t.Context(), store.RunFilter{From: today, To: today, MainOnly: true, Result: store.CouldNotTell, Limit: 9})
+	page, err := s.Runs(t.Context(), store.RunFilter{Within: store.AllProjects(), From: today, To: today, MainOnly: true, Result: store.CouldNotTell, Limit: 9})
 	require.NoError(t, err)
 	assert.Len(t, page.Runs, 2, "a day of the chart leads to the runs that it counted")
 }
@@ -54,15 +54,18 @@ func TestTrendsAreSplitByProjectAndNoticeOneThatStoppedRunning(t *testing.T) {
 	s.AddRun(s.project, store.Outcome{Report: storetest.ReportOf()})
 	s.AddBranchRun(dropped, "feature", store.Outcome{Report: storetest.ReportOf()})
 
-	projects, err := s.ProjectTrends(t.Context(), store.TrendFilter{Days: 7})
+	projects, err := s.ProjectTrends(t.Context(), store.TrendFilter{Within: store.AllProjects(), Days: 7})
 	require.NoError(t, err)
 	assert.Equal(t, []*store.ProjectTrend{
 		{ID: dropped.ID, Name: "Dropped", Previous: store.Totals{Errors: 1}},
 		{ID: idle.ID, Name: "idle"},
 		{ID: s.project.ID, Name: s.project.Name, Current: healthy, Previous: healthy},
 	}, projects)
-	for filter, lapsed := range map[store.TrendFilter]int{{Days: 7}: 1, {Days: 7, AllBranches: true}: 0, {Days: 30}: 0, {Days: 7, ProjectID: s.project.ID}: 0} {
-		trend, err := s.Trend(t.Context(), filter)
+	for filter, lapsed := range map[*store.TrendFilter]int{
+		{Days: 7}: 1, {Days: 7, AllBranches: true}: 0, {Days: 30}: 0, {Days: 7, ProjectID: s.project.ID}: 0,
+	} {
+		filter.Within = store.AllProjects()
+		trend, err := s.Trend(t.Context(), *filter)
 		require.NoError(t, err)
 		assert.Equal(t, lapsed, trend.Lapsed, filter)
 	}
@@ -78,7 +81,7 @@ func TestADeletedProjectLeavesTheTrendsOfAll(t *testing.T) {
 	s.AddHistory(s.project, 6, 1, func(int) float64 { return 0.7 })
 	s.AddHistory(gone, 16, 2, func(int) float64 { return 0.8 })
 	require.NoError(t, s.DeleteProject(t.Context(), gone.ID))
-	all, err := s.Trend(t.Context(), store.TrendFilter{Days: 90})
+	all, err := s.Trend(t.Context(), store.TrendFilter{Within: store.AllProjects(), Days: 90})
 	require.NoError(t, err)
 	assert.Equal(t, s.totals(), all.Current.Sum)
 }
@@ -89,7 +92,7 @@ func TestRunsArePagedInBothDirections(t *testing.T) {
 		s.AddRun(s.project, store.Outcome{Error: "the same instant"})
 	}
 	page := func(f store.RunFilter) string {
-		f.Limit = 2
+		f.Within, f.Limit = store.AllProjects(), 2
 		page, err := s.Runs(t.Context(), f)
 		require.NoError(t, err)
 		var ids []int64

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -51,13 +52,34 @@ func (t Totals) Runs() int64 {
 	return t.Healthy + t.Fixed + t.ExpectationFailed + t.Partial + t.Crashed + t.CouldNotTell()
 }
 
-func totalsOf(run *Run, changes []incidentChange) Totals {
-	t := Totals{
-		Discovered: int64(run.Discovered), Probed: int64(run.Probed),
-		Crashes: int64(run.Crashes), FixedCrashes: int64(run.FixedCrashes),
+// declaredRoutes counts the probed routes whose content was checked. One that only ever crashed had none.
+func declaredRoutes(r *report.Report) (n int64) {
+	if r == nil {
+		return 0
 	}
-	if run.Declared > 0 {
-		t.Declared = int64(max(run.Probed-run.StatusOnly, 0))
+	checked, statusOnly := map[string]bool{}, map[string]bool{}
+	for _, check := range r.Answers.Checks {
+		checked[check.Route] = checked[check.Route] || check.State != report.CheckUnchecked
+	}
+	for _, path := range r.Answers.StatusOnly {
+		statusOnly[path] = true
+	}
+	for _, route := range r.Routes {
+		had := func(result report.ProbeResult) bool {
+			return slices.ContainsFunc(route.Probes, func(p report.Probe) bool { return p.Result == result })
+		}
+		onlyCrashed := had(report.ProbeCrashed) && !had(report.ProbeAnswered)
+		if route.State == report.Probed && checked[route.Name()] && !statusOnly[route.Path] && !onlyCrashed {
+			n++
+		}
+	}
+	return n
+}
+
+func totalsOf(run *Run, r *report.Report, changes []incidentChange) Totals {
+	t := Totals{
+		Discovered: int64(run.Discovered), Probed: int64(run.Probed), Declared: declaredRoutes(r),
+		Crashes: int64(run.Crashes), FixedCrashes: int64(run.FixedCrashes),
 	}
 	verdicts := map[report.Verdict]*int64{
 		report.Healthy: &t.Healthy, report.Fixed: &t.Fixed, report.ExpectationFailed: &t.ExpectationFailed, report.Partial: &t.Partial,
@@ -83,8 +105,9 @@ func totalsOf(run *Run, changes []incidentChange) Totals {
 }
 
 // addToTotals counts a run on the day on which it was asked for, as lists of runs do.
-func addToTotals(tx *gorm.DB, run *Run, changes []incidentChange) error {
-	totals, sums := totalsOf(run, changes), map[string]any{}
+func addToTotals(tx *gorm.DB, f *finished, changes []incidentChange) error {
+	run := f.Run
+	totals, sums := totalsOf(run, f.Report, changes), map[string]any{}
 	for column := range totals.columns() {
 		sums[column] = gorm.Expr("daily_totals." + column + " + excluded." + column)
 	}

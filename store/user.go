@@ -10,7 +10,7 @@ import (
 	"gorm.io/gorm"
 )
 
-// Role is what a user may do. Every role may read every project.
+// Role is what a user may do. Viewers and owners see the open projects, and those that name them.
 type Role string
 
 // The roles, from the least to the most trusted.
@@ -36,8 +36,10 @@ type User struct {
 	Name         string
 	Role         Role
 	PasswordHash string `json:"-"`
-	Disabled     bool
-	CreatedAt    time.Time
+	// Issuer and Subject say who they are at the sign-on provider, and are empty for a user with a password.
+	Issuer, Subject string
+	Disabled        bool
+	CreatedAt       time.Time
 }
 
 // Ref is the value for a column that refers to the user. It is nil for nobody,
@@ -117,25 +119,52 @@ func (s *Store) SetAccess(ctx context.Context, id int64, role Role, disabled boo
 		if err := lockUsers(tx); err != nil {
 			return err
 		}
-		if err := affected(tx.Model(&User{ID: id}).Updates(map[string]any{"role": role, "disabled": disabled})); err != nil {
+		user, err := take[User](tx.Where("id = ?", id))
+		if err != nil {
 			return err
 		}
-		var admins int64
-		if err := tx.Model(&User{}).Where("role = ? AND NOT disabled", Admin).Count(&admins).Error; err != nil {
+		if err := changeAccess(tx, user, role, disabled); err != nil {
 			return err
 		}
-		if admins == 0 {
-			return invalid("", "That would leave no admin. Make somebody else an admin first.")
-		}
-		if !disabled {
-			return nil
-		}
-		// Deleted, so that enabling the account again revives nothing that may have leaked.
-		if err := tx.Where("user_id = ?", id).Delete(&APIToken{}).Error; err != nil {
-			return err
-		}
-		return endSessions(tx, id)
+		return keepAnAdmin(tx, "That would leave no admin. Make somebody else an admin first.")
 	})
+}
+
+// changeAccess deletes whatever the user may no longer have, so that giving a role back revives nothing.
+func changeAccess(tx *gorm.DB, user *User, role Role, disabled bool) (err error) {
+	run := func(applies bool, statement string) {
+		if applies && err == nil {
+			err = tx.Exec(statement, user.ID).Error
+		}
+	}
+	// A link that does not say who made it may be theirs.
+	run(user.Role == Admin && (role != Admin || disabled), "DELETE FROM links WHERE created_by = ? OR created_by IS NULL")
+	run(role != Owner, "UPDATE grants SET owns = false WHERE user_id = ?")
+	run(disabled, "DELETE FROM grants WHERE user_id = ?")
+	run(disabled, "DELETE FROM group_members WHERE user_id = ?")
+	if disabled && err == nil {
+		err = shutOut(tx, user.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.Model(user).Updates(map[string]any{"role": role, "disabled": disabled}).Error
+}
+
+// shutOut ends every way in that a user holds, but for their password.
+func shutOut(tx *gorm.DB, userID int64) error {
+	if err := tx.Where("user_id = ?", userID).Delete(&APIToken{}).Error; err != nil {
+		return err
+	}
+	return endSessions(tx, userID)
+}
+
+func keepAnAdmin(tx *gorm.DB, refusal string) error {
+	var admins int64
+	if err := tx.Model(&User{}).Where("role = ? AND NOT disabled", Admin).Count(&admins).Error; err != nil || admins > 0 {
+		return err
+	}
+	return &Invalid{Message: refusal}
 }
 
 // lockUsers serialises the changes that depend on who else exists.

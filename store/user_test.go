@@ -56,7 +56,7 @@ func TestLinksWorkOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, again)
 
-	invitation, err := db.Invite(ctx, " New@Example.com", store.Owner)
+	invitation, err := db.Invite(ctx, nil, " New@Example.com", store.Owner)
 	require.NoError(t, err)
 	user, err := db.UseLink(ctx, invitation, store.Account{Email: "other@example.com", Name: "New", Password: storetest.Password})
 	require.NoError(t, err)
@@ -67,7 +67,7 @@ func TestLinksWorkOnce(t *testing.T) {
 
 	session, err := db.StartSession(ctx, user.ID)
 	require.NoError(t, err)
-	reset, err := db.ResetToken(ctx, "NEW@example.com")
+	reset, err := db.ResetToken(ctx, nil, "NEW@example.com")
 	require.NoError(t, err)
 	_, err = db.UseLink(ctx, reset, store.Account{Password: "another long password"})
 	require.NoError(t, err)
@@ -76,7 +76,7 @@ func TestLinksWorkOnce(t *testing.T) {
 	_, err = db.CheckPassword(ctx, user.Email, storetest.Password, "a")
 	assert.ErrorIs(t, err, store.ErrWrongPassword)
 
-	late, err := db.Invite(ctx, "late@example.com", store.Viewer)
+	late, err := db.Invite(ctx, nil, "late@example.com", store.Viewer)
 	require.NoError(t, err)
 	db.Clock.Advance(8 * 24 * time.Hour)
 	_, err = db.Link(ctx, late)
@@ -126,7 +126,7 @@ func TestAccessEnds(t *testing.T) {
 	assert.ErrorIs(t, err, store.ErrNotFound)
 	_, err = db.TokenUser(ctx, token)
 	require.NoError(t, err)
-	link, err := db.ResetToken(ctx, user.Email)
+	link, err := db.ResetToken(ctx, nil, user.Email)
 	require.NoError(t, err)
 	require.NoError(t, db.SetPassword(ctx, user, storetest.Password))
 	_, err = db.Link(ctx, link)

@@ -9,8 +9,8 @@ import (
 	"fmt"
 )
 
-// errWrongKey says that a secret was stored under another key than this process has.
-var errWrongKey = errors.New("a secret was stored under another key: give every server and worker the same REPROBE_SECRET_KEY, or enter the secret again")
+// ErrWrongKey says that a secret was stored under another key than this process has.
+var ErrWrongKey = errors.New("a secret was stored under another key: give every server and worker the same REPROBE_SECRET_KEY, or enter the secret again")
 
 // vault encrypts with AES-256-GCM. A value is bound to its project and name, so a copied row does not open.
 type vault struct{ cipher cipher.AEAD }
@@ -35,7 +35,7 @@ func (v vault) seal(projectID int64, name, value string) []byte {
 func (v vault) open(secret *projectSecret) (string, error) {
 	value, err := v.cipher.Open(nil, nil, secret.Sealed, fmt.Appendf(nil, "%d/%s", secret.ProjectID, secret.Name))
 	if err != nil {
-		return "", errWrongKey
+		return "", ErrWrongKey
 	}
 	return string(value), nil
 }

@@ -19,7 +19,7 @@ type access string
 
 const (
 	anyone access = "anyone"
-	// viewer is everybody who is signed in.
+	// viewer is everybody who is signed in, and may see the project that the path names, if it names one.
 	viewer access = "viewer"
 	// owner is an admin, or an owner of the project that the path names.
 	owner access = "owner"
@@ -69,7 +69,10 @@ func (s *Server) admit(r route) echo.MiddlewareFunc {
 			if err := s.checkCSRF(c); err != nil {
 				return err
 			}
-			return next(c)
+			if err := s.findVisible(c); err != nil {
+				return err
+			}
+			return s.once(c, next)
 		}
 	}
 }
@@ -128,7 +131,7 @@ func (s *Server) askToSignIn(c echo.Context) error {
 	return s.redirect(c, "/sign-in?next="+url.QueryEscape(request.URL.RequestURI()))
 }
 
-// loadSubjects loads the run and the project that the path names.
+// loadSubjects loads the run and the project that the path names. To a user who may not see them, they do not exist.
 func (s *Server) loadSubjects(c echo.Context) error {
 	projectID := idParam(c, "project")
 	inProject := strings.Contains(c.Path(), ":project")
@@ -145,12 +148,37 @@ func (s *Server) loadSubjects(c echo.Context) error {
 	} else if !inProject {
 		return nil
 	}
-	project, err := s.store.Project(contextOf(c), projectID)
+	project, level, err := s.projectFor(c, userOf(c), projectID)
 	if err != nil {
 		return err
 	}
-	manages, err := s.store.MayManage(contextOf(c), userOf(c), projectID)
 	c.Set(projectKey, project)
-	c.Set(managesKey, manages)
+	c.Set(managesKey, level == store.MayManage)
+	return nil
+}
+
+// projectFor gives ErrNotFound for a project that the user may not see. Use it for any id that does not come from the path.
+// On a route for anyone the user is nil, and gets only an open project.
+func (s *Server) projectFor(c echo.Context, user *store.User, id int64) (*store.Project, store.Level, error) {
+	project, err := s.store.Project(contextOf(c), id)
+	if err != nil {
+		return nil, store.NoAccess, err
+	}
+	level, err := s.store.LevelOf(contextOf(c), user, project)
+	if err == nil && level == store.NoAccess && (user != nil || !project.Open) {
+		err = store.ErrNotFound
+	}
+	return project, level, err
+}
+
+// findVisible works out the projects that the request may show: the one that it names, or else all that its user may see.
+func (s *Server) findVisible(c echo.Context) (err error) {
+	var visible store.Visible
+	if project := projectOf(c); project != nil {
+		visible = store.OneProject(project.ID)
+	} else if user := userOf(c); user != nil {
+		visible, err = s.store.VisibleTo(contextOf(c), user)
+	}
+	c.Set(visibleKey, visible)
 	return err
 }

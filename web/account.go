@@ -7,22 +7,21 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/ui"
 )
 
 type accountData struct {
-	user   *store.User
-	tokens []store.APIToken
-	// newToken is shown this once.
-	newToken  string
+	user      *store.User
+	tokens    []store.APIToken
 	serverURL string
 	form      formState
 }
 
-func (s *Server) accountPage(c echo.Context) error { return s.showAccount(c, "", nil) }
+func (s *Server) accountPage(c echo.Context) error { return s.showAccount(c, nil) }
 
-// showAccount shows the page, with a new token or with why a form was refused.
-func (s *Server) showAccount(c echo.Context, newToken string, failure error) (err error) {
-	data := accountData{user: userOf(c), newToken: newToken, serverURL: s.absoluteURL(c, "")}
+// showAccount shows the page, perhaps with why a form was refused.
+func (s *Server) showAccount(c echo.Context, failure error) (err error) {
+	data := accountData{user: userOf(c), serverURL: s.absoluteURL(c, "")}
 	if data.form, err = formAfter(c, failure); err != nil {
 		return err
 	}
@@ -34,7 +33,7 @@ func (s *Server) showAccount(c echo.Context, newToken string, failure error) (er
 
 func (s *Server) accountRename(c echo.Context) error {
 	if err := s.store.RenameUser(contextOf(c), userOf(c).ID, c.FormValue("name")); err != nil {
-		return s.showAccount(c, "", err)
+		return s.showAccount(c, err)
 	}
 	return s.done(c, "/account", "Your name is saved.")
 }
@@ -50,7 +49,7 @@ func (s *Server) accountPassword(c echo.Context) error {
 		err = s.store.SetPassword(contextOf(c), user, c.FormValue("password"))
 	}
 	if err != nil {
-		return s.showAccount(c, "", err)
+		return s.showAccount(c, err)
 	}
 	if err := s.startSession(c, user); err != nil {
 		return err
@@ -60,7 +59,12 @@ func (s *Server) accountPassword(c echo.Context) error {
 
 func (s *Server) tokenCreate(c echo.Context) error {
 	token, err := s.store.CreateToken(contextOf(c), userOf(c).ID, c.FormValue("label"))
-	return s.showAccount(c, token, err)
+	if err != nil {
+		return s.showAccount(c, err)
+	}
+	return s.showOnce(c, "/account", ui.Secret{
+		Title: "Your new token", Advice: "Copy it now: it is not shown again. Give it to programs as REPROBE_TOKEN.", Value: token,
+	})
 }
 
 func (s *Server) tokenRevoke(c echo.Context) error {

@@ -4,26 +4,20 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/ui"
 )
 
 type adminData struct {
 	me          *store.User
 	users       []store.User
 	invitations []store.Link
-	link        newLink
 	form        formState
 }
 
-// newLink is a link that is shown this once, for the admin to pass on.
-type newLink struct{ title, advice, url string }
+func (s *Server) adminPage(c echo.Context) error { return s.showAdmin(c, nil) }
 
-func (s *Server) adminPage(c echo.Context) error { return s.showAdmin(c, newLink{}, nil) }
-
-func (s *Server) showAdmin(c echo.Context, link newLink, failure error) (err error) {
+func (s *Server) showAdmin(c echo.Context, failure error) (err error) {
 	data := adminData{me: userOf(c)}
-	if failure == nil {
-		data.link = link
-	}
 	if data.form, err = formAfter(c, failure); err != nil {
 		return err
 	}
@@ -37,12 +31,15 @@ func (s *Server) showAdmin(c echo.Context, link newLink, failure error) (err err
 }
 
 func (s *Server) invitationCreate(c echo.Context) error {
-	token, err := s.store.Invite(contextOf(c), c.FormValue("email"), store.Role(c.FormValue("role")))
-	return s.showAdmin(c, newLink{
-		title:  "The invitation for " + c.FormValue("email"),
-		advice: "Send them this link. It works once, for 7 days, and is not shown again.",
-		url:    s.absoluteURL(c, WelcomePath(token)),
-	}, err)
+	token, err := s.store.Invite(contextOf(c), userOf(c), c.FormValue("email"), store.Role(c.FormValue("role")))
+	if err != nil {
+		return s.showAdmin(c, err)
+	}
+	return s.showOnce(c, "/admin", ui.Secret{
+		Title:  "The invitation for " + c.FormValue("email"),
+		Advice: "Send them this link. It works once, for 7 days, and is not shown again.",
+		Value:  s.absoluteURL(c, WelcomePath(token)),
+	})
 }
 
 func (s *Server) invitationWithdraw(c echo.Context) error {
@@ -62,7 +59,7 @@ func (s *Server) userAccess(c echo.Context) error {
 		role = user.Role
 	}
 	if err := s.store.SetAccess(contextOf(c), user.ID, role, disabled); err != nil {
-		return s.showAdmin(c, newLink{}, err)
+		return s.showAdmin(c, err)
 	}
 	switch {
 	case disabled:
@@ -80,10 +77,13 @@ func (s *Server) userReset(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	token, err := s.store.ResetToken(contextOf(c), user.Email)
-	return s.showAdmin(c, newLink{
-		title:  "The password link for " + user.Name,
-		advice: "Send them this link. It works once, for 24 hours, and is not shown again.",
-		url:    s.absoluteURL(c, WelcomePath(token)),
-	}, err)
+	token, err := s.store.ResetToken(contextOf(c), userOf(c), user.Email)
+	if err != nil {
+		return s.showAdmin(c, err)
+	}
+	return s.showOnce(c, "/admin", ui.Secret{
+		Title:  "The password link for " + user.Name,
+		Advice: "Send them this link. It works once, for 24 hours, and is not shown again.",
+		Value:  s.absoluteURL(c, WelcomePath(token)),
+	})
 }

@@ -15,6 +15,7 @@ type apiProject struct {
 	Name      string    `json:"name"`
 	Source    string    `json:"source"`
 	Branch    string    `json:"branch"`
+	Open      bool      `json:"open"`
 	Edges     bool      `json:"edges"`
 	Schedule  string    `json:"schedule"`
 	URL       string    `json:"url"`
@@ -22,11 +23,12 @@ type apiProject struct {
 }
 
 func (s *Server) projectJSON(c echo.Context, p *store.Project) apiProject {
-	return apiProject{p.ID, p.Name, p.Source, p.Branch, p.Edges, p.Schedule, s.absoluteURL(c, fmt.Sprintf("/projects/%d", p.ID)), p.CreatedAt.UTC()}
+	page := s.absoluteURL(c, fmt.Sprintf("/projects/%d", p.ID))
+	return apiProject{p.ID, p.Name, p.Source, p.Branch, p.Open, p.Edges, p.Schedule, page, p.CreatedAt.UTC()}
 }
 
 func (s *Server) apiProjectList(c echo.Context) error {
-	projects, err := s.store.Projects(contextOf(c))
+	projects, err := s.store.Projects(contextOf(c), visibleOf(c))
 	if err != nil {
 		return err
 	}
@@ -45,13 +47,13 @@ func (s *Server) apiProjectCreate(c echo.Context) error {
 	var body struct {
 		Name, Source, Branch string
 		Username, Token      string
-		Edges                bool
+		Edges, Open          bool
 	}
 	if err := readJSON(c, &body, true); err != nil {
 		return err
 	}
 	git := store.GitCredentials{Username: body.Username, Password: body.Token}
-	project, err := s.addProject(c, store.Location{Name: body.Name, Source: body.Source, Branch: body.Branch, Git: git})
+	project, err := s.addProject(c, store.Location{Name: body.Name, Source: body.Source, Branch: body.Branch, Git: git}, body.Open)
 	if err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func TestPushWebhook(t *testing.T) {
 	}
 	const toMain = `{"ref": "refs/heads/main", "after": "0a1b"}`
 	assert.Equal(t, 401, signed("", toMain), "the project has no secret yet")
-	secret := shownOnce(t, site.As(store.Admin).Post("/projects/1/settings/push", nil))
+	secret := shownOnce(t, site.As(store.Admin), "/projects/1/settings/push", nil)
 	assert.Equal(t, 401, signed("a guess", toMain))
 	assert.Equal(t, 401, deliver(toMain, "X-Gitlab-Token", ""))
 	assert.Equal(t, 400, signed(secret, "not JSON"))

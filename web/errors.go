@@ -11,6 +11,9 @@ import (
 	"reprobe/store"
 )
 
+const wrongKeyAdvice = "This project's secret was stored under another key than the server has. " +
+	"An admin must put the old secret.key back, or replace the secret in the project's settings."
+
 // apiError is the body of every JSON answer that is no success.
 type apiError struct {
 	Error string `json:"error"`
@@ -49,6 +52,9 @@ func explain(err error) (int, apiError) {
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, echo.ErrNotFound) {
 		return http.StatusNotFound, apiError{Error: "There is nothing at this address. It may have been deleted."}
+	}
+	if errors.Is(err, store.ErrWrongKey) {
+		return http.StatusServiceUnavailable, apiError{Error: wrongKeyAdvice}
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return known.Code, apiError{Error: fmt.Sprint(known.Message)}

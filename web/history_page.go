@@ -69,10 +69,7 @@ func (l listing) sibling(tab ui.Tab) listing { return listing{project: l.project
 
 // projectNames names the projects that a listing can show.
 func (s *Server) projectNames(c echo.Context) (map[int64]string, error) {
-	if project := projectOf(c); project != nil {
-		return map[int64]string{project.ID: project.Name}, nil
-	}
-	return s.store.ProjectNames(contextOf(c))
+	return s.store.ProjectNames(contextOf(c), visibleOf(c))
 }
 
 // queryNumber reads a whole number from the address, and gives 0 when it is absent.

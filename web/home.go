@@ -28,12 +28,13 @@ type homeView struct {
 
 func (s *Server) home(c echo.Context) error {
 	ctx, view := contextOf(c), homeView{now: s.store.Now(), admin: userOf(c).Role == store.Admin}
+	visible := visibleOf(c)
 	var queries errgroup.Group
 	queries.Go(func() (err error) {
-		view.audits, err = s.store.LatestAudits(ctx)
+		view.audits, err = s.store.LatestAudits(ctx, visible)
 		return err
 	})
-	standings, err := s.store.Standings(ctx, recentRunsShown)
+	standings, err := s.store.Standings(ctx, visible, recentRunsShown)
 	if err := cmp.Or(queries.Wait(), err); err != nil {
 		return err
 	}

@@ -53,10 +53,11 @@ type incidentListView struct {
 	more      bool
 	counts    map[store.IncidentState]int
 	names     map[int64]string
-	users     []store.User
-	me        *store.User
-	manages   bool
-	now       time.Time
+	// users are for naming assignees, and people those who may see the projects listed.
+	users, people []store.User
+	me            *store.User
+	manages       bool
+	now           time.Time
 }
 
 func (s *Server) incidentList(c echo.Context) error {
@@ -66,19 +67,24 @@ func (s *Server) incidentList(c echo.Context) error {
 	if view.filter, view.current, err = incidentFilterOf(c); err != nil {
 		return err
 	}
-	var errs [4]error
+	var errs [5]error
 	view.incidents, view.more, errs[0] = s.store.Incidents(ctx, view.filter)
-	view.counts, errs[1] = s.store.IncidentCounts(ctx, view.projectID())
+	view.counts, errs[1] = s.store.IncidentCounts(ctx, visibleOf(c))
 	view.names, errs[2] = s.projectNames(c)
 	view.users, errs[3] = s.store.Users(ctx)
+	view.people, errs[4] = s.store.People(ctx, visibleOf(c))
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
+	}
+	if len(view.incidents) == 0 && view.filter.Offset > 0 {
+		// A bulk action has emptied the page.
+		return s.redirect(c, view.with("page", view.fallbackPage()))
 	}
 	return render(c, http.StatusOK, incidentListPage(view))
 }
 
 func incidentFilterOf(c echo.Context) (store.IncidentFilter, incidentTab, error) {
-	filter := store.IncidentFilter{ProjectID: listingOf(c, "").projectID(), Search: c.QueryParam("q"), Limit: incidentsPerPage}
+	filter := store.IncidentFilter{Within: visibleOf(c), Search: c.QueryParam("q"), Limit: incidentsPerPage}
 	var states []ui.Option
 	for _, tab := range incidentTabs {
 		states = append(states, tab.Option)
@@ -130,11 +136,24 @@ func (v incidentListView) tabs() (links []ui.Link) {
 	return links
 }
 
+// lastPage holds only for a list that is not narrowed.
+func (v incidentListView) lastPage() int {
+	return max((v.count(v.current)+incidentsPerPage-1)/incidentsPerPage, 1)
+}
+
+// fallbackPage is where a page past the end leads. It is always an earlier one, and empty for the first.
+func (v incidentListView) fallbackPage() string {
+	if page := min(v.lastPage(), v.filter.Offset/incidentsPerPage); page > 1 && !v.narrowed() {
+		return fmt.Sprint(page)
+	}
+	return ""
+}
+
 func (v incidentListView) pages() (summary, previous, next string) {
 	page := v.filter.Offset/incidentsPerPage + 1
 	summary = fmt.Sprint("Page ", page)
 	if !v.narrowed() {
-		summary += fmt.Sprint(" of ", max((v.count(v.current)+incidentsPerPage-1)/incidentsPerPage, 1))
+		summary += fmt.Sprint(" of ", v.lastPage())
 	}
 	if page > 1 {
 		previous = v.with("page", fmt.Sprint(page-1))
@@ -145,12 +164,10 @@ func (v incidentListView) pages() (summary, previous, next string) {
 	return summary, previous, next
 }
 
-// assigneeOptions lists the active users after the given options, and a disabled one only if chosen.
-func assigneeOptions(users []store.User, chosen int64, options ...ui.Option) []ui.Option {
-	for _, user := range users {
-		if !user.Disabled || user.ID == chosen {
-			options = append(options, ui.Option{Value: fmt.Sprint(user.ID), Label: cmp.Or(user.Name, user.Email)})
-		}
+// assigneeOptions lists people after the given options.
+func assigneeOptions(people []store.User, options ...ui.Option) []ui.Option {
+	for _, user := range people {
+		options = append(options, ui.Option{Value: fmt.Sprint(user.ID), Label: cmp.Or(user.Name, user.Email)})
 	}
 	return options
 }

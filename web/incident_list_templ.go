@@ -106,7 +106,7 @@ func incidentListPage(v incidentListView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Filter("assignee", "Assignee", v.query.Get("assignee"), assigneeOptions(v.users, v.filter.Assignee, ui.Option{Label: "Any assignee"}, ui.Option{Value: "nobody", Label: "Unassigned"})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Filter("assignee", "Assignee", v.query.Get("assignee"), assigneeOptions(v.people, ui.Option{Label: "Any assignee"}, ui.Option{Value: "nobody", Label: "Unassigned"})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -138,7 +138,7 @@ func incidentListPage(v incidentListView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				case v.narrowed() || v.filter.Offset > 0:
+				case v.narrowed():
 					templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -167,7 +167,7 @@ func incidentListPage(v incidentListView) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = ui.Empty("search", "No incident matches", "Every word of a search must occur in the error, the route or the file.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Empty("search", "No incident matches", "Every word of a search must occur in the error, a route or the file. #20 finds incident 20.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -32,6 +32,7 @@ type incidentView struct {
 	began   *beginning
 	fixRun  *store.Run
 	users   []store.User
+	people  []store.User
 	manages bool
 	now     time.Time
 }
@@ -50,7 +51,7 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 		return view, err
 	}
 	view.page = int(max(page, 1))
-	var errs [5]error
+	var errs [6]error
 	view.timeline, errs[0] = s.store.Timeline(ctx, view.ID)
 	if c.QueryParam("timeline") != "all" {
 		view.folded = max(len(view.timeline)-shownEvents, 0)
@@ -61,6 +62,7 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 		view.fixRun, errs[3] = s.store.Run(ctx, *view.FixRunID)
 	}
 	view.began, errs[4] = s.beginningOf(ctx, view.Incident, view.timeline)
+	view.people, errs[5] = s.store.People(ctx, visibleOf(c))
 	return view, errors.Join(errs[:]...)
 }
 

@@ -42,12 +42,29 @@ func TestTheIncidentListIsFilteredByItsAddress(t *testing.T) {
 	assert.Contains(t, pageText(t, client, "/incidents"), "2 incidents changed. Incidents Export CSV Open 28 Regressed 0 Muted 2")
 	client.Post("/projects/1/incidents/4", url.Values{"action": {"assign"}, "assignee": {me}})
 	for query, rows := range map[string]int{
-		"": 25, "page=2": 3, "page=9": 0, "state=muted": 2, "state=open&q=R1+typeerror": 11, "q=%25": 0, "q=r_": 0, "q=%00%ff": 0,
+		"": 25, "page=2": 3, "state=muted": 2, "state=open&q=R1+typeerror": 11, "q=%25": 0, "q=r_": 0, "q=%00%ff": 0,
 		"kind=fixable": 1, "kind=answer": 0, "assignee=" + me: 1, "assignee=nobody&page=2&sort=occurrences": 2,
 	} {
 		page := client.Get("/projects/1/incidents?" + query)
 		assert.Equal(t, http.StatusOK, page.Status, query)
 		assert.Equal(t, rows, strings.Count(page.Body, `class="sparkline"`), query)
+	}
+
+	closed := client.Post("/projects/1/incidents?page=2", url.Values{"id": {"1", "4", "5"}, "action": {"close"}})
+	assert.Equal(t, "/projects/1/incidents", client.Get(closed.Location()).Location(), "a page that was emptied leads to the last one")
+	assert.Equal(t, "/incidents?page=2&state=all", client.Get("/incidents?state=all&page=9007199254740991").Location())
+	assert.Equal(t, "/incidents?q=r1", client.Get("/incidents?q=r1&page=2").Location())
+}
+
+func TestSearchFindsEveryRouteAndTheNumber(t *testing.T) {
+	site, project, client := siteWithIncidents(t, 21)
+	first, second := storetest.CrashOn("/customers"), storetest.CrashOn("/invoices")
+	second.Fingerprint = first.Fingerprint
+	site.AddRun(project, store.Outcome{Report: storetest.ReportOf(first, second)})
+	for query, incident := range map[string]int{"GET /invoices": 22, "#20": 20, "22": 22, "#3 typeerror": 3} {
+		page := client.Get("/incidents?q=" + url.QueryEscape(query)).Body
+		assert.Equal(t, 1, strings.Count(page, `class="sparkline"`), query)
+		assert.Contains(t, page, fmt.Sprintf(`/incidents/%d"`, incident), query)
 	}
 }
 
@@ -61,7 +78,7 @@ func TestAnAddressThatMakesNoSenseIsExplained(t *testing.T) {
 		assert.Equal(t, http.StatusUnprocessableEntity, answer.Status, address)
 		assert.Contains(t, answer.Body, "which must be", address)
 	}
-	for _, address := range []string{"/incidents?page=9007199254740991", "/incidents?assignee=9007199254740991", "/runs?older=9007199254740991", "/projects/1/incidents/1?page=9007199254740991"} {
+	for _, address := range []string{"/incidents?assignee=9007199254740991", "/runs?older=9007199254740991", "/projects/1/incidents/1?page=9007199254740991"} {
 		assert.Equal(t, http.StatusOK, client.Get(address).Status, address)
 	}
 }

@@ -363,7 +363,7 @@ func triageCard(v incidentView, form formState) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = triageForm(v, "assign", "Assign", form.input(ui.Input{Name: "assignee", Label: "Assignee", Value: fmt.Sprint(assignee), Options: assigneeOptions(v.users, assignee, ui.Option{Value: "0", Label: "Nobody"})})).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = triageForm(v, "assign", "Assign", form.input(ui.Input{Name: "assignee", Label: "Assignee", Value: fmt.Sprint(assignee), Options: assigneeOptions(v.people, ui.Option{Value: "0", Label: "Nobody"})})).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"strconv"
 	"time"
@@ -16,7 +15,7 @@ import (
 	"reprobe/store"
 )
 
-// The measures of the whole installation, which every server gives alike.
+// The measures of the projects that the caller may see, which every server gives alike.
 var (
 	runsMetric     = prometheus.NewDesc("reprobe_runs", "Runs that have not ended.", []string{"state"}, nil)
 	waitMetric     = prometheus.NewDesc("reprobe_queue_wait_seconds", "How long the oldest queued run has waited.", nil, nil)
@@ -26,7 +25,7 @@ var (
 type metrics struct {
 	store    *store.Store
 	requests *prometheus.HistogramVec
-	handler  http.Handler
+	process  *prometheus.Registry
 }
 
 func newMetrics(s *store.Store, h *hub) *metrics {
@@ -36,14 +35,19 @@ func newMetrics(s *store.Store, h *hub) *metrics {
 	viewers := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "reprobe_live_viewers", Help: "Websockets that are open on this server.",
 	}, func() float64 { return float64(h.viewers()) })
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.requests, viewers, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	m.process = prometheus.NewRegistry()
+	m.process.MustRegister(m.requests, viewers, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
 func (m *metrics) serve(c echo.Context) error {
-	m.handler.ServeHTTP(c.Response(), c.Request())
+	census, err := m.store.Census(contextOf(c), visibleOf(c))
+	if err != nil {
+		return err
+	}
+	projects := prometheus.NewRegistry()
+	projects.MustRegister(censusCollector(census))
+	promhttp.HandlerFor(prometheus.Gatherers{m.process, projects}, promhttp.HandlerOpts{}).ServeHTTP(c.Response(), c.Request())
 	return nil
 }
 
@@ -53,20 +57,15 @@ func (m *metrics) count(c echo.Context, took time.Duration) {
 	}
 }
 
-func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
+type censusCollector store.Census
+
+func (censusCollector) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- runsMetric
 	descriptions <- waitMetric
 	descriptions <- projectsMetric
 }
 
-func (m *metrics) Collect(measures chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	census, err := m.store.Census(ctx)
-	if err != nil {
-		measures <- prometheus.NewInvalidMetric(runsMetric, err)
-		return
-	}
+func (census censusCollector) Collect(measures chan<- prometheus.Metric) {
 	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
 		measures <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
 	}

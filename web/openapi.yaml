@@ -39,6 +39,7 @@ paths:
                 username: { type: string, description: For a private repository over HTTPS }
                 token: { type: string, description: "For a private repository over HTTPS; stored encrypted, and never shown" }
                 edges: { type: boolean, description: Add the pass with made-up values }
+                open: { type: boolean, description: Let everybody who can sign in see it; by default it is private }
       responses:
         "201": { $ref: "#/components/responses/Project" }
         default: { $ref: "#/components/responses/Error" }
@@ -264,6 +265,7 @@ components:
         name: { type: string }
         source: { type: string }
         branch: { type: string }
+        open: { type: boolean, description: "If not, only admins and the people and groups that it names see it" }
         edges: { type: boolean }
         schedule: { type: string }
         url: { type: string, description: Its page }

@@ -72,6 +72,9 @@ func badgeSVG(text, colour string) string {
 
 func (s *Server) badgePublish(c echo.Context) error {
 	public := c.FormValue("public") == "on"
+	if public && !projectOf(c).Open {
+		return &store.Invalid{Message: "A private project has no badge, since anybody could read it."}
+	}
 	if err := s.store.SetBadgePublic(contextOf(c), projectOf(c).ID, public); err != nil {
 		return err
 	}

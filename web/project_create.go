@@ -19,7 +19,7 @@ func (s *Server) projectNewPage(c echo.Context) error {
 }
 
 func (s *Server) projectCreate(c echo.Context) error {
-	project, err := s.addProject(c, postedLocation(c))
+	project, err := s.addProject(c, postedLocation(c), c.FormValue("open") == "on")
 	if err != nil {
 		return showAgain(c, err, projectNewView)
 	}
@@ -36,11 +36,16 @@ func postedLocation(c echo.Context) store.Location {
 	}
 }
 
-func (s *Server) addProject(c echo.Context, location store.Location) (_ *store.Project, err error) {
+func (s *Server) addProject(c echo.Context, location store.Location, open bool) (_ *store.Project, err error) {
 	if location.Source, err = s.resolveSource(location.Source); err != nil {
 		return nil, err
 	}
-	return s.store.CreateProject(contextOf(c), location)
+	project, err := s.store.CreateProject(contextOf(c), location)
+	if err != nil || !open {
+		return project, err
+	}
+	project.Open = true
+	return project, s.store.SetOpen(contextOf(c), project.ID, true)
 }
 
 // resolveSource gives the full path of a folder that can be run, and leaves a git URL to the store.

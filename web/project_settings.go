@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,20 +14,19 @@ import (
 	"reprobe/engine/config"
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/web/ui"
 )
 
 type settingsData struct {
 	project        *store.Project
 	manages, admin bool
-	// owners are all who have that role, and ownerIDs those whom the project names.
-	owners   []store.User
-	ownerIDs []int64
-	secrets  map[string]time.Time
+	access         projectAccess
+	secrets        map[string]time.Time
 	// delivery is nil when no recent announcement is known.
 	delivery *store.Delivery
 	pushURL  string
-	// pushSecret is shown this once.
-	pushSecret string
+	// unreadable names the secrets that were stored under another key.
+	unreadable []string
 	form       formState
 }
 
@@ -44,13 +42,13 @@ func settingsPath(project *store.Project, rest string) string {
 	return fmt.Sprintf("/projects/%d/settings%s", project.ID, rest)
 }
 
-func (s *Server) settingsPage(c echo.Context) error { return s.showSettings(c, "", nil) }
+func (s *Server) settingsPage(c echo.Context) error { return s.showSettings(c, nil) }
 
-func (s *Server) showSettings(c echo.Context, pushSecret string, failure error) (err error) {
+func (s *Server) showSettings(c echo.Context, failure error) (err error) {
 	ctx, project := contextOf(c), projectOf(c)
 	data := settingsData{
 		project: project, manages: mayManage(c), admin: userOf(c).Role == store.Admin,
-		pushURL: s.absoluteURL(c, fmt.Sprintf("/api/v1/projects/%d/push", project.ID)), pushSecret: pushSecret,
+		pushURL: s.absoluteURL(c, fmt.Sprintf("/api/v1/projects/%d/push", project.ID)),
 	}
 	if data.form, err = formAfter(c, failure); err != nil {
 		return err
@@ -61,14 +59,12 @@ func (s *Server) showSettings(c echo.Context, pushSecret string, failure error) 
 	if data.delivery, err = unlessAbsent(s.store.LastDelivery(ctx, project.ID)); err != nil {
 		return err
 	}
-	if data.ownerIDs, err = s.store.OwnerIDs(ctx, project.ID); err != nil {
+	if data.unreadable, err = s.store.UnreadableSecrets(ctx, project.ID); err != nil {
 		return err
 	}
-	users, err := s.store.Users(ctx)
-	if err != nil {
+	if data.access, err = s.projectAccessOf(c); err != nil {
 		return err
 	}
-	data.owners = slices.DeleteFunc(users, func(u store.User) bool { return u.Role != store.Owner || u.Disabled })
 	return render(c, data.form.status(), settingsView(data))
 }
 
@@ -77,7 +73,7 @@ func (s *Server) setting(save func(echo.Context, *store.Project) (string, error)
 	return func(c echo.Context) error {
 		said, err := save(c, projectOf(c))
 		if err != nil {
-			return s.showSettings(c, "", err)
+			return s.showSettings(c, err)
 		}
 		return s.done(c, settingsPath(projectOf(c), ""), said)
 	}
@@ -125,20 +121,6 @@ func checkOverlay(field, text string) error {
 	return err
 }
 
-func (s *Server) saveOwners(c echo.Context, project *store.Project) (string, error) {
-	form, err := c.FormParams()
-	if err != nil {
-		return "", err
-	}
-	var ids []int64
-	for _, value := range form["owner"] {
-		if id, err := strconv.ParseInt(value, 10, 64); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	return "The owners are saved.", s.store.SetOwners(contextOf(c), project.ID, ids)
-}
-
 func (s *Server) saveVariable(c echo.Context, project *store.Project) (string, error) {
 	// A browser sends a text area's line ends as CRLF, and a pasted value often brings a last one along.
 	value := strings.TrimRight(strings.ReplaceAll(c.FormValue("value"), "\r\n", "\n"), "\n")
@@ -158,13 +140,18 @@ func (s *Server) forgetSecret(c echo.Context, project *store.Project) (string, e
 
 func (s *Server) pushSecretCreate(c echo.Context) error {
 	secret, err := s.store.NewPushSecret(contextOf(c), projectOf(c).ID)
-	return s.showSettings(c, secret, err)
+	if err != nil {
+		return err
+	}
+	return s.showOnce(c, settingsPath(projectOf(c), ""), ui.Secret{
+		Title: "The push secret", Advice: "Paste it into the webhook's secret at your git host now: it is not shown again.", Value: secret,
+	})
 }
 
 func (s *Server) projectDelete(c echo.Context) error {
 	project := projectOf(c)
 	if strings.TrimSpace(c.FormValue("confirm")) != project.Name {
-		return s.showSettings(c, "", &store.Invalid{Field: "confirm", Message: "Type the project's name, " + project.Name + ", to delete it."})
+		return s.showSettings(c, &store.Invalid{Field: "confirm", Message: "Type the project's name, " + project.Name + ", to delete it."})
 	}
 	if err := s.store.DeleteProject(contextOf(c), project.ID); err != nil {
 		return err

@@ -23,7 +23,10 @@ const (
 func (s *Server) protect(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request, header := c.Request(), c.Response().Header()
-		page := ui.Request{BasePath: s.options.BasePath, Path: request.URL.Path, Nonce: rand.Text(), CSRF: cookieValue(c, csrfCookie), Flash: flashOf(c)}
+		page := ui.Request{
+			BasePath: s.options.BasePath, Path: request.URL.Path, ID: rand.Text(), Nonce: rand.Text(),
+			CSRF: cookieValue(c, csrfCookie), Flash: flashOf(c), Secret: secretOf(c),
+		}
 		amendPage(c, func(p *ui.Request) { *p = page })
 		c.Set(secureKey, strings.HasPrefix(s.absoluteURL(c, ""), "https:"))
 		header.Set(echo.HeaderContentSecurityPolicy, ui.ContentSecurityPolicy(page.Nonce))

@@ -18,6 +18,7 @@ const (
 	projectKey = "project"
 	runKey     = "run"
 	managesKey = "manages"
+	visibleKey = "visible"
 )
 
 func contextOf(c echo.Context) context.Context { return c.Request().Context() }
@@ -37,6 +38,12 @@ func projectOf(c echo.Context) *store.Project {
 func runOf(c echo.Context) *store.Run {
 	run, _ := c.Get(runKey).(*store.Run)
 	return run
+}
+
+// visibleOf is the projects that the answer may tell of. Every query across projects takes it.
+func visibleOf(c echo.Context) store.Visible {
+	visible, _ := c.Get(visibleKey).(store.Visible)
+	return visible
 }
 
 // mayManage says whether the user is an admin or an owner of projectOf(c).
@@ -72,6 +79,9 @@ func render(c echo.Context, status int, component templ.Component) error {
 	}
 	if ui.RequestFrom(contextOf(c)).Flash != "" {
 		setCookie(c, flashCookie, "", -1)
+	}
+	if ui.RequestFrom(contextOf(c)).Secret.Value != "" {
+		setCookie(c, secretCookie, "", -1)
 	}
 	return c.HTMLBlob(status, buffer.Bytes())
 }

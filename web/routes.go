@@ -15,7 +15,7 @@ const (
 )
 
 // routes is every address that the server answers, with who may use it.
-// A :project or :run in a path is loaded before the handler is called.
+// A :project or :run in a path is loaded before the handler is called, and is a 404 to whoever may not see it.
 func (s *Server) routes() []route {
 	return slices.Concat(s.accountRoutes(), s.projectRoutes(), s.historyRoutes(), s.expectationRoutes(), s.auditRoutes(), s.apiRoutes())
 }
@@ -39,6 +39,11 @@ func (s *Server) accountRoutes() []route {
 		{post, "/admin/invitations/:invitation/withdraw", admin, s.invitationWithdraw},
 		{post, "/admin/users/:user", admin, s.userAccess},
 		{post, "/admin/users/:user/reset", admin, s.userReset},
+		{get, "/admin/groups", admin, s.groupsPage},
+		{post, "/admin/groups", admin, s.groupCreate},
+		{post, "/admin/groups/:group/members", admin, s.groupMember},
+		{post, "/admin/groups/:group/delete", admin, s.groupDelete},
+		{get, "/admin/access", admin, s.accessPage},
 	}
 }
 
@@ -50,7 +55,8 @@ func (s *Server) projectRoutes() []route {
 		{post, "/projects/:project/settings/runs", owner, s.setting(s.saveRunSettings)},
 		{post, "/projects/:project/settings/source", admin, s.setting(s.saveSource)},
 		{post, "/projects/:project/settings/config", admin, s.setting(s.saveConfig)},
-		{post, "/projects/:project/settings/owners", admin, s.setting(s.saveOwners)},
+		{post, "/projects/:project/settings/open", admin, s.setting(s.saveOpen)},
+		{post, "/projects/:project/settings/grants", admin, s.setting(s.saveGrant)},
 		{post, "/projects/:project/settings/variables", admin, s.setting(s.saveVariable)},
 		{post, "/projects/:project/settings/webhook", admin, s.setting(s.saveWebhook)},
 		{post, "/projects/:project/settings/forget", admin, s.setting(s.forgetSecret)},

@@ -64,7 +64,11 @@ func (s *Server) otherRun(c echo.Context) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Run(contextOf(c), id)
+	run, err := s.store.Run(contextOf(c), id)
+	if err == nil {
+		_, _, err = s.projectFor(c, userOf(c), run.ProjectID)
+	}
+	return run, err
 }
 
 // pair is one thing as two runs saw it; nil where a run did not have it.

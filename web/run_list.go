@@ -43,7 +43,7 @@ func (s *Server) runList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	filter.ProjectID = view.projectID()
+	filter.Within = visibleOf(c)
 	if view.RunPage, err = s.store.Runs(contextOf(c), filter); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ const (
 	pingInterval = 25 * time.Second
 	// stallLimit drops a viewer that takes nothing. It reconnects, and misses nothing.
 	stallLimit = 15 * time.Second
+	// accessInterval is how long a viewer who has lost their access may still be sent news.
+	accessInterval = 5 * time.Second
 )
 
 type stateMessage struct {
@@ -50,7 +52,7 @@ func (s *Server) runLive(c echo.Context) error {
 	feed, leave := s.hub.join(runOf(c).ID)
 	defer leave()
 	after, _ := strconv.Atoi(c.QueryParam("after"))
-	if stream(ctx, conn, feed, max(after, 0)) == nil {
+	if stream(ctx, conn, feed, max(after, 0), s.stillAdmitted(c)) == nil {
 		_ = conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(stallLimit))
 		// Closing before the viewer has answered could reset the connection under what it has yet to read.
 		select {
@@ -59,6 +61,22 @@ func (s *Server) runLive(c echo.Context) error {
 		}
 	}
 	return nil
+}
+
+// stillAdmitted gives a check that the request's session is alive and may see the run, since a socket outlasts a request.
+func (s *Server) stillAdmitted(c echo.Context) func() error {
+	checked := s.store.Now()
+	return func() error {
+		if s.store.Now().Sub(checked) < accessInterval {
+			return nil
+		}
+		checked = s.store.Now()
+		user, err := s.findUser(c)
+		if err == nil {
+			_, _, err = s.projectFor(c, user, projectOf(c).ID)
+		}
+		return err
+	}
 }
 
 // isOwnOrigin keeps another site, or an app on another port, from reading a run with the user's cookie.
@@ -82,12 +100,15 @@ func discardInput(conn *websocket.Conn) {
 }
 
 // stream returns nil when the viewer has been told all that there will be.
-func stream(ctx context.Context, conn *websocket.Conn, feed *feed, sent int) error {
+func stream(ctx context.Context, conn *websocket.Conn, feed *feed, sent int, admitted func() error) error {
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 	var told store.RunState
 	for {
 		now := feed.latest()
+		if err := admitted(); err != nil && !now.gone {
+			return err
+		}
 		for ; sent < len(now.events); sent++ {
 			_ = conn.SetWriteDeadline(time.Now().Add(stallLimit))
 			if err := conn.WritePreparedMessage(now.events[sent]); err != nil {

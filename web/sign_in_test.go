@@ -14,9 +14,10 @@ import (
 	"reprobe/web/webtest"
 )
 
-// shownOnce gives the secret that a page presents.
-func shownOnce(t *testing.T, page webtest.Response) string {
+// shownOnce sends a form, and gives the secret on the page that it leads to.
+func shownOnce(t *testing.T, client *webtest.Client, path string, form url.Values) string {
 	t.Helper()
+	page := client.Get(client.Post(path, form).Location())
 	match := regexp.MustCompile(`(?s)id="shown-once".*?<code>(.*?)</code>`).FindStringSubmatch(page.Body)
 	require.NotNil(t, match, page.Body)
 	return match[1]
@@ -77,7 +78,7 @@ func TestAnInvitedUsersLife(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)
 	admin, guest := site.As(store.Admin), site.Stranger()
-	link := shownOnce(t, admin.Post("/admin/invitations", url.Values{"email": {"guest@example.com"}, "role": {"owner"}}))
+	link := shownOnce(t, admin, "/admin/invitations", url.Values{"email": {"guest@example.com"}, "role": {"owner"}})
 	path := link[len(site.URL):]
 	assert.NotContains(t, admin.Get("/admin").Body, path)
 	refused := guest.Post(path, url.Values{"name": {"Guest <b>"}, "password": {"too short"}})
@@ -87,7 +88,7 @@ func TestAnInvitedUsersLife(t *testing.T) {
 	assert.Equal(t, "/", guest.Post(path, url.Values{"name": {"Guest"}, "password": {storetest.Password}}).Location())
 	assert.Equal(t, http.StatusGone, site.Stranger().Get(path).Status)
 
-	guest.Token = shownOnce(t, guest.Post("/account/tokens", url.Values{"label": {"CI"}}))
+	guest.Token = shownOnce(t, guest, "/account/tokens", url.Values{"label": {"CI"}})
 	assert.NotContains(t, guest.Get("/account").Body, guest.Token)
 	assert.Equal(t, http.StatusOK, guest.Get("/api/v1/projects").Status)
 	assert.Equal(t, http.StatusNotFound, guest.Post("/account/tokens/1/revoke", nil).Status, "that is the admin's")

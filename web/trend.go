@@ -35,7 +35,9 @@ func trendViewOf(c echo.Context) (trendView, error) {
 	_, daysErr := queryChoice(c, "days", trendLengths)
 	branch, branchErr := queryChoice(c, "branch", trendBranches)
 	days, _ := strconv.Atoi(c.QueryParam("days")) // It is absent, or was checked above.
-	view.filter = store.TrendFilter{ProjectID: view.projectID(), Days: cmp.Or(days, defaultTrendDays), AllBranches: branch == "all"}
+	view.filter = store.TrendFilter{
+		ProjectID: view.projectID(), Within: visibleOf(c), Days: cmp.Or(days, defaultTrendDays), AllBranches: branch == "all",
+	}
 	return view, errors.Join(daysErr, branchErr)
 }
 

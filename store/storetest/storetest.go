@@ -58,7 +58,7 @@ func (db *DB) AddUser(role store.Role) *store.User {
 	return user
 }
 
-// AddProject makes a project whose source is a git URL that leads nowhere, with "main" as its branch.
+// AddProject makes an open project whose source is a git URL that leads nowhere, with "main" as its branch.
 func (db *DB) AddProject(name string) *store.Project {
 	db.t.Helper()
 	return db.addProject(store.Location{Name: name, Source: "file:///nowhere/app.git", Branch: "main"})
@@ -74,7 +74,24 @@ func (db *DB) addProject(location store.Location) *store.Project {
 	db.t.Helper()
 	project, err := db.CreateProject(db.t.Context(), location)
 	require.NoError(db.t, err)
+	project.Open = true
+	require.NoError(db.t, db.SetOpen(db.t.Context(), project.ID, true))
 	return project
+}
+
+// AddPrivateProject makes a project as AddProject does, which only admins see until it names somebody.
+func (db *DB) AddPrivateProject(name string) *store.Project {
+	db.t.Helper()
+	project := db.AddProject(name)
+	project.Open = false
+	require.NoError(db.t, db.SetOpen(db.t.Context(), project.ID, false))
+	return project
+}
+
+// Name gives a user a level in a project.
+func (db *DB) Name(project *store.Project, user *store.User, level store.Level) {
+	db.t.Helper()
+	require.NoError(db.t, db.Grant(db.t.Context(), project.ID, store.Grantee{UserID: user.ID}, level))
 }
 
 // BeginRun starts a run and takes it as a worker would. It refuses once a real

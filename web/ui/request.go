@@ -13,16 +13,24 @@ import (
 // CSRFField names the form field that carries the CSRF token.
 const CSRFField = "_csrf"
 
+// PageField names the form field that tells one showing of a page from the next.
+const PageField = "_page"
+
+// Secret is a value that one page shows, and no other can.
+type Secret struct{ Title, Advice, Value string }
+
 // Request is what components need to know of the request being answered.
 type Request struct {
 	// BasePath is "" or a prefix such as "/reprobe". Path is without it.
 	BasePath, Path string
-	CSRF, Nonce    string
+	// ID and Nonce are random, and new for each request.
+	ID, CSRF, Nonce string
 	// User is a name to show, and empty when nobody is signed in.
 	User  string
 	Admin bool
 	// Flash tells once what the last action did. Warning stands on every page.
 	Flash, Warning string
+	Secret         Secret
 }
 
 type requestKey struct{}

@@ -146,6 +146,8 @@ func relative(since time.Duration) string {
 	}
 	var amount string
 	switch {
+	case d < time.Minute && since < -time.Second:
+		return "in under a minute"
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:

@@ -29,7 +29,7 @@ func (r *Runner) confine(ctx context.Context, project *store.Project, options *e
 			hideDatabase(address, options)
 		}
 	}
-	projects, err := r.Store.Projects(ctx)
+	projects, err := r.Store.Projects(ctx, store.AllProjects())
 	for _, other := range projects {
 		// A folder that holds the project's own stays in sight, since its virtualenv may be there.
 		if folder := localFolder(&other); folder != "" && !nested(folder, localFolder(project)) {

@@ -17,6 +17,6 @@ func ResetLink(ctx context.Context, data Data, email string) (string, error) {
 		return "", err
 	}
 	defer closeStore()
-	token, err := s.ResetToken(ctx, email)
+	token, err := s.ResetToken(ctx, nil, email)
 	return data.lastAddress() + web.WelcomePath(token), asInputError(err)
 }
