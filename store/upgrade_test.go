@@ -27,7 +27,7 @@ func TestAnOlderDatabaseKeepsItsAccessAndHasItsFiguresCorrected(t *testing.T) {
 	pruned := s.AddRun(s.project, crashed())
 	s.AddRun(s.project, crashed())
 	require.EqualValues(t, 2, s.totals().Declared, "routes that crashed are not declared")
-	require.NoError(t, s.AddSample(ctx, "Shop sample", "/old/examples/shop"))
+	require.NoError(t, s.AddSample(ctx, "Zoo sample", "/old/examples/shop"))
 
 	provider, err := migrations.Provider(s.Pool())
 	require.NoError(t, err)
@@ -47,7 +47,7 @@ func TestAnOlderDatabaseKeepsItsAccessAndHasItsFiguresCorrected(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, 2, trend.Current.Sum.Declared)
 	}
-	require.NoError(t, s.AddSample(ctx, "Shop sample", "/new/examples/shop"))
+	require.NoError(t, s.AddSample(ctx, "Zoo sample", "/new/examples/shop"))
 	projects, err := s.Projects(ctx, store.AllProjects())
 	require.NoError(t, err)
 	require.Len(t, projects, 2, "the sample is not added again")
@@ -59,7 +59,7 @@ func TestAnOlderDatabaseKeepsItsAccessAndHasItsFiguresCorrected(t *testing.T) {
 	assert.Equal(t, []any{owner.ID, true}, []any{grants[0].UserID, grants[0].Owns})
 
 	require.NoError(t, s.DeleteProject(ctx, projects[1].ID))
-	require.NoError(t, s.AddSample(ctx, "Shop sample", "/new/examples/shop"))
+	require.NoError(t, s.AddSample(ctx, "Zoo sample", "/new/examples/shop"))
 	projects, err = s.Projects(ctx, store.AllProjects())
 	require.NoError(t, err)
 	assert.Len(t, projects, 1, "a sample that was deleted stays so")
