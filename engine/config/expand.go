@@ -10,15 +10,13 @@ import (
 var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 func (d *decoder) text(n *node) string {
-	return d.expand(n, func(string) bool { return false })
+	return d.expand(n, d.handsOver)
 }
 
 // command leaves to the shell the variables that the run itself sets.
 func (d *decoder) command(n *node) string {
 	return d.expand(n, func(name string) bool {
-		services := d.root.Get("services")
-		return name == "PORT" || d.root.Get("env").Get(name) != nil ||
-			name == "DATABASE_URL" && services != nil && len(list(services, d.service)) > 0
+		return name == "PORT" || d.root.Get("env").Get(name) != nil || d.handsOver(name)
 	})
 }
 

@@ -40,7 +40,7 @@ install: yarn
 build: yarn compile
 setup: yarn seed
 start: node out.js --port ${PORT} --db ${DATABASE_URL} --mode ${MODE} $${HOME}
-env: { MODE: qa, UMASK: 0022, DEBUG: false, BLANK: , LEVEL: "${EMPTY:-info}" }
+env: { MODE: qa, UMASK: 0022, DEBUG: false, BLANK: , LEVEL: "${EMPTY:-info}", STORE: "${DATABASE_URL}" }
 services: [PostgreSQL]
 headers: { X-Key: "${KEY}" }
 login:
@@ -58,7 +58,7 @@ timeouts: { boot: 2m, request: 1.5 s }
 	assert.Equal(t, Config{
 		Dir: "api", Install: "yarn", Build: "yarn compile", Setup: []string{"yarn seed"},
 		Start:    "node out.js --port ${PORT} --db ${DATABASE_URL} --mode ${MODE} ${HOME}",
-		Env:      map[string]string{"MODE": "qa", "UMASK": "0022", "DEBUG": "false", "BLANK": "", "LEVEL": "info"},
+		Env:      map[string]string{"MODE": "qa", "UMASK": "0022", "DEBUG": "false", "BLANK": "", "LEVEL": "info", "STORE": "${DATABASE_URL}"},
 		Services: []string{"postgres"}, Headers: map[string]string{"X-Key": "k-123"},
 		Login:  &Login{Route: "/signin", JSON: map[string]any{"who": []any{"me", json.Number("7")}, "password": "p: #1"}, Token: "data.jwt"},
 		Params: map[string]map[string]string{"/books/:isbn": {"isbn": "0140449132"}},
@@ -82,7 +82,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"dir: ../other":                            `:1: "dir" must be a relative path inside`,
 		"timeouts:\n  boot: 60":                    `:2: "boot" must be a length of time with its unit`,
 		"waive:\n  SEC-004:":                       `:2: the waiver of SEC-004 needs a reason`,
-		"services: [redis]":                        `:1: unknown service "redis"`,
+		"services: [kafka]":                        `:1: unknown service "kafka"`,
 		"login: { route: 'http://example.test/' }": `must be a path of the app`,
 		"login: { route: /a, json: {}, form: {} }": `not both`,
 		"exclude: [debug]":                         `"debug" must be a path of the app`,

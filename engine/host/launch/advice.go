@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"reprobe/engine/host/service"
 	"reprobe/engine/prose"
 )
 
@@ -50,6 +52,9 @@ func (p *Plan) Advice(log string) []string {
 			advice = append(advice, s.advise(p, strings.Join(distinct(names), " "))...)
 		}
 	}
+	for _, missing := range p.MissingServices() {
+		advice = append(advice, missing.Help...)
+	}
 	if python, ok := p.stack.(*pythonStack); ok && python.lacking != "" {
 		advice = append(advice, getPython(python.lacking))
 	}
@@ -64,19 +69,27 @@ func adviseTables(p *Plan, _ string) []string {
 	return []string{setting(fmt.Sprintf("setup: [%q]", commands[0]), "to create the app's tables")}
 }
 
-func advisePostgres(p *Plan, _ string) []string {
-	if p.postgres != nil {
-		return []string{"The app did not use the throwaway database. Have it read DATABASE_URL, or hand that over under its own name: " +
-			setting(`env: { NAME: "${DATABASE_URL}" }`, "with the variable that it reads")}
-	}
-	return []string{setting("services: [postgres]", "for a throwaway database, handed over as DATABASE_URL")}
-}
+func advisePostgres(p *Plan, _ string) []string { return adviseService(p, "5432") }
 
-var servicePorts = map[string]string{"27017": "MongoDB", "6379": "Redis", "3306": "MySQL", "5672": "RabbitMQ", "9200": "Elasticsearch"}
+var otherServers = map[string]string{"5672": "RabbitMQ", "9200": "Elasticsearch"}
 
-func adviseService(_ *Plan, ports string) (advice []string) {
+func adviseService(p *Plan, ports string) (advice []string) {
 	for port := range strings.FieldsSeq(ports) {
-		advice = append(advice, fmt.Sprintf("Start %s on port %s of this machine, or set its address under `env` in .reprobe/config.yaml.", servicePorts[port], port))
+		name := findKind(func(k serviceKind) bool { return port == strconv.Itoa(k.usual[0]) }).name
+		switch {
+		case name == "" && p.sealed:
+			advice = append(advice, setting("allowHosts: [localhost:"+port+"]", "to let the app reach a "+otherServers[port]+" of yours, since Reprobe has no throwaway one"))
+		case name == "":
+			advice = append(advice, fmt.Sprintf("Start %s on port %s of this machine, or set its address under `env` in .reprobe/config.yaml.", otherServers[port], port))
+		case p.sealed:
+			// It was supplied, or else is among the missing services.
+		case slices.Contains(p.config.Services, name):
+			given, _, _ := strings.Cut(handedOver[name], " ")
+			advice = append(advice, fmt.Sprintf("The app did not use the throwaway %s. Have it read %s, or hand that over under its own name: ", service.Title(name), given)+
+				setting(`env: { NAME: "${`+given+`}" }`, "with the variable that it reads"))
+		default:
+			advice = append(advice, setting("services: ["+name+"]", "for a throwaway "+service.Title(name)))
+		}
 	}
 	return advice
 }

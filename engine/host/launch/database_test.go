@@ -15,6 +15,8 @@ import (
 	"reprobe/engine/host/workspace"
 )
 
+var unsealed = config.Network{Open: true}
+
 func TestRemoteHost(t *testing.T) {
 	for assigned, want := range map[string]string{
 		"URL=postgresql+asyncpg://u:p@ss#/w@db.example:5432/a": "db.example",
@@ -44,7 +46,7 @@ func TestRemoteHost(t *testing.T) {
 	}
 }
 
-func TestARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
+func TestWithoutASealARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 	const remote = "postgres://shop:hunter2@db.example/shop"
 	app := func(name, text string) files { return files{"server.js": nodeServer("1"), name: text} }
 	for where, app := range map[string]files{
@@ -53,7 +55,7 @@ func TestARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 		"DB in config/live.env:1":     {"package.json": `{"scripts": {"start": "node --env-file=config/live.env a.js"}}`, "a.js": "", "config/live.env": "DB=" + remote},
 		"DB in the command that runs": app("package.json", `{"scripts": {"start": "DB=`+remote+` node server.js"}}`),
 	} {
-		obstacle := app.obstacle(t, config.Config{})
+		obstacle := app.obstacle(t, config.Config{Network: unsealed})
 		assert.Contains(t, obstacle.Cause, where)
 		assert.Contains(t, obstacle.Cause, "(db.example)")
 		assert.NotContains(t, obstacle.Cause, "hunter2")
@@ -61,12 +63,12 @@ func TestARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 		app.plan(t, config.Config{AllowRemoteDatabase: true})
 	}
 
-	p := app(".env", "A=1\nDATABASE_URL="+remote).plan(t, config.Config{Env: map[string]string{"DATABASE_URL": "file:a.db"}})
+	p := app(".env", "A=1\nDATABASE_URL="+remote).plan(t, config.Config{Network: unsealed, Env: map[string]string{"DATABASE_URL": "file:a.db"}})
 	assert.Equal(t, "A=1\nDATABASE_URL='file:a.db'", p.app.read(".env"))
 	assert.ErrorContains(t, p.change(t, workspace.Changes{".env": []byte("OTHER=" + remote)}), "another machine")
 
 	t.Setenv("SHOP_DB", remote)
-	assert.Contains(t, app("a", "").obstacle(t, config.Config{Network: config.Network{Open: true}}).Cause, "SHOP_DB in the environment")
+	assert.Contains(t, app("a", "").obstacle(t, config.Config{Network: unsealed}).Cause, "SHOP_DB in the environment")
 }
 
 func TestTheExampleStandsInForAMissingDotenv(t *testing.T) {
@@ -94,10 +96,10 @@ func FuzzDotenv(f *testing.F) {
 func TestAThrowawayPostgresIsHandedOverAndRestored(t *testing.T) {
 	t.Parallel()
 	p := files{"server.js": nodeServer("1"), ".env": "ASYNC_URL=postgresql+asyncpg://u:p@db.example/a\nDB_HOST=db.example"}.
-		plan(t, config.Config{Services: []string{"postgres"}, Env: map[string]string{"MINE": "${DATABASE_URL}"}})
+		plan(t, config.Config{Network: unsealed, Services: []string{"postgres"}, Env: map[string]string{"MINE": "${DATABASE_URL}"}})
 	address := p.Runner.Getenv("DATABASE_URL")
 	assert.Equal(t, address+" 127.0.0.1", p.output(t, `echo "$MINE $DB_HOST"`))
-	assert.Equal(t, strings.Replace(address, ":", "+asyncpg:", 1), p.Runner.Getenv("ASYNC_URL"))
+	assert.Equal(t, "postgresql+asyncpg://u:p@127.0.0.1:"+p.Runner.Getenv("PGPORT")+"/a", p.Runner.Getenv("ASYNC_URL"))
 	assert.NotContains(t, p.app.read(".env"), "db.example")
 
 	for range 2 {
@@ -106,7 +108,7 @@ func TestAThrowawayPostgresIsHandedOverAndRestored(t *testing.T) {
 		_, err = conn.Exec(t.Context(), "CREATE TABLE orders (id int)")
 		require.NoError(t, err)
 		require.NoError(t, p.change(t, nil))
-		require.NoError(t, conn.Close(t.Context()))
+		require.Error(t, conn.Ping(t.Context()))
 	}
 }
 
@@ -134,7 +136,7 @@ func TestUnaskedMigrationsReachOnlyAThrowawayDatabase(t *testing.T) {
 		{node("require('fs').writeFileSync('made.db', '')"), "`npm run migrate` was run"},
 		{node(fmt.Sprintf("require('net').connect(%d, '127.0.0.1').unref()", port)), "was not run"},
 	} {
-		cfg := config.Config{}
+		cfg := config.Config{Network: unsealed}
 		if c.app["up.js"] != "" {
 			cfg.Install = "true"
 		}

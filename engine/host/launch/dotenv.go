@@ -132,6 +132,20 @@ func (p *Plan) dotenvFiles() []string {
 	return slices.DeleteFunc(distinct(files), func(file string) bool { return !top.has(file) })
 }
 
+// dotenvVariables takes a .env that is yet to be made from its example.
+func (p *Plan) dotenvVariables() (all []variable) {
+	files := p.dotenvFiles()
+	for _, f := range p.app.upward() {
+		if example := f.first(exampleNames...); example != "" && f.first(".env", ".env.local") == "" {
+			files = append(files, path.Join(f.dir, example))
+		}
+	}
+	for _, file := range files {
+		all = append(all, parseDotenv(folder{p.app.root, "."}.read(file), p.Runner.Getenv)...)
+	}
+	return all
+}
+
 // allCommands is the text of all that is known to run in the app.
 func (p *Plan) allCommands() string {
 	return strings.Join(slices.Concat(p.Starts, p.config.Setup, []string{p.build, p.config.Install, p.config.Build, p.config.Start}), "\n")

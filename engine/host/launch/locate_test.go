@@ -66,13 +66,13 @@ func TestWhatCannotBeStartedSaysWhatWouldHelp(t *testing.T) {
 }
 
 func TestAdvice(t *testing.T) {
-	p := files{"package.json": `{"scripts": {"db:undo-migration": "x", "setup-db": "x"}}`, "server.js": nodeServer("1")}.plan(t, config.Config{})
+	p := files{"package.json": `{"scripts": {"db:undo-migration": "x", "setup-db": "x"}}`, "server.js": nodeServer("1")}.plan(t, config.Config{Network: unsealed})
 	for log, want := range map[string]string{
 		"SQLITE_ERROR: no such table: users":                                 `setup: ["npm run setup-db"]`,
 		"Error: connect ECONNREFUSED ::1:5432":                               "services: [postgres]",
 		`connection to server at "127.0.0.1", port 5432 failed: refused`:     "services: [postgres]",
-		"MongooseServerSelectionError: connect ECONNREFUSED 127.0.0.1:27017": "Start MongoDB on port 27017",
-		"Error 111 connecting to localhost:6379. Connection refused.":        "Start Redis",
+		"MongooseServerSelectionError: connect ECONNREFUSED 127.0.0.1:27017": "services: [mongodb]",
+		"Error 111 connecting to localhost:6379. Connection refused.":        "services: [redis]",
 		`npm error Unsupported URL Type "workspace:": workspace:*`:           "the workspace's top folder",
 		"KeyError: 'SECRET_KEY'":                                             "env: { SECRET_KEY: VALUE }",
 		`Error: "JWT_SECRET" is required`:                                    "env: { JWT_SECRET: VALUE }",

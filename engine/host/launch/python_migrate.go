@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 var (
 	flaskSetup    = regexp.MustCompile(`\.command\(\s*(?:name\s*=\s*)?["']((?:init|create)[-_]?(?:db|tables))["']`)
+	flaskSeed     = regexp.MustCompile(`\.cli\.command\(\s*(?:(?:name\s*=\s*)?["'](seed[\w-]*)["']|\)\s*(?:@.*\s*)*def (seed\w*))`)
+	pythonSeed    = regexp.MustCompile(`^((db_)?(seed|seeds|seeder|populate)(_(db|database|data|demo))?|initial_data)$`)
 	databaseFiles = []string{"*.db", "*.sqlite", "*.sqlite3", "*/*.db", "*/*.sqlite", "*/*.sqlite3"}
 )
 
@@ -38,13 +41,71 @@ func (s *pythonStack) tableMaker() (env string, words []string) {
 	return "", nil
 }
 
-func (s *pythonStack) migration() (step, error) {
-	env, words := s.tableMaker()
+func (s *pythonStack) migration() (step, error) { return s.unasked(s.tableMaker()) }
+
+func (s *pythonStack) tableScript() (step, error) { return s.unasked("", s.scriptLike(tableScript)) }
+
+func (s *pythonStack) seed() (step, error) {
+	for _, app := range s.apps {
+		if app.django {
+			return s.unasked("", s.djangoSeed(app.file))
+		}
+	}
+	if i := slices.IndexFunc(s.apps, func(app pythonApp) bool { return app.object != "" && !app.asgi }); i >= 0 {
+		for _, file := range pythonFiles(s.app) {
+			if match := flaskSeed.FindStringSubmatch(s.app.read(file)); match != nil {
+				return s.unasked(s.flaskApp(s.apps[i]), []string{"flask", strings.ReplaceAll(match[2], "_", "-") + match[1]})
+			}
+		}
+	}
+	return s.unasked("", s.scriptLike(pythonSeed))
+}
+
+func (s *pythonStack) djangoSeed(manage string) []string {
+	for _, file := range s.app.glob("*/management/commands/*.py", "*/*/management/commands/*.py") {
+		if name := strings.TrimSuffix(path.Base(file), ".py"); pythonSeed.MatchString(name) {
+			return []string{manage, name}
+		}
+	}
+	fixtures := slices.DeleteFunc(s.app.glob("fixtures/*.json", "*/fixtures/*.json", "*/*/fixtures/*.json"), func(file string) bool {
+		return strings.Contains(file, "test") || !strings.Contains(s.app.read(file), `"model"`)
+	})
+	if len(fixtures) == 0 {
+		return s.scriptLike(pythonSeed)
+	}
+	return append([]string{manage, "loaddata"}, fixtures...)
+}
+
+// scriptLike gives a file of such a name, as a module if it is in a package, unless the app imports it and so runs it itself.
+func (s *pythonStack) scriptLike(pattern *regexp.Regexp) []string {
+	for _, file := range s.app.glob("*.py", "*/*.py", "*/db/*.py") {
+		name := strings.TrimSuffix(path.Base(file), ".py")
+		imported := s.wanted.mentions("import "+name) || s.wanted.mentions(name+" import")
+		switch {
+		case !pattern.MatchString(name) || imported || strings.Contains(file, "test"):
+		case s.app.has(path.Join(path.Dir(file), "__init__.py")) && path.Dir(file) != ".":
+			return []string{strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")}
+		default:
+			return []string{file}
+		}
+	}
+	return nil
+}
+
+// unasked runs a module or a script, behind a fence unless the run is sealed.
+func (s *pythonStack) unasked(env string, words []string) (step, error) {
 	if words == nil {
 		return step{}, nil
 	}
-	fence, err := s.placeFence("fence.py")
-	return step{shell: env + " " + proc.Quote("python", fence) + " " + proc.Quote(words...), shown: typed("", words)}, err
+	python := []string{"python"}
+	var err error
+	if !s.sealed {
+		python = append(python, "")
+		python[1], err = s.placeFence("fence.py")
+	} else if !strings.HasSuffix(words[0], ".py") {
+		python = append(python, "-m")
+	}
+	return step{shell: env + " " + proc.Quote(append(python, words...)...), shown: typed("", words)}, err
 }
 
 func (s *pythonStack) setupCommands() []string {

@@ -4,158 +4,224 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
+	"maps"
+	"net"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/jackc/pgx/v5"
-
-	"reprobe/engine/host/localpg"
+	"reprobe/engine/host/service"
+	"reprobe/engine/report"
 )
 
 // services are the throwaway servers of one run.
-type services struct{ postgres *postgres }
+type services struct {
+	servers *service.Set
+	wanted  *needs
+	// startServer waits for as long as the preparation may.
+	startServer func(name string) (address string, err error)
+	// redirected holds the value that each of the app's settings was given in place of its own.
+	redirected map[string]string
+	files      *service.Files
 
-func (p *Plan) closeServices() error {
-	if p.postgres == nil {
+	// What set-up has run, and what its last step printed.
+	seedText  strings.Builder
+	loadedSQL []string
+	printed   string
+
+	// supplyLock guards the maps, since the seal asks from any goroutine.
+	supplyLock sync.Mutex
+	// fronts maps the port of each running server to its name.
+	fronts map[int]string
+	// supplied holds, for each service that the app was given, where it looked for it.
+	supplied map[string][]string
+	// unsupplied holds why a service that the app wanted could not be started.
+	unsupplied map[string]error
+}
+
+// startServices works out what the app wants, and has those servers start while it is installed.
+func (p *Plan) startServices(ctx context.Context) error {
+	p.wanted = readNeeds(p.app, p.settings())
+	p.redirected = map[string]string{}
+	p.fronts, p.supplied, p.unsupplied = map[int]string{}, map[string][]string{}, map[string]error{}
+	p.servers = service.NewSet(service.Options{
+		Dir: filepath.Join(filepath.Dir(p.copy.Scratch()), "db"), Cache: p.cache, Hidden: p.baseRunner().Hidden, Notice: p.options.Step,
+		ReplicaSet: p.wanted.replicaSet, Extensions: p.wanted.extensions,
+		Passwords: distinct(slices.Concat([]string{givenPassword}, p.wanted.passwords, p.wanted.guesses)),
+	})
+	p.startServer = func(name string) (string, error) { return p.serverAddress(ctx, name) }
+	for _, name := range slices.Concat(p.config.Services, p.likelyServices()) {
+		p.servers.Warm(name)
+	}
+	for _, name := range p.config.Services {
+		p.announce("Starting a throwaway " + service.Title(name))
+		_, err := p.startServer(name)
+		if lack, ok := errors.AsType[*service.NotInstalledError](err); ok {
+			return &Obstacle{
+				Cause: fmt.Sprintf("The config asks for `services: [%s]`, and this machine has no %s.", name, service.Title(name)),
+				Help:  []string{installAdvice(lack)},
+			}
+		}
+		if err != nil {
+			return err
+		}
+		p.supply(name, "", nil)
+	}
+	return nil
+}
+
+// likelyServices are worth starting before the app asks, so that its first connection does not time out.
+func (p *Plan) likelyServices() []string {
+	if !p.sealed {
 		return nil
 	}
-	return p.postgres.Stop()
+	return slices.DeleteFunc(slices.Clone(p.wanted.drivers), func(name string) bool {
+		return isSQL(name) && p.wanted.sqlite && !slices.Contains(p.wanted.named, name)
+	})
+}
+
+func (p *Plan) serverAddress(ctx context.Context, name string) (string, error) {
+	address, err := p.servers.Start(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	_, port, _ := net.SplitHostPort(address)
+	number, _ := strconv.Atoi(port)
+	p.supplyLock.Lock()
+	defer p.supplyLock.Unlock()
+	p.fronts[number] = name
+	return address, nil
+}
+
+// supply records that the app wanted a service, where it looked if that is known, and what came of it.
+func (p *Plan) supply(name, lookedAt string, failure error) {
+	p.supplyLock.Lock()
+	defer p.supplyLock.Unlock()
+	if failure == nil {
+		p.supplied[name] = distinct(append(p.supplied[name], lookedAt))
+	} else if !errors.Is(failure, context.Canceled) {
+		p.unsupplied[name] = failure
+	}
+}
+
+// wasWanted reports whether the app was given a service, or would have been if the machine had it.
+func (p *Plan) wasWanted(name string) bool {
+	p.supplyLock.Lock()
+	defer p.supplyLock.Unlock()
+	_, supplied := p.supplied[name]
+	return supplied || p.unsupplied[name] != nil
+}
+
+// frontAt gives the service that runs on a port of this machine, or "".
+func (p *Plan) frontAt(port int) string {
+	p.supplyLock.Lock()
+	defer p.supplyLock.Unlock()
+	return p.fronts[port]
 }
 
 // serviceAt gives the loopback address of the throwaway service that stands in for
 // a host and port, or with port 0 for a Unix socket's path. It is "" if none does.
 // The seal calls it, from any goroutine, for each connection that is not to the app itself.
-func (p *Plan) serviceAt(_ context.Context, host string, port int) string {
-	if p.postgres != nil && p.postgres.address.Host == fmt.Sprint(host, ":", port) {
-		return p.postgres.address.Host
-	}
-	return ""
-}
-
-// postgres is a throwaway database for one run.
-type postgres struct {
-	*localpg.Server
-	address *url.URL
-}
-
-const savedDatabase = "reprobe_checkpoint"
-
-func (p *Plan) startServices(ctx context.Context) error {
-	if !slices.Contains(p.config.Services, "postgres") {
-		return nil
-	}
-	p.announce("Starting a throwaway Postgres")
-	server, err := localpg.Start(ctx, localpg.Options{Throwaway: true, Notice: p.options.Step})
-	if errors.Is(err, localpg.ErrNotInstalled) {
-		return &Obstacle{Cause: "The config asks for `services: [postgres]`, and this machine has no PostgreSQL.", Help: []string{err.Error()}}
-	}
-	if err != nil {
-		return fmt.Errorf("start a throwaway Postgres: %w", err)
-	}
-	p.postgres = &postgres{Server: server}
-	if p.postgres.address, err = url.Parse(server.URL()); err != nil {
-		return fmt.Errorf("start a throwaway Postgres: %w", err)
-	}
-	for _, assigned := range slices.Clone(p.Runner.Env) {
-		name, value, _ := strings.Cut(assigned, "=")
-		p.redirectToPostgres(variable{name: name, value: value})
-	}
-	for _, name := range []string{"DATABASE_URL", "PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"} {
-		p.redirectToPostgres(variable{name: name})
-	}
-	// So that the owner can hand the database over under any other name.
-	for name, value := range p.config.Env {
-		p.setenv(name, reference.ReplaceAllStringFunc(value, func(ref string) string {
-			if part := p.postgres.part(strings.Trim(ref, "${}")); part != "" {
-				return part
-			}
-			return ref
-		}))
-	}
-	return nil
-}
-
-var (
-	postgresURL  = regexp.MustCompile(`^(postgres(?:ql)?|postgis)(\+\w+)?://`)
-	postgresPart = regexp.MustCompile(`^(?:PG_?|POSTGRES(?:QL)?_|DB_|DATABASE_)(URL|URI|HOST|HOSTNAME|SERVER|PORT|USER|USERNAME|PASSWORD|PASS|DATABASE|DB|NAME)$`)
-)
-
-func isPostgres(name, value string) bool {
-	return postgresURL.MatchString(value) || !strings.Contains(value, "://") && postgresPart.MatchString(name)
-}
-
-// redirectToPostgres points one of the app's settings at the throwaway database,
-// if it is about Postgres and the owner's config does not set it.
-func (p *Plan) redirectToPostgres(v variable) {
-	if _, set := p.config.Env[v.name]; set {
-		return
-	}
-	if scheme := postgresURL.FindString(v.value); scheme != "" {
-		// The scheme may choose a driver, as postgresql+asyncpg does.
-		p.setenv(v.name, postgresURL.ReplaceAllLiteralString(p.postgres.URL(), scheme))
-	} else if part := p.postgres.part(v.name); part != "" && (v.value != "" || !p.postgres.isNamedBy(p.Runner.Getenv(v.name))) {
-		p.setenv(v.name, part)
-	}
-}
-
-func (s *postgres) isNamedBy(value string) bool {
-	return strings.Contains(value, "@"+s.address.Host+"/")
-}
-
-// part gives the value for a variable such as PGPORT or DB_USER, and "" for any other.
-func (s *postgres) part(name string) string {
-	match := postgresPart.FindStringSubmatch(name)
-	if match == nil {
+func (p *Plan) serviceAt(ctx context.Context, host string, port int) string {
+	if p.servers == nil {
 		return ""
 	}
-	switch match[1] {
-	case "URL", "URI":
-		return s.URL()
-	case "HOST", "HOSTNAME", "SERVER":
-		return s.address.Hostname()
-	case "PORT":
-		return s.address.Port()
-	case "USER", "USERNAME":
-		return s.address.User.Username()
-	case "PASSWORD", "PASS":
-		password, _ := s.address.User.Password()
-		return password
-	default:
-		return s.database()
+	name, lookedAt := p.frontAt(port), ""
+	if name == "" {
+		if name, lookedAt = p.wanted.serviceAt(host, port), host; port != 0 {
+			lookedAt = net.JoinHostPort(host, strconv.Itoa(port))
+		}
 	}
+	if name == "" || p.isAllowedHost(lookedAt) {
+		return ""
+	}
+	address, err := p.serverAddress(ctx, name)
+	if err == nil && name == service.SMTP && (port == 465 || port == 2465) {
+		address, err = p.servers.StartSMTPS(ctx)
+	}
+	if p.supply(name, lookedAt, err); port != 0 {
+		p.servers.AnswerTo(host)
+	}
+	return address
 }
 
-func (s *postgres) database() string { return strings.TrimPrefix(s.address.Path, "/") }
+// isAllowedHost tells an address at which the owner lets the app reach the real thing.
+func (p *Plan) isAllowedHost(address string) bool {
+	allowed := p.config.Network.AllowHosts
+	return slices.Contains(allowed, strings.ToLower(address)) || slices.Contains(allowed, strings.ToLower(withoutPort(address)))
+}
 
 func (p *Plan) saveServices(ctx context.Context) error {
-	if p.postgres == nil {
-		return nil
-	}
-	return p.postgres.copyDatabase(ctx, p.postgres.database(), savedDatabase)
+	p.files = service.WatchFiles(p.copy.Root())
+	return p.servers.Checkpoint(ctx)
 }
 
 func (p *Plan) restoreServices(ctx context.Context) error {
-	if p.postgres == nil {
-		return nil
-	}
-	return p.postgres.copyDatabase(ctx, savedDatabase, p.postgres.database())
+	p.files.Rebase()
+	return p.servers.Restore(ctx)
 }
 
-func (s *postgres) copyDatabase(ctx context.Context, from, to string) error {
-	maintenance := *s.address
-	maintenance.Path = "/postgres"
-	conn, err := pgx.Connect(ctx, maintenance.String())
-	if err != nil {
-		return fmt.Errorf("reach the throwaway Postgres: %w", err)
+func (p *Plan) closeServices() error {
+	if p.servers == nil {
+		return nil
 	}
-	defer conn.Close(ctx)
-	from, to = pgx.Identifier{from}.Sanitize(), pgx.Identifier{to}.Sanitize()
-	for _, statement := range []string{"DROP DATABASE IF EXISTS " + to + " WITH (FORCE)", "CREATE DATABASE " + to + " TEMPLATE " + from} {
-		if _, err := conn.Exec(ctx, statement); err != nil {
-			return fmt.Errorf("copy the throwaway database: %w", err)
+	return p.servers.Close()
+}
+
+// Services lists those that the app was given.
+func (p *Plan) Services() (list []report.Service) {
+	p.supplyLock.Lock()
+	supplied := maps.Clone(p.supplied)
+	p.supplyLock.Unlock()
+	for _, name := range service.Names {
+		if addresses, ok := supplied[name]; ok {
+			list = append(list, report.Service{Name: name, Version: p.servers.Version(name), Addresses: addresses})
 		}
 	}
-	return nil
+	return list
 }
+
+// MissingServices lists the servers that the app wanted and could not be given.
+func (p *Plan) MissingServices() (missing []Obstacle) {
+	p.supplyLock.Lock()
+	defer p.supplyLock.Unlock()
+	for _, name := range service.Names {
+		if lack, ok := errors.AsType[*service.NotInstalledError](p.unsupplied[name]); ok {
+			missing = append(missing, Obstacle{
+				Cause: fmt.Sprintf("The app needs %s, which is not installed on this machine.", service.Title(name)), Help: []string{installAdvice(lack)},
+			})
+		} else if err := p.unsupplied[name]; err != nil {
+			first, rest, _ := strings.Cut(err.Error(), "\n")
+			missing = append(missing, Obstacle{Cause: "Reprobe could not " + first + ".", Help: distinct([]string{rest})})
+		}
+	}
+	return missing
+}
+
+func installAdvice(lack *service.NotInstalledError) string {
+	return fmt.Sprintf("Install %s with `%s`.", service.Title(lack.Name), lack.Command)
+}
+
+// Mail is what the app has sent since the checkpoint, oldest first.
+func (p *Plan) Mail() []service.Message { return p.servers.Mail() }
+
+// Data gives a digest of each table, collection, Redis database and written file.
+func (p *Plan) Data(ctx context.Context) (map[string]string, error) {
+	data, err := p.servers.Data(ctx)
+	maps.Copy(data, p.files.Data())
+	return data, err
+}
+
+// ServiceSecrets are the passwords that the app has used for a service, or that its settings hold for one.
+func (p *Plan) ServiceSecrets() []string {
+	if p.servers == nil {
+		return nil
+	}
+	secrets := distinct(slices.Concat(p.wanted.passwords, p.servers.Passwords()))
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == givenPassword })
+}
+
+// SeedText holds the scripts and fixtures that filled the database, and what they printed.
+func (p *Plan) SeedText() string { return p.seedText.String() }

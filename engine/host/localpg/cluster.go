@@ -12,8 +12,6 @@ import (
 	"strings"
 )
 
-const superuser = "postgres"
-
 // prepareCluster makes the data ready to start on, and gives the superuser's password.
 func (s *Server) prepareCluster(ctx context.Context, fresh, throwaway bool) (string, error) {
 	data := s.folder.path(dataName)
@@ -54,11 +52,11 @@ func (s *Server) createCluster(ctx context.Context, password string, throwaway b
 		return fmt.Errorf("prepare the Postgres folder: %w", err)
 	}
 	args := []string{
-		"--pgdata", s.account.reach(s.folder, unbornName), "--username", superuser, "--pwfile", passwordFile,
+		"--pgdata", s.account.reach(s.folder, unbornName), "--username", s.superuser, "--pwfile", passwordFile,
 		"--auth", "scram-sha-256", "--encoding", "UTF8", "--locale", "C", "--lc-ctype", unicodeLocale(),
 	}
 	if throwaway {
-		args = append(args, "--no-sync")
+		args = append(args, "--no-sync", "--wal-segsize", "1")
 	}
 	var output bytes.Buffer
 	if err := s.command(ctx, "initdb", &output, args...).Run(); err != nil {
@@ -72,7 +70,7 @@ func (s *Server) createCluster(ctx context.Context, password string, throwaway b
 func (s *Server) resetPassword(ctx context.Context, password string) error {
 	var output bytes.Buffer
 	cmd := s.command(ctx, "postgres", &output, "--single", "-D", s.account.reach(s.folder, dataName), "-c", "exit_on_error=on", "postgres")
-	cmd.Stdin = strings.NewReader(fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'\n", superuser, password))
+	cmd.Stdin = strings.NewReader(fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'\n", s.superuser, password))
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("set a new password for the database in %s: %w\n%s", s.folder.dir, err, lastLines(output.String()))
 	}

@@ -17,6 +17,9 @@ var installers = []struct{ program, usual, versioned string }{
 	{"pacman", "pacman -S postgresql", ""},
 }
 
+// InstallCommand is the one command that installs any version of Postgres on this machine.
+func InstallCommand() string { return installCommand(anyMajor) }
+
 // installCommand is the one command that installs Postgres on this machine.
 func installCommand(major int) string {
 	if runtime.GOOS == "darwin" {

@@ -69,7 +69,8 @@ func (s *Server) boot(ctx context.Context, password string, throwaway bool) (con
 		if err = s.launch(port, throwaway); err != nil {
 			return nil, 0, err
 		}
-		conn, err = s.awaitReady(ctx, s.socketURL(superuser, password, port))
+		s.adminURL = s.socketURL(s.superuser, password, port)
+		conn, err = s.awaitReady(ctx, s.adminURL)
 		// Someone else may take the port between our look and Postgres's bind.
 		if err == nil || !strings.Contains(err.Error(), "could not create any TCP/IP sockets") {
 			break
@@ -82,7 +83,7 @@ func (s *Server) launch(port int, throwaway bool) error {
 	settings := []string{"port=" + strconv.Itoa(port), "unix_socket_directories=" + s.runDir, "log_checkpoints=off"}
 	if throwaway {
 		settings = append(settings, "listen_addresses=127.0.0.1", "max_connections=300",
-			"fsync=off", "synchronous_commit=off", "full_page_writes=off", "shared_buffers=32MB")
+			"fsync=off", "synchronous_commit=off", "full_page_writes=off", "shared_buffers=32MB", "autovacuum=off")
 	} else {
 		settings = append(settings, "listen_addresses=")
 	}

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"reprobe/engine/host/workspace"
 )
 
 const stopPatience = 30 * time.Second
@@ -26,6 +28,8 @@ type Options struct {
 	// Throwaway trades durability for speed, and listens on a loopback port as
 	// well, since many database drivers cannot use a Unix socket.
 	Throwaway bool
+	// Cache keeps a prepared cluster for a throwaway server to start from. It may be nil.
+	Cache *workspace.Cache
 	// BinDir holds initdb and postgres. Empty means $REPROBE_POSTGRES_BIN, and
 	// failing that a search of the machine.
 	BinDir string
@@ -39,12 +43,13 @@ type Server struct {
 	account  account
 	folder   *folder
 	// runDir holds the socket, whose path must be short and reachable.
-	runDir   string
-	watchdog *watchdog
-	postgres *exec.Cmd
-	exited   chan struct{}
-	url      string
-	stop     func() error
+	runDir        string
+	watchdog      *watchdog
+	postgres      *exec.Cmd
+	exited        chan struct{}
+	superuser     string
+	url, adminURL string
+	stop          func() error
 }
 
 // Start creates the database if Dir has none, starts it, and waits until it
@@ -54,7 +59,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	if o.Dir == "" && !o.Throwaway {
 		return nil, errors.New("the private Postgres needs a folder for its data")
 	}
-	s := &Server{}
+	s := &Server{superuser: "postgres"}
 	s.stop = sync.OnceValue(s.shutDown)
 	if err := s.start(ctx, o); err != nil {
 		_ = s.Stop() // The first error is the one to report.
@@ -90,7 +95,13 @@ func (s *Server) start(ctx context.Context, o Options) (err error) {
 	if s.programs, err = obtain(ctx, o, major, s.account); err != nil {
 		return err
 	}
-	password, err := s.prepareCluster(ctx, major == 0, o.Throwaway)
+	var password string
+	if o.Throwaway && o.Cache != nil && major == 0 {
+		s.superuser = preparedSuperuser
+		password, err = s.copyPrepared(ctx, o.Cache)
+	} else {
+		password, err = s.prepareCluster(ctx, major == 0, o.Throwaway)
+	}
 	if err != nil {
 		return err
 	}
@@ -101,6 +112,12 @@ func (s *Server) start(ctx context.Context, o Options) (err error) {
 // databases but is no superuser, so it can neither run programs nor read files.
 // Its password is new at every start.
 func (s *Server) URL() string { return s.url }
+
+// AdminURL connects as the superuser. Keep it from apps under test.
+func (s *Server) AdminURL() string { return s.adminURL }
+
+// Program finds a client such as psql.
+func (s *Server) Program(name string) (string, error) { return s.programs.find(name) }
 
 // Done is closed when Postgres has ended, whether or not Stop was called.
 func (s *Server) Done() <-chan struct{} { return s.exited }

@@ -1,7 +1,7 @@
-"""Runs a migration that the owner did not ask for: fence.py MODULE_OR_SCRIPT ARGS...
+"""Runs a migration or a seed that the owner did not ask for: fence.py MODULE_OR_SCRIPT ARGS...
 
 It ends the process at its first use of any database but a file in the copy or
-the run's throwaway Postgres.
+the run's throwaway services.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import sys
 from typing import Any, Callable
 
 ROOT = os.environ["FENCE_ROOT"]
-PORT = os.environ.get("FENCE_PORT")
+PORTS = os.environ["FENCE_PORTS"].split()
 
 # These connect from native code, past the socket module.
 NATIVE_CONNECTS = [
@@ -39,7 +39,7 @@ def refuse() -> None:
 def fence_sockets() -> None:
     def guarded(connect: Callable[..., Any]) -> Callable[..., Any]:
         def checked(sock: socket.socket, address: Any) -> Any:
-            if not isinstance(address, tuple) or (address[0], str(address[1])) != ("127.0.0.1", PORT):
+            if not isinstance(address, tuple) or address[0] != "127.0.0.1" or str(address[1]) not in PORTS:
                 refuse()
             return connect(sock, address)
 
@@ -69,7 +69,7 @@ def fence_sqlite() -> None:
 def fenced(connect: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*args: Any, **kwargs: Any) -> Any:
         given = repr((args, kwargs))
-        if not PORT or PORT not in given or "127.0.0.1" not in given:
+        if not any(port in given for port in PORTS) or "127.0.0.1" not in given:
             refuse()
         return connect(*args, **kwargs)
 
