@@ -19,6 +19,9 @@ type Listener struct {
 type Table struct {
 	PID    int     `json:"pid"`
 	Routes []Route `json:"routes"`
+	// HasLines says that the witness could tell which lines ran, and SendsLines that it does so unasked.
+	HasLines   bool `json:"hasLines"`
+	SendsLines bool `json:"sendsLines"`
 }
 
 // Route is one row of the live router, in the framework's own syntax.
@@ -45,13 +48,10 @@ type Trace struct {
 	// Reads names the query parameters that were read; "*" is all of them at once.
 	Reads       []string
 	Connections []Connection
+
+	// wanted is what validators ask for, and read what the app looked up.
+	wanted, read inputs.Request
 }
-
-// Inputs gives what the validators that ran want, and the keys that were read.
-func (t Trace) Inputs() inputs.Request { return inputs.Request{} }
-
-// Lines holds line numbers in order, by the file's path from the copy's root.
-type Lines map[string][]int
 
 // Step is the start of a middleware or handler, or the router's choice of a route.
 type Step struct {

@@ -93,7 +93,7 @@ type Settings struct {
 	Root string `json:"root"`
 	// Port is free, and the only one that the app may keep if it asks for it.
 	Port int `json:"port"`
-	// Reads has the witness report each query parameter that the app reads.
+	// Reads has the witness report the keys of a request that the app reads, and what its validators want.
 	Reads bool `json:"reads"`
 }
 

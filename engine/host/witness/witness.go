@@ -25,10 +25,11 @@ type Witness struct {
 	env     []string
 	partial []byte
 
-	listeners   []Listener
-	traces      map[string]*Trace
-	connections []Connection
-	deaths      []Death
+	listeners       []Listener
+	traces          map[string]*Trace
+	connections     []Connection
+	deaths          []Death
+	ran, executable Lines
 }
 
 // Env is what the app's environment needs in order to load the witness.
@@ -48,6 +49,9 @@ const (
 	AskRoutes Question = "routes"
 	// AskSettle is answered once the work that requests left behind is over.
 	AskSettle Question = "settle"
+	// AskLines and AskExecutable are answered once the lines have been reported.
+	AskLines      Question = "lines"
+	AskExecutable Question = "executable"
 )
 
 // Ask turns a request into a question.
@@ -130,10 +134,13 @@ type event struct {
 	Listener
 	Step
 	Connection
-	Watched  bool  `json:"watched"`
-	How      How   `json:"how"`
-	Error    Error `json:"error"`
-	ExitCode int   `json:"code"`
+	inputEvent
+	File     string `json:"file"`
+	Lines    []int  `json:"lines"`
+	Watched  bool   `json:"watched"`
+	How      How    `json:"how"`
+	Error    Error  `json:"error"`
+	ExitCode int    `json:"code"`
 }
 
 func (w *Witness) record(e event) {
@@ -151,9 +158,13 @@ func (w *Witness) record(e event) {
 	case "enter":
 		trace.Steps = appendBounded(trace.Steps, e.Step)
 	case "read":
-		if !slices.Contains(trace.Reads, e.Name) {
-			trace.Reads = appendBounded(trace.Reads, e.Name)
-		}
+		trace.noteRead(e.Name, e.inputEvent)
+	case "schema":
+		trace.noteSchema(e.inputEvent)
+	case "lines":
+		w.ran = w.ran.with(e.File, e.Lines)
+	case "executable":
+		w.executable = w.executable.with(e.File, e.Lines)
 	case "connect":
 		e.Code = e.Name
 		trace.Connections = updateConnection(trace.Connections, e.Connection)

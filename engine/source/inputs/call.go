@@ -8,6 +8,9 @@ import (
 	"reprobe/engine/source/syntax"
 )
 
+// unknownPackage owns the methods of values that are not known.
+const unknownPackage = "?"
+
 func (r *reader) evalCall(n syntax.Node, s *scope) value {
 	ownerNode, name := n.Callee().Member()
 	if n.Callee().Text() == "require" {
@@ -36,7 +39,7 @@ func (r *reader) evalCall(n syntax.Node, s *scope) value {
 		}
 	}
 	if callee == nil {
-		callee = &outside{name: name, from: &outside{name: "?"}}
+		callee = &outside{pkg: unknownPackage, name: name}
 	}
 	return r.call(callee, c)
 }

@@ -46,6 +46,9 @@ func (s Shape) String() string {
 	if s.Refers != "" {
 		words = append(words, "->"+s.Refers)
 	}
+	if s.SameAs != "" {
+		words = append(words, "="+s.SameAs)
+	}
 	if s.Unique {
 		words = append(words, "unique")
 	}

@@ -251,8 +251,10 @@ func (r *reader) evalMember(n syntax.Node, s *scope) value {
 	case isPlace && n.Is("subscript") && n.Field("subscript").Is("slice"):
 		return p
 	case isPlace && n.Is("subscript") && name != "" && !isIndex(name):
-		field := r.see(p.field(name))
-		r.require(field) // Python raises KeyError.
+		field := r.getField(p, "get", &call{args: []value{name}})
+		if field, ok := field.(*place); ok {
+			r.require(field) // Python raises KeyError.
+		}
 		return field
 	case isPlace && name == "" && n.Field("index").Text() == "i":
 		return p.item()

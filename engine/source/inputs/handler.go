@@ -29,6 +29,18 @@ func (r *reader) readStage(stage routes.Stage, framework string) {
 	}
 }
 
+// readDecorators runs the wrappers that the app's own decorators put around a Python view.
+func (r *reader) readDecorators(view syntax.Node, framework string) {
+	for _, written := range view.Decorators() {
+		r.steps = 0
+		if decorator, ok := r.global(written).(*closure); ok && view.File().IsPython() {
+			if wrapper, ok := r.invoke(decorator, &call{}).(*closure); ok {
+				r.readFunction(wrapper, framework)
+			}
+		}
+	}
+}
+
 // readPlacedSchemas reads what validate({body: schema, query: schema}) is given.
 func (r *reader) readPlacedSchemas(schemas value) {
 	for _, part := range []string{"body", "query", "params"} {

@@ -99,7 +99,7 @@ func scalarKeywords(s map[string]any) Shape {
 		shape.Type, shape.Format = File, strings.TrimPrefix(media, "application/octet-stream")
 	}
 	shape.Enum = plainValues(append(listOf(s["enum"]), s["const"]))
-	shape.Examples = plainValues(append(listOf(s["examples"]), s["example"], s["default"]))
+	shape.Examples = slices.DeleteFunc(plainValues(append(listOf(s["examples"]), s["example"], s["default"])), func(v any) bool { return v == "" })
 	return shape
 }
 

@@ -28,7 +28,7 @@ func (r *reader) callLibrary(callee *outside, c *call) (v value, answered bool) 
 		return v, true
 	}
 	p, isPlace := first.(*place)
-	if kind, converts := conversions[name]; converts && (isPlace || kind == "") {
+	if kind, converts := conversions[name]; converts && (isPlace || kind == "" && (callee.pkg == "" || fromRequest(first, 0))) {
 		if name == "fromisoformat" && callee.owner() != "datetime" {
 			kind = callee.owner()
 		}
@@ -138,6 +138,9 @@ func (r *reader) callBuiltIn(callee *outside, name string, c *call) (v value, an
 	case "isinstance":
 		return r.isInstance(first, c.arg(1)), true
 	case "all":
+		if callee.owner() == "Promise" {
+			return first, true
+		}
 		return everyOf(itemsOf(first)), true
 	case "any":
 		return anyOf(itemsOf(first)), true

@@ -21,6 +21,7 @@ func Merge(trusted, other Request) Request {
 func MergeShapes(trusted, other Shape) Shape {
 	merged := trusted
 	merged.Refers, merged.Unique = cmp.Or(trusted.Refers, other.Refers), trusted.Unique || other.Unique
+	merged.SameAs = cmp.Or(trusted.SameAs, other.SameAs)
 	if !compatible(trusted.Type, other.Type) {
 		return merged
 	}

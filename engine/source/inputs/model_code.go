@@ -20,7 +20,7 @@ func findModels(project *syntax.Project) *catalog {
 		for n := range file.Root().Find("call_expression", "new_expression", "class_declaration", "class_definition") {
 			if n.IsClass() && isModelClass(n) {
 				newReader(project, c).readModelClass(n)
-			} else if n.IsCall() && declaresModel.MatchString(lastWord(n.Callee().Dotted())) {
+			} else if n.IsCall() && declaresModel.MatchString(calledName(n)) {
 				newReader(project, c).readModelCall(n)
 			}
 		}
@@ -70,7 +70,7 @@ func (r *reader) readModelClass(n syntax.Node) {
 func (r *reader) readModelCall(n syntax.Node) {
 	name, _ := n.Argument(0).Literal()
 	variable, fields := n.Parent().Field("name").Text(), n.Argument(1)
-	switch lastWord(n.Callee().Dotted()) {
+	switch calledName(n) {
 	case "Schema":
 		name, fields = variable, n.Argument(0)
 	case "init":
@@ -88,7 +88,7 @@ func (r *reader) readModelCall(n syntax.Node) {
 	}
 	if declared, ok := r.global(fields).(*object); ok && name != "" {
 		columns := r.columnsOf(declared, 0)
-		if known := r.catalog.named(name); known != nil && lastWord(n.Callee().Dotted()) == "model" {
+		if known := r.catalog.named(name); known != nil && calledName(n) == "model" {
 			known.name = name // in place of its schema's
 		}
 		r.catalog.add(name, columns, variable)
@@ -123,4 +123,9 @@ func (r *reader) columnOf(declaration value, depth int) Field {
 		}
 	}
 	return r.describe(declaration, depth)
+}
+
+func calledName(call syntax.Node) string {
+	_, name := call.Callee().Member()
+	return cmp.Or(name, call.Callee().Dotted())
 }

@@ -109,6 +109,9 @@ func (p *place) shape() Shape {
 	if values := slices.Concat(shape.Enum, shape.Examples); len(values) > 0 {
 		shape.Type = cmp.Or(shape.Type, TypeOf(values[0]))
 	}
+	if shape.Type == "" && cmp.Or(shape.Min, shape.Max) != nil {
+		shape.Type = String // Only its length was tested.
+	}
 	if shape.Min != nil && shape.Max != nil && *shape.Min > *shape.Max {
 		shape.Min, shape.Max = nil, nil
 	}

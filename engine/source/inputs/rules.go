@@ -11,7 +11,7 @@ import (
 // Validators and ORMs say much the same in slightly different words: isEmail, email(), EmailField,
 // EmailValidator. One table reads them all, whether the words come from source or from the witness.
 
-var ruleAffixes = regexp.MustCompile(`^is_?([A-Z_])|^is_|(Validator|Field)$`)
+var ruleAffixes = regexp.MustCompile(`^[iI]s([A-Z_])|(Validator|Field)$`)
 
 func ruleName(word string) string {
 	return strings.ToLower(strings.ReplaceAll(ruleAffixes.ReplaceAllString(word, "$1"), "_", ""))
@@ -190,6 +190,15 @@ func (f *Field) applyValues(name string, first any, args []any) {
 		f.Pattern = cmp.Or(f.Pattern, regexp.QuoteMeta(textOf(first))+"$")
 	case "example", "examples":
 		f.Examples = slices.Concat(f.Examples, plainValues(flatten(args)))
+	case "equalto":
+		f.SameAs = textOf(first)
+	case "class": // A field's class and its bases, of which the nearest that is known counts.
+		for _, base := range textsOf(args) {
+			if kind, known := kinds[ruleName(base)]; known && base != "object" {
+				f.applyKind(kind)
+				break
+			}
+		}
 	case "unique":
 		f.Unique = first != false
 	case "ref", "references", "model", "foreignkey", "onetoone", "manytoone":

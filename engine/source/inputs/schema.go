@@ -148,6 +148,8 @@ func (r *reader) describeLink(f *Field, link *outside, depth int) {
 		f.Type, f.Items = Array, new(r.describe(first, depth+1).Shape)
 	case name == "union":
 		r.describeInto(f, r.member(first, "0"), depth+1)
+	case hasFields && (name == "enum" || name == "nativeenum"):
+		f.applyRule(name, r.plain(entriesOf(fields, "values"), 0))
 	case name == "or", name == "refine", name == "transform", name == "messages", name == "openapi":
 	case slices.Contains([]string{"foreignkey", "onetoone", "manytoone", "references"}, name):
 		target := cmp.Or(textOf(first), nameOf(first))

@@ -26,7 +26,7 @@ const (
 type Shape struct {
 	Type Type
 	// Format is JSON Schema's word: email, uri, uuid, date, date-time, time, ipv4;
-	// or password, object-id, phone. For a File it is a media type or an extension.
+	// or password, object-id, phone, csrf-token. For a File it is a media type or an extension.
 	Format string
 	// Pattern is a regular expression that the value must match.
 	Pattern string
@@ -43,6 +43,8 @@ type Shape struct {
 	// Refers names the model, table or collection of which the value is an id.
 	Refers string
 	Unique bool
+	// SameAs names the field beside it that it must equal, as a repeated password must.
+	SameAs string
 }
 
 // Field is a named value: a member of an object, a query parameter or a header.

@@ -82,6 +82,7 @@ func FromSource(project *syntax.Project, route routes.Route) Request {
 	if !r.reachedBranch && !slices.ContainsFunc(code.Own, func(stage routes.Stage) bool { return stage.Function == route.Handler }) {
 		r.readStage(routes.Stage{Function: route.Handler}, code.Framework)
 	}
+	r.readDecorators(route.Handler, code.Framework)
 	found := Request{Query: r.query.shape().Fields, Headers: r.headers.shape().Fields}
 	known := fromParams(route.Params)
 	for _, field := range r.path.shape().Fields {

@@ -7,7 +7,17 @@ const fs = require('node:fs');
 /** @type {{events: string, root: string, port: number, token: string, reads: boolean}} */
 const settings = JSON.parse(process.env.REPROBE_WITNESS ?? '{}');
 
-/** @typedef {{id: string, reported: Set<unknown>, budget: number}} Served */
+/**
+ * @typedef {object} Served
+ * @property {string} id
+ * @property {string} url
+ * @property {boolean} isWrite
+ * @property {boolean} watched
+ * @property {Buffer} body
+ * @property {Map<any, {part: string, path: string[]}>} data the objects that were parsed from it
+ * @property {Set<unknown>} reported
+ * @property {number} budget
+ */
 /** @type {AsyncLocalStorage<Served>} */
 const serving = new AsyncLocalStorage();
 
@@ -34,6 +44,7 @@ let descriptor;
  * Synchronous, so that an event outlives the process that dies right after it.
  * @param {string} event
  * @param {object} [fields]
+ * @param {Served | null} [request]
  */
 function emit(event, fields, request = serving.getStore()) {
   if (request && event !== 'error' && request.budget-- <= 0) return;
@@ -91,22 +102,4 @@ function callSite() {
   return () => (site ??= String(marker.stack).split('\n').find(isAppFrame)?.trim() ?? '');
 }
 
-/**
- * Reports each key that the app reads from a query object.
- * @param {any} query
- */
-function spyOnQuery(query) {
-  if (Object(query) !== query) return query;
-  return new Proxy(query, {
-    get(target, name) {
-      if (typeof name === 'string' && !(name in Object.prototype) && name !== 'toJSON' && name !== 'then') emit('read', { name });
-      return target[name];
-    },
-    ownKeys(target) {
-      emit('read', { name: '*' });
-      return Reflect.ownKeys(target);
-    },
-  });
-}
-
-module.exports = { settings, serving, owners, resume, emit, emitError, isAppFrame, callSite, spyOnQuery };
+module.exports = { settings, serving, owners, resume, emit, emitError, isAppFrame, callSite };

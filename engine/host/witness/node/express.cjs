@@ -2,9 +2,10 @@
 'use strict';
 
 const http = require('node:http');
-const { settings, resume, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
+const { resume, emit, emitError, callSite } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
+const { spyOnParts, noteParts } = require('./spy.cjs');
 
 /** @type {any[]} */
 const apps = [];
@@ -105,9 +106,10 @@ function enter(layer, { site, route }, req) {
   const chain = route?.stack.filter((/** @type {any} */ l) => (!l.method || l.method === method) && l.handle.length < 4);
   const last = chain?.at(-1) === layer && !host.decidesHandler;
   emit('enter', { name: layer.handle.name, site: site?.(), key: route && keys.get(route), handler: last });
-  if (route && settings.reads && chain[0] === layer) {
-    Object.defineProperty(req, 'query', { value: spyOnQuery(req.query), writable: true, configurable: true, enumerable: true });
-  }
+  spyOnParts(req, 'body');
+  if (!route) return;
+  spyOnParts(req, 'query', 'files');
+  noteParts(req, 'params', 'headers');
 }
 
 /**

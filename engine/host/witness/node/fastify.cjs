@@ -2,10 +2,13 @@
 'use strict';
 
 const { channel } = require('node:diagnostics_channel');
-const { settings, resume, emit, emitError, callSite, spyOnQuery } = require('./events.cjs');
+const { inline } = require('./ajv.cjs');
+const { resume, emit, emitError, callSite } = require('./events.cjs');
 const { host } = require('./express.cjs');
 const { disguise, observe } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
+const { spyOnParts } = require('./spy.cjs');
+const { report } = require('./validators.cjs');
 
 // Held here, since a channel with no other reference may be collected.
 const initialization = channel('fastify.initialization');
@@ -25,7 +28,7 @@ function adoptInstance(fastify) {
     routes.push({ methods: methods.length > 6 ? ['all'] : methods, path, site });
     const watched = observe(handler, ([request]) => {
       emit('enter', { name: handler.name, site: site(), key: `fastify ${path}`, handler: !host.decidesHandler });
-      if (settings.reads) request.query = spyOnQuery(request.query);
+      spyOnParts(request, 'query', 'body');
     }, (error) => emitError('escaped', error));
     route.handler = disguise(function (...args) {
       return resume(args[0]?.raw, () => watched.apply(this, args));
@@ -34,6 +37,7 @@ function adoptInstance(fastify) {
   fastify.addHook('onRequest', (/** @type {any} */ request, /** @type {any} */ _reply, /** @type {() => void} */ done) => {
     const path = request.routeOptions?.url ?? request.routerPath;
     if (path) emit('enter', { key: `fastify ${path}` });
+    reportSchemas(request);
     done();
   });
   fastify.addHook('onError', (/** @type {any} */ _request, /** @type {any} */ _reply, /** @type {unknown} */ error, /** @type {() => void} */ done) => {
@@ -42,6 +46,20 @@ function adoptInstance(fastify) {
   });
   tables.push((server) => (server !== fastify.server ? [] : routes.flatMap(({ methods, path, site }) =>
     methods.map((method) => ({ framework: 'fastify', method, path, key: `fastify ${path}`, site: site() })))));
+}
+
+/**
+ * A schema of Zod or Joi is reported when it runs.
+ * @param {any} request
+ */
+function reportSchemas(request) {
+  for (const [key, part] of Object.entries({ body: 'body', querystring: 'query', params: 'params', headers: 'headers' })) {
+    report(part, () => {
+      const schema = (request.routeOptions?.schema ?? request.routeSchema ?? request.context?.schema)?.[key];
+      if (!schema || schema.safeParse || schema.validate) return undefined;
+      return inline(schema.content?.['application/json']?.schema ?? schema, (id) => request.server.getSchema(id));
+    });
+  }
 }
 
 module.exports = { install };

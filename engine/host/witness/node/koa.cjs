@@ -4,6 +4,7 @@
 const { emit, emitError, callSite } = require('./events.cjs');
 const { wrap, observe } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
+const { spyOnParts } = require('./spy.cjs');
 
 /** Routers whose routes() was called. @type {Set<any>} */
 const routers = new Set();
@@ -58,7 +59,10 @@ function watchLayer(layer, key) {
   if (watched.has(layer)) return;
   watched.add(layer);
   layer.stack = layer.stack.map((/** @type {any} */ fn, /** @type {number} */ i, /** @type {any[]} */ chain) =>
-    observe(fn, () => emit('enter', { name: fn.name, key, handler: i === chain.length - 1 }), escaped));
+    observe(fn, ([context]) => {
+      emit('enter', { name: fn.name, key, handler: i === chain.length - 1 });
+      spyOnParts(context?.request, 'body', 'files');
+    }, escaped));
 }
 
 tables.push(() => [...routers].filter((router) => !nested.has(router)).flatMap((router) => router.stack).flatMap((layer) => {

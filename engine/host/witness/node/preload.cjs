@@ -6,6 +6,7 @@ if (process.env.REPROBE_WITNESS && require('node:worker_threads').isMainThread) 
   const Module = require('node:module');
 
   process.setSourceMapsEnabled?.(true);
+  require('./coverage.cjs').install();
   require('./failures.cjs').install();
   require('./network.cjs').install();
   require('./requests.cjs').install();
@@ -13,10 +14,17 @@ if (process.env.REPROBE_WITNESS && require('node:worker_threads').isMainThread) 
 
   // Frameworks are known by the shape of their exports: under ESM a module's name is lost.
   const adapters = ['express', 'koa', 'hono', 'nest'].map((name) => require(`./${name}.cjs`));
+  let wanted = /express|koa|hono|exceptions-handler|interceptors-consumer/;
+  if (require('./events.cjs').settings.reads) {
+    require('./spy.cjs').install();
+    require('./zod.cjs').install();
+    adapters.push(...['joi', 'ajv', 'class-validator', 'express-validator'].map((name) => require(`./${name}.cjs`)));
+    wanted = new RegExp(`${wanted.source}|yup|ajv|multer|/[vV]alidator$|validation\\.pipe|/storage$|(validators|runner)-impl`);
+  }
   const seen = new WeakSet();
   require('./hooks.cjs').wrap(Module, '_load', (load) => function (request, ...rest) {
     const exported = load.call(this, request, ...rest);
-    if (Object(exported) === exported && /express|koa|hono|exceptions-handler|interceptors-consumer/.test(request) && !seen.has(exported)) {
+    if (Object(exported) === exported && wanted.test(request) && !seen.has(exported)) {
       try {
         if (adapters.some((adapter) => adapter.adopt(exported))) seen.add(exported);
       } catch {

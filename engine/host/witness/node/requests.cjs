@@ -4,9 +4,11 @@
 const { createHook } = require('node:async_hooks');
 const http = require('node:http');
 const net = require('node:net');
+const coverage = require('./coverage.cjs');
 const { settings, serving, owners, resume, emit } = require('./events.cjs');
 const { watchThrows, watching } = require('./failures.cjs');
 const { wrap } = require('./hooks.cjs');
+const { watchBodies } = require('./validators.cjs');
 
 const HEADER = 'x-reprobe-witness';
 const EVENTS_PER_REQUEST = 500;
@@ -17,6 +19,7 @@ const SETTLE_MS = 3000;
 const tables = [];
 /** Timers that requests started. @type {{timer: any, began: number}[]} */
 let timers = [];
+let inCluster = false;
 
 function install() {
   let hooked = false;
@@ -27,9 +30,16 @@ function install() {
     const [verb, id] = tag;
     if (verb === 'routes') return reply(res, tables.flatMap((table) => table(this)));
     if (verb === 'settle') return settle(res, Date.now() + SETTLE_MS);
+    if (verb === 'lines') return reply(res, [], coverage.report());
+    if (verb === 'executable') return reply(res, [], coverage.reportExecutable());
     if (!hooked) hookRequestWork();
     hooked = true;
-    const request = { id, reported: new Set(), budget: EVENTS_PER_REQUEST };
+    const request = {
+      id, url: req.url, isWrite: !['GET', 'HEAD'].includes(req.method), watched: verb === 'watch',
+      body: Buffer.alloc(0), data: new Map(), reported: new Set(), budget: EVENTS_PER_REQUEST,
+    };
+    // The next question may go to another worker.
+    if (inCluster) res.once('prefinish', coverage.report);
     owners.set(req, request).set(res, request);
     watchThrows(verb === 'watch' ? request : undefined);
     emit('request', { watched: watching() }, request);
@@ -47,6 +57,8 @@ function takeTag(req) {
 }
 
 function hookRequestWork() {
+  inCluster = /** @type {any} */ (require('node:cluster')).isWorker;
+  process.once('exit', coverage.report);
   wrap(http.IncomingMessage.prototype, 'emit', (original) => function (...args) {
     return resume(this, () => original.apply(this, args));
   });
@@ -56,9 +68,10 @@ function hookRequestWork() {
     },
   }).enable();
   if (!settings.reads) return;
+  watchBodies();
   for (const method of ['get', 'getAll', 'has']) {
     wrap(URLSearchParams.prototype, method, (read) => function (...args) {
-      if (serving.getStore()) emit('read', { name: String(args[0]) });
+      if (serving.getStore()) emit('read', { name: String(args[0]), part: 'query' });
       return read.apply(this, args);
     });
   }
@@ -83,8 +96,8 @@ function settle(res, deadline) {
  * @param {http.ServerResponse} res
  * @param {LiveRoute[]} routes
  */
-function reply(res, routes) {
-  res.writeHead(200, { [HEADER]: settings.token }).end(JSON.stringify({ pid: process.pid, routes }));
+function reply(res, routes, hasLines = false) {
+  res.writeHead(200, { [HEADER]: settings.token }).end(JSON.stringify({ pid: process.pid, routes, hasLines }));
   return true;
 }
 

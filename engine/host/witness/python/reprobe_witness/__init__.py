@@ -5,12 +5,16 @@ from __future__ import annotations
 import sys
 from types import TracebackType
 
-from . import django_adapter, events, fastapi_adapter, flask_adapter, hooks, network
+from . import django_adapter, events, fastapi_adapter, flask_adapter, forms, hooks, network, reads, tracing, validators
 
 
 def install() -> None:
     network.install()
     hooks.after_import({**flask_adapter.MODULES, **fastapi_adapter.MODULES, **django_adapter.MODULES})
+    if events.SETTINGS.get("reads"):
+        hooks.after_import({**validators.MODULES, **forms.MODULES})
+        reads.watch_json()
+    tracing.follow_lines()
     print_traceback = sys.excepthook
 
     def report_fatal(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

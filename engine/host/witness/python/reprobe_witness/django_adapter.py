@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import events, hooks, serving, tracing
+from . import events, hooks, reads, serving, tracing
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _BUILT_IN = ("django.contrib.admin", "django.contrib.staticfiles", "django.views.static", "debug_toolbar", "drf_spectacular", "drf_yasg")
@@ -14,7 +14,20 @@ _BUILT_IN = ("django.contrib.admin", "django.contrib.staticfiles", "django.views
 
 def _adopt_base(module: Any) -> None:
     hooks.observe(module.BaseHandler, "make_view_atomic", lambda _, view: tracing.matched(view, _handler))
-    hooks.spy_on_query(sys.modules["django.http.request"].QueryDict)
+    for name in ("get_response", "get_response_async"):
+        hooks.observe(module.BaseHandler, name, lambda _, request: events.serving_as(request), escapes=False)
+    reads.spy_on(sys.modules["django.utils.datastructures"].MultiValueDict, _part_of)
+
+
+def _part_of(container: Any) -> str | None:
+    request = events.serving.get()
+    parsed = getattr(getattr(request, "native", None), "__dict__", {})
+    if type(container).__name__ != "QueryDict":
+        return "files" if parsed.get("_files") is container else None
+    if not request or not request.is_write or parsed.get("GET") is container:
+        return "query"
+    # DRF stands an empty form in for a body that was not sent.
+    return "form" if parsed.get("_post") is container else "body"
 
 
 def _checking_token(_middleware: Any, request: Any, view: Any, *_: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -20,17 +21,29 @@ _MAX_FRAMES = 100
 class Request:
     """One of Reprobe's requests, while it is served."""
 
-    def __init__(self, request_id: str, method: str, watched: bool) -> None:
+    def __init__(self, request_id: str, method: str, length: int, watched: bool) -> None:
         self.id = request_id
         self.method = method.lower()
+        self.is_write = self.method not in ("get", "head")
+        self.length = length
         self.watched = watched
         self.budget = _EVENTS_PER_REQUEST
         self.reported: list[tuple[str, BaseException]] = []
         self.entered: set[CodeType] = set()
         self.handler: CodeType | None = None
+        # The objects that were parsed from its JSON body, by id, each with its path.
+        self.data: dict[int, tuple[Any, list[str]]] = {}
+        # The framework's own object for it.
+        self.native: Any = None
 
 
 serving: ContextVar[Request | None] = ContextVar("reprobe_request", default=None)
+
+
+def serving_as(native: Any) -> None:
+    request = serving.get()
+    if request:
+        request.native = native
 
 
 def emit(event: str, **fields: Any) -> None:
@@ -40,10 +53,21 @@ def emit(event: str, **fields: Any) -> None:
         request.budget -= 1
         if request.budget < 0 and fields.get("how") != "escaped":
             return
-    line = json.dumps({"event": event, "pid": os.getpid(), "id": request.id if request else None, **fields})
+    write({"event": event, "id": request.id if request else None, **fields})
+
+
+def write(fields: dict[str, Any]) -> None:
+    line = json.dumps({"pid": os.getpid(), **fields}, default=_plain)
     # Opened each time: servers close the descriptors that they inherit.
     with contextlib.suppress(OSError), open(SETTINGS["events"], "ab", buffering=0) as file:
         file.write(line.encode() + b"\n")
+
+
+def _plain(value: Any) -> Any:
+    """A limit may be a Decimal, and choices a set or an enum's members."""
+    if isinstance(value, (set, frozenset)):
+        return sorted(value, key=str)
+    return float(value) if type(value).__name__ == "Decimal" else getattr(value, "_value_", None)
 
 
 def emit_error(how: str, error: BaseException, caller: FrameType | None = None) -> None:
@@ -59,10 +83,17 @@ def emit_error(how: str, error: BaseException, caller: FrameType | None = None) 
 
 
 def is_app_code(code: CodeType) -> bool:
-    path = code.co_filename
+    return is_app_file(code.co_filename)
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033 - Python 3.7
+def is_app_file(path: str) -> bool:
     if not os.path.isabs(path):
         return not path.startswith("<") and os.path.exists(path)
-    return "site-packages" not in path and os.path.realpath(path).startswith(SETTINGS["root"])
+    return "site-packages" not in path and real_path(path).startswith(SETTINGS["root"])
+
+
+real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
 
 
 def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) -> dict[str, Any]:

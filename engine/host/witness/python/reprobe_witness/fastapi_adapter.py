@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import hooks, serving, tracing
+from . import events, fastapi_inputs, hooks, reads, serving, tracing
 
 
 def _adopt_starlette(module: Any) -> None:
     serving.watch_asgi(module.Starlette, _routes)
     hooks.observe(sys.modules["starlette.routing"].Route, "handle", lambda route, *_: _matched(route.endpoint))
-    hooks.spy_on_query(sys.modules["starlette.datastructures"].QueryParams)
+    reads.spy_on(sys.modules["starlette.datastructures"].QueryParams, lambda _: "query")
+    reads.spy_on(sys.modules["starlette.datastructures"].FormData, lambda _: "form")
 
 
 def _adopt_fastapi(module: Any) -> None:
@@ -24,6 +25,8 @@ def _adopt_fastapi(module: Any) -> None:
 
 def _solving(*, request: Any, dependant: Any, **_: Any) -> None:
     _matched(request.scope.get("endpoint") or dependant.call)
+    if events.SETTINGS.get("reads"):
+        fastapi_inputs.report(dependant)
 
 
 def _matched(endpoint: Any) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import hooks, serving, tracing
+from . import events, hooks, reads, serving, tracing
 
 _DOCUMENTATION = ("flask_restx", "flask_restplus", "flasgger", "flask_smorest", "flask_swagger_ui", "flask_debugtoolbar")
 
@@ -16,11 +16,18 @@ def _adopt(module: Any) -> None:
     hooks.observe(module.Flask, "preprocess_request", _matched)
     hooks.observe(module.Flask, "dispatch_request")
     hooks.observe(module.Flask, "finalize_request")
-    hooks.spy_on_query(sys.modules["werkzeug.datastructures"].ImmutableMultiDict)
+    reads.spy_on(sys.modules["werkzeug.datastructures"].ImmutableMultiDict, _part_of)
+
+
+def _part_of(container: Any) -> str | None:
+    parsed = getattr(getattr(events.serving.get(), "native", None), "__dict__", {})
+    return next((part for name, part in (("args", "query"), ("form", "form"), ("files", "files")) if parsed.get(name) is container), None)
 
 
 def _matched(app: Any, *_: Any) -> None:
-    rule = sys.modules["flask"].request.url_rule
+    request = sys.modules["flask"].request._get_current_object()
+    events.serving_as(request)
+    rule = request.url_rule
     if rule:
         view = app.view_functions[rule.endpoint]
         tracing.matched(view, _handler)

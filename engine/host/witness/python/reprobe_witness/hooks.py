@@ -44,11 +44,14 @@ def _then_adapt(loader: Any, name: str, adapt: Callable[[Any], None]) -> None:
     loader.exec_module = exec_module
 
 
-def observe(owner: Any, name: str, before: Callable[..., None] | None = None) -> None:
-    """Report what escapes owner.name, and call `before` with its arguments first."""
+def observe(owner: Any, name: str, before: Callable[..., None] | None = None, escapes: bool = True) -> None:
+    """Call `before` with the arguments of owner.name, and report what escapes it."""
     original = getattr(owner, name, None)
     if original is None:
         return
+    is_class_method = isinstance(vars(owner).get(name), classmethod)
+    original = original.__func__ if is_class_method else original
+    reporting: Any = reporting_escapes if escapes else contextlib.nullcontext
 
     def announce(args: Any, kwargs: Any) -> None:
         if before and events.serving.get():
@@ -57,16 +60,17 @@ def observe(owner: Any, name: str, before: Callable[..., None] | None = None) ->
 
     def watched(*args: Any, **kwargs: Any) -> Any:
         announce(args, kwargs)
-        with reporting_escapes():
+        with reporting():
             return original(*args, **kwargs)
 
     async def watched_async(*args: Any, **kwargs: Any) -> Any:
         announce(args, kwargs)
-        with reporting_escapes():
+        with reporting():
             return await original(*args, **kwargs)
 
     is_async = getattr(getattr(original, "__code__", None), "co_flags", 0) & _COROUTINE_FLAG
-    setattr(owner, name, functools.wraps(original)(watched_async if is_async else watched))
+    stand_in: Any = functools.wraps(original)(watched_async if is_async else watched)
+    setattr(owner, name, classmethod(stand_in) if is_class_method else stand_in)
 
 
 class reporting_escapes:  # noqa: N801 - used like a function, in `with`
@@ -76,20 +80,3 @@ class reporting_escapes:  # noqa: N801 - used like a function, in `with`
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, (Exception, SystemExit)):
             events.emit_error("escaped", error)
-
-
-def spy_on_query(container: Any) -> None:
-    """Report each key that the app reads from this class of query object."""
-    if not events.SETTINGS.get("reads"):
-        return
-
-    def spy(read: Callable[..., Any]) -> Callable[..., Any]:
-        def spied(self: Any, key: Any, *args: Any, **kwargs: Any) -> Any:
-            if events.serving.get() and isinstance(key, str):
-                events.emit("read", name=key)
-            return read(self, key, *args, **kwargs)
-
-        return spied
-
-    for method in ("get", "getlist", "__getitem__"):
-        setattr(container, method, spy(getattr(container, method)))

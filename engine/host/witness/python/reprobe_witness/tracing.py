@@ -15,11 +15,32 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from . import events
+from . import coverage, events
 
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
-_is_app_file: dict[str, bool] = {}
 _in_flight: set[object] = set()
+_traces_lines = False
+
+
+def follow_lines() -> None:
+    global _traces_lines
+    _traces_lines = not coverage.monitor()
+    if _traces_lines:
+        start()
+
+
+class _UntilImported:
+    """Tracing doubles the time that a library takes to load, so it waits until the module's frame lets go of this."""
+
+    def __init__(self) -> None:
+        self.resume = functools.partial(sys.settrace, on_call)
+        sys.settrace(None)
+
+    def __call__(self, *_: Any) -> None:
+        pass
+
+    def __del__(self) -> None:
+        self.resume()
 
 
 def start() -> None:
@@ -42,25 +63,25 @@ def until_idle() -> Iterator[None]:
 
 def on_call(frame: FrameType, _event: str, _arg: Any) -> Any:
     code = frame.f_code
-    is_app = _is_app_file.get(code.co_filename)
-    if is_app is None:
-        is_app = _is_app_file[code.co_filename] = events.is_app_code(code)
-    request = events.serving.get() if is_app else None
-    if request is None:
-        return None
-    if code not in request.entered and (code is request.handler or not code.co_name.startswith("<")):
+    if not events.is_app_file(code.co_filename):
+        is_import = code.co_name == "<module>" and frame.f_back and frame.f_back.f_code.co_name == "_call_with_frames_removed"
+        return _UntilImported() if is_import and not events.serving.get() else None
+    request = events.serving.get()
+    if request and code not in request.entered and (code is request.handler or not code.co_name.startswith("<")):
         request.entered.add(code)
         events.emit("enter", name=code.co_name, site=site_of(code), handler=code is request.handler)
-    if not request.watched:
-        return None
-    frame.f_trace_lines = False
-    return _on_exception
+    frame.f_trace_lines = _traces_lines
+    return _within if _traces_lines or request and request.watched else None
 
 
-def _on_exception(frame: FrameType, event: str, arg: Any) -> Any:
-    if event == "exception" and isinstance(arg[1], Exception) and not isinstance(arg[1], _CONTROL_FLOW):
-        events.emit_error("caught", arg[1].with_traceback(arg[2]), frame.f_back)
-    return _on_exception
+def _within(frame: FrameType, event: str, arg: Any) -> Any:
+    if event == "line":
+        coverage.ran.add((frame.f_code.co_filename, frame.f_lineno))
+    elif event == "exception" and isinstance(arg[1], Exception) and not isinstance(arg[1], _CONTROL_FLOW):
+        request = events.serving.get()
+        if request and request.watched:
+            events.emit_error("caught", arg[1].with_traceback(arg[2]), frame.f_back)
+    return _within
 
 
 def matched(view: Any, handler_for: Callable[[Any, str], Any]) -> None:
