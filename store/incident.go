@@ -7,6 +7,7 @@ import (
 
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 )
 
 // IncidentState is where an incident stands.
@@ -79,7 +80,10 @@ const recentDayCount = 30
 // Evidence is what the latest run that saw an incident knew of it.
 type Evidence struct {
 	Crash *report.Crash `json:"crash,omitempty"`
-	Check *report.Check `json:"check,omitempty"`
+	// Actors and Language are the run's, which a script needs to replay Crash.
+	Actors   []scenario.Actor `json:"actors,omitempty"`
+	Language string           `json:"language,omitempty"`
+	Check    *report.Check    `json:"check,omitempty"`
 	// Answered2xx says that the answer which broke Check was a 2xx.
 	Answered2xx bool `json:"answered2xx,omitempty"`
 	// Requests must all be replayed cleanly before a crash is resolved.
@@ -102,6 +106,15 @@ func (i *Incident) FixOnOffer() bool { return i.FixRunID != nil && !i.State.Ende
 // Incident finds one incident of a project.
 func (s *Store) Incident(ctx context.Context, projectID, id int64) (*Incident, error) {
 	return take[Incident](s.db.WithContext(ctx).Where("project_id = ? AND id = ?", projectID, id))
+}
+
+// ProjectOfIncident gives the id of the project that an incident belongs to.
+func (s *Store) ProjectOfIncident(ctx context.Context, id int64) (int64, error) {
+	incident, err := take[Incident](s.db.WithContext(ctx).Select("project_id").Where("id = ?", id))
+	if err != nil {
+		return 0, err
+	}
+	return incident.ProjectID, nil
 }
 
 // unmuted is the state of an incident that is neither muted nor ended.

@@ -97,7 +97,7 @@ func (i *Incident) describe(f finding, r *report.Report) {
 	crash := f.crashes[0]
 	i.Title, i.Route, i.Location = title(cmp.Or(crash.Error, crash.Cause)), crash.Route, crash.At
 	i.Intermittent = i.Intermittent || slices.ContainsFunc(f.crashes, func(c report.Crash) bool { return c.Intermittent })
-	i.Evidence.Crash = &crash
+	i.Evidence.Crash, i.Evidence.Actors, i.Evidence.Language = &crash, r.Actors, r.App.Language
 	i.Evidence.Requests = pendingRequests(i.Evidence.Requests, f.crashes, r)
 	i.Evidence.Candidates = slices.DeleteFunc(slices.Clone(r.Candidates), func(c report.Candidate) bool {
 		return c.Fingerprint != crash.Fingerprint

@@ -30,13 +30,15 @@ func loadRechecks(tx *gorm.DB, job *Job) error {
 			job.Recheck[i].Intermittent = job.Recheck[i].Intermittent || incident.Intermittent
 		}
 	}
+	for i := range job.Recheck {
+		job.Recheck[i].Steps = StepsAsSent(job.Recheck[i].Steps)
+	}
 	return err
 }
 
 func crashesIn(r *report.Report, request report.Recheck) bool {
 	return slices.ContainsFunc(r.Crashes, func(c report.Crash) bool {
-		return sameRequest(requestOf(c), request) ||
-			len(request.Headers) == 0 && slices.Contains(c.Also, request.Request)
+		return sameRequest(requestOf(c), request) || indexOfRequest(alsoRequests(c), request) >= 0
 	})
 }
 
@@ -80,7 +82,7 @@ func RulesOutCrash(r *report.Report, crash report.Crash) bool {
 		return p.replayIn(r).Result == report.RecheckCleared
 	}
 	answered := func(probe report.Probe) bool {
-		return probe.Request == p.Request && len(p.Headers) == 0 && probe.Result == report.ProbeAnswered && !p.lostItsRecord(probe.Status)
+		return isProbeOf(probe, request) && probe.Result == report.ProbeAnswered && !p.lostItsRecord(probe.Status)
 	}
 	return slices.ContainsFunc(r.Routes, func(route report.Route) bool { return slices.ContainsFunc(route.Probes, answered) })
 }
@@ -131,12 +133,12 @@ func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string)
 	for _, pending := range i.Evidence.Requests {
 		switch replay := pending.replayIn(r); {
 		case replay.Result == report.RecheckCrashed:
-			return report.RecheckCrashed, pending.Request + " still crashes, in another way."
+			return report.RecheckCrashed, pending.Label() + " still crashes, in another way."
 		case replay.Result != report.RecheckCleared:
 			why := cmp.Or(strings.TrimSuffix(replay.Detail, "."), "the run did not replay it")
-			unchecked = cmp.Or(unchecked, fmt.Sprintf("%s: %s.", pending.Request, why))
+			unchecked = cmp.Or(unchecked, fmt.Sprintf("%s: %s.", pending.Label(), why))
 		case i.Intermittent && !replay.Intermittent:
-			unchecked = cmp.Or(unchecked, pending.Request+" crashes only sometimes, and was not replayed often enough.")
+			unchecked = cmp.Or(unchecked, pending.Label()+" crashes only sometimes, and was not replayed often enough.")
 		}
 	}
 	if unchecked != "" {
@@ -148,7 +150,7 @@ func (i *Incident) recheckCrash(r *report.Report) (report.RecheckResult, string)
 func howCleared(requests []PendingRequest, r *report.Report) string {
 	first := requests[0]
 	status := first.replayIn(r).Status
-	text := fmt.Sprintf("Replayed %s on the code as given: the handler ran and answered %d.", first.Request, status)
+	text := fmt.Sprintf("Replayed %s on the code as given: the handler ran and answered %d.", first.Label(), status)
 	if first.lostItsRecord(status) {
 		other := first.standIn(r)
 		text += fmt.Sprintf(" That may only mean that the record is gone, but %s answered %d.", other.Request, other.Status)

@@ -1,11 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/secret"
 )
 
 // maxPendingRequests bounds what an incident replays, but for the first request of each route.
@@ -21,12 +25,59 @@ type PendingRequest struct {
 }
 
 func requestOf(crash report.Crash) report.Recheck {
-	return report.Recheck{Request: crash.Request, Headers: crash.Headers, Route: crash.Route, Error: crash.Error}
+	request := report.Recheck{Request: crash.Request, Headers: crash.Headers, Steps: crash.Steps, Route: crash.Route, Error: crash.Error}
+	// Without steps it would be replayed as a GET.
+	if crash.Name() != "GET "+crash.Request {
+		request.Steps = crash.Scenario()
+	}
+	return request
 }
 
-// sameRequest also compares headers, since without its header a request may not crash.
+func methodOf(request report.Recheck) string {
+	if len(request.Steps) == 0 {
+		return http.MethodGet
+	}
+	return request.Steps.Last().Method
+}
+
+// Label names the request in a sentence.
+func (p PendingRequest) Label() string {
+	return report.Crash{Method: methodOf(p.Recheck), Request: p.Request}.Label()
+}
+
+func isOneGet(request report.Recheck) bool {
+	return len(request.Steps) <= 1 && methodOf(request) == http.MethodGet
+}
+
+// sameRequest also compares headers and steps, since without them a request may not crash.
+// One that was stored without steps is a GET by anybody.
 func sameRequest(a, b report.Recheck) bool {
-	return a.Request == b.Request && maps.Equal(a.Headers, b.Headers)
+	if len(a.Steps) > 0 && len(b.Steps) > 0 {
+		return a.Steps.Key() == b.Steps.Key()
+	}
+	return isOneGet(a) && isOneGet(b) && a.Request == b.Request && maps.Equal(a.Headers, b.Headers)
+}
+
+// alsoRequests are the further requests of a crash that can be replayed: of a longer scenario only the last path is known.
+func alsoRequests(crash report.Crash) (requests []report.Recheck) {
+	for _, also := range crash.Also {
+		request := report.Recheck{Request: strings.TrimPrefix(also, "GET "), Error: crash.Error}
+		if !isOneGet(requestOf(crash)) || !strings.HasPrefix(request.Request, "/") {
+			continue
+		}
+		if len(crash.Steps) > 0 {
+			request.Steps = scenario.Scenario{scenario.Get(crash.Steps[0].As, request.Request)}
+		}
+		requests = append(requests, request)
+	}
+	return requests
+}
+
+// isProbeOf says that a probe sent all of a request.
+func isProbeOf(probe report.Probe, request report.Recheck) bool {
+	sameActor := probe.As == "" || len(request.Steps) == 0 || probe.As == request.Steps[0].Actor()
+	return isOneGet(request) && cmp.Or(probe.Method, http.MethodGet) == http.MethodGet && sameActor &&
+		probe.Request == request.Request && len(request.Headers) == 0
 }
 
 func indexOfRequest(list []report.Recheck, wanted report.Recheck) int {
@@ -48,17 +99,18 @@ func crashingRequests(crashes []report.Crash, r *report.Report) (requests []Pend
 		add(requestOf(crash), crash.Edge)
 	}
 	for _, crash := range crashes {
-		for _, request := range crash.Also {
-			add(report.Recheck{Request: request, Route: routeThatCrashed(r, request), Error: crash.Error}, true)
+		for _, request := range alsoRequests(crash) {
+			request.Route = routeThatCrashed(r, request)
+			add(request, true)
 		}
 	}
 	return requests
 }
 
 // routeThatCrashed is empty, which stands for any handler, unless the report names exactly one route.
-func routeThatCrashed(r *report.Report, request string) (name string) {
+func routeThatCrashed(r *report.Report, request report.Recheck) (name string) {
 	for _, route := range r.Routes {
-		if slices.ContainsFunc(route.Probes, func(p report.Probe) bool { return p.Request == request && p.Result == report.ProbeCrashed }) {
+		if slices.ContainsFunc(route.Probes, func(p report.Probe) bool { return isProbeOf(p, request) && p.Result == report.ProbeCrashed }) {
 			if name != "" {
 				return ""
 			}
@@ -70,6 +122,10 @@ func routeThatCrashed(r *report.Report, request string) (name string) {
 
 // namesNoRecord is false for an edge request with a query or a header, whose path may hold a real id.
 func namesNoRecord(request report.Recheck, edge bool) bool {
+	// Steps that find or make their own record do so anew in each replay.
+	if n := len(request.Steps); n > 0 && strings.Contains(request.Steps[n-1].Path(), "{{") {
+		return true
+	}
 	_, routePath, _ := strings.Cut(request.Route, " ")
 	path := withoutQuery(request.Request)
 	if edge {
@@ -90,6 +146,9 @@ func withoutQuery(request string) string {
 // successes lists the ordinary requests that a route's handler answered with a 2xx.
 func successes(r *report.Report, routeName string) []report.Probe {
 	i := slices.IndexFunc(r.Routes, func(route report.Route) bool { return route.Name() == routeName })
+	if i < 0 && strings.Contains(routeName, secret.Mask) {
+		i = secret.MaskedRoute(routeName, r.Routes)
+	}
 	if i < 0 {
 		return nil
 	}
@@ -103,7 +162,9 @@ func successes(r *report.Report, routeName string) []report.Probe {
 func pendingRequests(earlier []PendingRequest, crashes []report.Crash, r *report.Report) []PendingRequest {
 	pending := crashingRequests(crashes, r)
 	for _, old := range earlier {
-		superseded := slices.ContainsFunc(crashes, func(c report.Crash) bool { return c.Route == old.Route })
+		superseded := slices.ContainsFunc(crashes, func(c report.Crash) bool {
+			return c.Route == old.Route && methodOf(requestOf(c)) == methodOf(old.Recheck)
+		})
 		if i := indexOfPending(pending, old.Recheck); i >= 0 {
 			// A run marks what it only replayed as made up, whatever it first was.
 			pending[i].Edge, pending[i].NoRecord = pending[i].Edge && old.Edge, pending[i].NoRecord && old.NoRecord

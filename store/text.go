@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"reprobe/engine/scenario"
 )
 
 // storable replaces what Postgres cannot keep as text: NUL, and bytes that are not UTF-8.
@@ -22,6 +24,9 @@ func makeStorable(value reflect.Value) {
 	case reflect.Pointer:
 		makeStorable(value.Elem())
 	case reflect.Struct:
+		if value.Type() == reflect.TypeFor[scenario.Step]() && value.CanSet() {
+			value.Set(reflect.ValueOf(storableStep(value.Interface().(scenario.Step))))
+		}
 		for i := range value.NumField() {
 			if value.Type().Field(i).IsExported() {
 				makeStorable(value.Field(i))

@@ -145,6 +145,11 @@ func (s *Server) loadSubjects(c echo.Context) error {
 		}
 		c.Set(runKey, run)
 		projectID = run.ProjectID
+	} else if !inProject && strings.Contains(c.Path(), ":incident") {
+		var err error
+		if projectID, err = s.store.ProjectOfIncident(contextOf(c), idParam(c, "incident")); err != nil {
+			return err
+		}
 	} else if !inProject {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -26,13 +25,13 @@ type apiRun struct {
 	Main     bool           `json:"main"`
 	// Verdict and Scope come together, and only for a run that is done.
 	Verdict    report.Verdict `json:"verdict,omitempty"`
-	Scope      *report.Scope  `json:"scope,omitempty"`
+	Scope      *scopeDocument `json:"scope,omitempty"`
 	Cause      string         `json:"cause,omitempty"`
 	URL        string         `json:"url"`
 	CreatedAt  time.Time      `json:"createdAt"`
 	StartedAt  *time.Time     `json:"startedAt"`
 	FinishedAt *time.Time     `json:"finishedAt"`
-	Report     *report.Report `json:"report"`
+	Report     any            `json:"report"`
 }
 
 func (s *Server) runJSON(c echo.Context, r *store.Run) apiRun {
@@ -43,17 +42,19 @@ func (s *Server) runJSON(c echo.Context, r *store.Run) apiRun {
 		CreatedAt: r.CreatedAt, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 	}
 	if r.State == store.Done {
-		run.Scope = new(r.Scope())
+		run.Scope = new(scopeDocument(r.Scope()))
 	}
 	return run
 }
 
-func (s *Server) apiRunShow(c echo.Context) (err error) {
+func (s *Server) apiRunShow(c echo.Context) error {
 	run := s.runJSON(c, runOf(c))
 	if run.State == store.Done {
-		if run.Report, err = s.store.Report(contextOf(c), run.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+		stored, err := unlessAbsent(s.store.Report(contextOf(c), run.ID))
+		if err != nil {
 			return err
 		}
+		run.Report = reportDocument(stored)
 	}
 	return c.JSON(http.StatusOK, run)
 }

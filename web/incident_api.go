@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"reprobe/engine/scenario"
 	"reprobe/store"
 	"reprobe/web/ui"
 )
@@ -37,6 +38,9 @@ type incidentDocument struct {
 	// ResolvedAt is never set for a closed incident.
 	ResolvedAt *time.Time `json:"resolvedAt,omitempty"`
 	URL        string     `json:"url"`
+	// Steps and Actors are left out of lists.
+	Steps  scenario.Scenario `json:"steps,omitempty"`
+	Actors []scenario.Actor  `json:"actors,omitempty"`
 }
 
 func (s *Server) incidentDocument(c echo.Context, i *store.Incident) incidentDocument {
@@ -45,11 +49,20 @@ func (s *Server) incidentDocument(c echo.Context, i *store.Incident) incidentDoc
 		Title: i.Title, Route: i.Route, At: i.Location, Occurrences: i.Occurrences, Intermittent: i.Intermittent,
 		FixOnOffer: i.FixOnOffer(), NotRechecked: i.Unchecked,
 		FirstSeen: i.FirstSeen.UTC(), LastSeen: i.LastSeen.UTC(), URL: s.absoluteURL(c, i.Path()),
+		Steps: i.Steps(), Actors: i.Evidence.Actors,
 	}
 	if i.State == store.IncidentResolved {
 		document.ResolvedAt = new(i.EndedAt.UTC())
 	}
 	return document
+}
+
+func (s *Server) incidentAPIShow(c echo.Context) error {
+	incident, err := s.incidentOf(c)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, s.incidentDocument(c, incident))
 }
 
 var apiIncidentStates = []ui.Option{{}, {Value: "open"}, {Value: "regressed"}, {Value: "muted"}, {Value: "resolved"}, {Value: "closed"}}

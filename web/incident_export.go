@@ -11,6 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"reprobe/engine/report/repro"
+	"reprobe/engine/scenario"
 	"reprobe/store"
 )
 
@@ -33,6 +35,20 @@ func (s *Server) incidentPatch(c echo.Context) error {
 	return sendFile(c, incidentPatchName(incident), patchType, incident.Patch)
 }
 
+func (s *Server) incidentScript(c echo.Context) error {
+	incident, err := s.incidentOf(c)
+	if err != nil {
+		return err
+	}
+	if incident.Steps() == nil {
+		return echo.NewHTTPError(http.StatusNotFound, "This incident has no requests to replay.")
+	}
+	crash := *incident.Evidence.Crash
+	crash.Steps = incident.Steps()
+	script := repro.Script(crash, incident.Evidence.Actors, incident.Evidence.Language)
+	return sendFile(c, fmt.Sprintf("repro-incident-%d.sh", incident.ID), "text/x-shellscript; charset=utf-8", []byte(script))
+}
+
 func (s *Server) incidentJSON(c echo.Context) error {
 	incident, err := s.incidentOf(c)
 	if err != nil {
@@ -41,8 +57,10 @@ func (s *Server) incidentJSON(c echo.Context) error {
 	encoded, err := json.MarshalIndent(struct {
 		incidentDocument
 		store.Evidence
-		Patch string `json:"patch,omitempty"`
-	}{s.incidentDocument(c, incident), incident.Evidence, string(incident.Patch)}, "", "  ")
+		// Both of the above have actors, and JSON would leave both out.
+		Actors []scenario.Actor `json:"actors,omitempty"`
+		Patch  string           `json:"patch,omitempty"`
+	}{s.incidentDocument(c, incident), incident.Evidence, incident.Evidence.Actors, string(incident.Patch)}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -71,7 +89,8 @@ func (s *Server) incidentMarkdown(c echo.Context) error {
 		for _, frame := range crash.Frames {
 			stack = append(stack, strings.TrimSpace(framePlace(frame)+" "+frame.Function))
 		}
-		block("To see it again", "sh", crash.Curl)
+		block("Steps", "", crash.StepLines()...)
+		block("To see it again", "sh", crash.OneCommand())
 		block("The same cause also crashes", "", i.otherRequests()...)
 		block("Stack", "", stack...)
 	}

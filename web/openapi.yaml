@@ -105,6 +105,18 @@ paths:
                   items: { type: array, items: { $ref: "#/components/schemas/Incident" } }
                   next: { type: string, nullable: true }
         default: { $ref: "#/components/responses/Error" }
+  /incidents/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getIncident
+      summary: Read an incident, with the steps of its crash
+      responses:
+        "200":
+          description: The incident
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Incident" }
+        default: { $ref: "#/components/responses/Error" }
   /projects/{id}/job:
     parameters: [$ref: "#/components/parameters/id"]
     get:
@@ -310,6 +322,23 @@ components:
         lastSeen: { type: string, format: date-time }
         resolvedAt: { type: string, format: date-time }
         url: { type: string, description: Its page }
+        steps: { type: array, description: "The requests that cause a crash, in order. Not in lists", items: { $ref: "#/components/schemas/Step" } }
+        actors: { type: array, description: How each sender of a step logs in. Not in lists, items: { type: object } }
+    Step:
+      type: object
+      description: "One request. Any of its strings may hold {{name}}, a value that an earlier step captured."
+      required: [method, route]
+      properties:
+        as: { type: string, description: The actor. Anonymous when absent }
+        method: { type: string }
+        route: { type: string, description: The path and query }
+        headers: { type: object }
+        send: { description: A JSON body }
+        sendForm: { type: object }
+        sendFiles: { type: object }
+        sendText: { type: string }
+        page: { type: string, description: "Fetched first, for its cookies and its CSRF token" }
+        capture: { type: object, description: "For each name, where its value stands in the answer" }
     IncidentState: { type: string, enum: [open, regressed, muted, resolved, closed], description: Only a run can resolve one. A closed one is unverified }
     Claim:
       type: object
@@ -335,6 +364,7 @@ components:
       properties:
         discovered: { type: integer }
         probed: { type: integer }
+        accepted: { type: integer, description: Routes that accepted a valid request. Only in a report that counted them }
     Report:
       type: object
       nullable: true

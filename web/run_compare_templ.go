@@ -425,7 +425,7 @@ func differences(earlier, later *report.Report, first, second string) templ.Comp
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var19 string
-						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(p.either().Request)
+						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(p.either().Label())
 						if templ_7745c5c3_Err != nil {
 							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/run_compare.templ`, Line: 88, Col: 34}
 						}
@@ -715,7 +715,7 @@ func comparedCrash(r *report.Report, crash, sought *report.Crash) templ.Componen
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case slices.ContainsFunc(r.Crashes, func(c report.Crash) bool { return c.Request == sought.Request }):
+		case slices.ContainsFunc(r.Crashes, func(c report.Crash) bool { return c.Name() == sought.Name() }):
 			templ_7745c5c3_Err = ui.Badge(ui.Bad, "octagon-x", "Crashed in another way").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -29,6 +29,7 @@ type phaseView struct {
 type progressView struct {
 	phases    []phaseView
 	routes    []report.Route
+	crashes   []report.Crash
 	restarted bool
 	lastSeq   int
 }
@@ -55,7 +56,7 @@ func progressOf(run *store.Run, events []store.RunEvent) progressView {
 			start, p.restarted = i, true
 		}
 	}
-	p.phases, p.routes = phasesOf(run, events[start:]), routesOf(events[start:])
+	p.phases, p.routes, p.crashes = phasesOf(run, events[start:]), routesOf(events[start:]), crashesOf(events[start:])
 	return p
 }
 
@@ -99,4 +100,18 @@ func routesOf(events []store.RunEvent) (routes []report.Route) {
 		}
 	}
 	return routes
+}
+
+func crashesOf(events []store.RunEvent) (crashes []report.Crash) {
+	for _, event := range events {
+		if event.Kind != report.EventCrash || event.Crash == nil {
+			continue
+		}
+		if i := slices.IndexFunc(crashes, func(c report.Crash) bool { return c.Fingerprint == event.Crash.Fingerprint }); i >= 0 {
+			crashes[i] = *event.Crash
+		} else {
+			crashes = append(crashes, *event.Crash)
+		}
+	}
+	return crashes
 }

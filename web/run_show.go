@@ -97,7 +97,7 @@ func (s *Server) runReport(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.MarshalIndent(r, "", "  ")
+	encoded, err := json.MarshalIndent(reportDocument(r), "", "  ")
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,6 +13,8 @@ import (
 
 	"reprobe/engine"
 	"reprobe/engine/host/proc"
+	"reprobe/engine/report"
+	"reprobe/engine/report/repro"
 )
 
 // The files that a run leaves in its --out folder.
@@ -19,6 +22,7 @@ const (
 	reportFile = "report.json"
 	patchFile  = "fix.patch"
 	logFile    = "app.log"
+	scriptFile = "repro-%d.sh"
 )
 
 // resultFlags say how a run's result is shown, and where it is kept.
@@ -29,7 +33,7 @@ type resultFlags struct {
 
 func (f *resultFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the report as one JSON document")
-	cmd.Flags().StringVar(&f.out, "out", "", "keep the patch, report and app log in `DIR` (default: a new folder outside the app)")
+	cmd.Flags().StringVar(&f.out, "out", "", "keep the patch, report, app log and each crash's script in `DIR` (default: a new folder outside the app)")
 	_ = cmd.MarkFlagDirname("out")
 }
 
@@ -43,7 +47,23 @@ func (f *resultFlags) prepare() error {
 			return usageErrorf("--out: %w", err)
 		}
 	}
-	return nil
+	for n := 1; ; n++ {
+		if err := os.Remove(f.script(n)); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return usageErrorf("--out: %w", err)
+		}
+	}
+}
+
+func (f *resultFlags) script(n int) string { return filepath.Join(f.out, fmt.Sprintf(scriptFile, n)) }
+
+// replayable leaves out the crashes of a phone app, which are no requests.
+func replayable(r *report.Report) []report.Crash {
+	if r.Mobile != nil {
+		return nil
+	}
+	return r.Crashes
 }
 
 // folder gives the folder for the files of a run of that name, and makes it if none was given.
@@ -66,6 +86,11 @@ func (f *resultFlags) deliver(cmd *cobra.Command, result *engine.Result, dir str
 		fmt.Fprintln(cmd.ErrOrStderr(), "Saved in", f.out)
 	default:
 		summary.Add("saved in", f.out)
+		for i, crash := range replayable(result.Report) {
+			if crash.NeedsSteps() {
+				summary.Add("to replay", "BASE_URL=http://localhost:$PORT sh "+proc.Quote(f.script(i+1)))
+			}
+		}
 		if patch, err := filepath.Abs(filepath.Join(f.out, patchFile)); err == nil && result.Report.PatchVerified {
 			summary.Add("to apply", "cd "+proc.Quote(dir)+" && git apply "+proc.Quote(patch))
 		}
@@ -83,6 +108,10 @@ func (f *resultFlags) save(result *engine.Result, name string) error {
 		printJSON(&document, result.Report),
 		os.WriteFile(filepath.Join(folder, reportFile), document.Bytes(), 0o644),
 		os.WriteFile(filepath.Join(folder, logFile), []byte(result.Log), 0o644),
+	}
+	for i, crash := range replayable(result.Report) {
+		script := repro.Script(crash, result.Report.Actors, result.Report.App.Language)
+		errs = append(errs, os.WriteFile(f.script(i+1), []byte(script), 0o755))
 	}
 	if result.Report.PatchVerified {
 		errs = append(errs, os.WriteFile(filepath.Join(folder, patchFile), []byte(result.Report.Patch), 0o644))

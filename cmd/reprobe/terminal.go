@@ -14,8 +14,11 @@ import (
 // showProgress prints each step on stderr as it begins.
 func showProgress(cmd *cobra.Command) report.Progress {
 	return func(event report.Event) {
-		if event.Kind == report.EventPhase {
+		switch event.Kind {
+		case report.EventPhase:
 			fmt.Fprintf(cmd.ErrOrStderr(), "%-11s %s\n", event.Phase, report.Printable(event.Text))
+		case report.EventCrash:
+			fmt.Fprintf(cmd.ErrOrStderr(), "%-11s %s\n", event.Kind, report.Printable(event.Crash.Name()))
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (d *Digest) WriteAnnotations(w io.Writer) error {
 		if file, line := d.locate(p); file != "" {
 			properties += fmt.Sprintf(",file=%s,line=%d", annotationProperty.Replace(file), line)
 		}
-		fmt.Fprintf(&text, "::%s %s::%s\n", command, properties, annotationData.Replace(flatten(p.message)))
+		fmt.Fprintf(&text, "::%s %s::%s\n", command, properties, annotationData.Replace(p.text()))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

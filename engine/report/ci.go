@@ -65,10 +65,17 @@ type ciCase struct {
 type problem struct {
 	rule    ciRule
 	message string
-	detail  string
+	// steps lead up to a crash, one a line.
+	steps  []string
+	detail string
 	// at is file:line under the checked folder, or empty.
 	at          string
 	fingerprint string
+}
+
+// text is the message with its steps under it. No line of it is the app's to begin.
+func (p problem) text() string {
+	return strings.Join(append([]string{flatten(p.message)}, p.steps...), "\n")
 }
 
 type ciRule struct {

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	crashRule  = ciRule{"crash", "The app crashed", "The app answered 5xx, died or hung on this request.", "error"}
+	crashRule  = ciRule{"crash", "The app crashed", "The app answered 5xx, died or hung on this request, or on the last of these steps.", "error"}
 	answerRule = ciRule{"expectation-failed", "A declared answer broke", "The app answered, but not as its expectations or its OpenAPI document say.", "error"}
 	noRunRule  = ciRule{"no-run", "The app never ran", "Nothing was checked, because the app could not be started.", "error"}
 	doubtRule  = ciRule{"inconclusive", "Reprobe could not tell", "Too little of the app was seen to call it healthy.", "error"}
@@ -54,6 +54,11 @@ func (r *Report) stateFacts(d *Digest) {
 		}
 		d.state("Edges", r.edgesFact())
 	}
+	d.state("Accepted", r.acceptedText())
+	d.state("Seal", r.SealText())
+	d.state("Read-only", r.ReadOnly.Meaning())
+	d.state("Services", r.servicesText())
+	d.state("Refused hosts", r.refusedText())
 	d.state("Limits", r.Limits...)
 	d.state("Notes", r.Notes...)
 }
@@ -96,7 +101,7 @@ func (r *Report) verificationFact() string {
 }
 
 func crashLine(crash Crash) string {
-	line := crash.Request + ": " + cmp.Or(crash.Error, crash.Cause)
+	line := crash.Label() + ": " + cmp.Or(crash.Error, crash.Cause)
 	if crash.At != "" {
 		line += " at " + crash.At
 	}
@@ -132,7 +137,7 @@ func (r *Report) verdictCase(d *Digest) ciCase {
 func (r *Report) crashCases() []ciCase {
 	var cases []ciCase
 	for _, crash := range r.Crashes {
-		group, name := "routes", cmp.Or(crash.Route, crash.Request)
+		group, name := "routes", cmp.Or(crash.Route, crash.Label())
 		if r.Mobile != nil {
 			group, name = "actions", crash.Request
 		}
@@ -150,14 +155,17 @@ func crashProblem(crash Crash) problem {
 	if crash.Fixed {
 		message += ". A verified patch is ready, and not yet applied."
 	}
-	detail := []string{crash.Cause, crash.Curl}
+	detail := []string{crash.Cause, crash.OneCommand()}
+	if len(crash.AlsoAt) > 0 {
+		detail = append(detail, "Also at "+shortList(crash.AlsoAt))
+	}
 	for _, frame := range crash.Frames {
 		if frame.App {
 			detail = append(detail, fmt.Sprintf("  at %s (%s:%d)", cmp.Or(frame.Function, "<anonymous>"), frame.File, frame.Line))
 		}
 	}
 	return problem{
-		rule: crashRule, message: message, at: crash.At, fingerprint: crash.Fingerprint,
+		rule: crashRule, message: message, steps: crash.StepLines(), at: crash.At, fingerprint: crash.Fingerprint,
 		detail: strings.Join(slices.DeleteFunc(detail, func(line string) bool { return line == "" }), "\n"),
 	}
 }
@@ -170,6 +178,8 @@ func (r *Report) routeCases() []ciCase {
 		}
 		c := ciCase{group: "routes", name: route.Name()}
 		switch {
+		case slices.ContainsFunc(r.Crashes, func(crash Crash) bool { return slices.Contains(crash.AlsoAt, c.name) }):
+			c.result, c.note = "crashed", "for the same cause as another route"
 		case route.had(ProbeEnvironment):
 			c.result, c.note = "could not tell", "it failed because its environment is not ready"
 		case route.had(ProbeCrashed):

@@ -75,7 +75,7 @@ func (d *Digest) junitCase(c ciCase, isVerdict bool) junitCase {
 		test.File, _ = d.locate(c.problems[0])
 		details = nil
 		for _, p := range c.problems {
-			details = append(details, strings.TrimSpace(strings.Join([]string{p.at, p.message, p.detail}, "\n")))
+			details = append(details, strings.TrimSpace(strings.Join(slices.Concat([]string{p.at, p.message}, p.steps, []string{p.detail}), "\n")))
 		}
 	}
 	// GitLab reads this marker in a test's output as a file to show.

@@ -6,12 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/prose"
 )
 
 // These bounds keep a summary inside the 65,536 characters of a pull request's text.
 const (
 	markdownFactBytes  = 2000
 	markdownTableBytes = 10000
+	markdownStepsBytes = 5000
 	markdownPatchBytes = 12000
 )
 
@@ -33,6 +36,7 @@ func (d *Digest) WriteMarkdown(w io.Writer) error {
 		}
 		writeBounded(&text, items, markdownFactBytes, "  - and %d more")
 	}
+	d.writeMarkdownSteps(&text)
 	d.writeMarkdownPatch(&text)
 	for _, group := range []string{"routes", "actions", "answers", "rules"} {
 		d.writeMarkdownTable(&text, group)
@@ -61,12 +65,29 @@ func (d *Digest) writeMarkdownPatch(text *strings.Builder) {
 	case len(d.patch) > markdownPatchBytes:
 		text.WriteString("\nThe patch is too long to show here.\n")
 	default:
-		fence := "```"
-		for strings.Contains(d.patch, fence) {
-			fence += "`"
-		}
-		fmt.Fprintf(text, "\n### Patch\n\n%sdiff\n%s\n%[1]s\n", fence, strings.TrimSuffix(d.patch, "\n"))
+		text.WriteString("\n### Patch\n\n" + fenced("diff", strings.TrimSuffix(d.patch, "\n")) + "\n")
 	}
+}
+
+func (d *Digest) writeMarkdownSteps(text *strings.Builder) {
+	var blocks []string
+	for _, p := range d.problems() {
+		if len(p.steps) > 0 {
+			blocks = append(blocks, "\n"+fenced("text", prose.Cut(p.text(), markdownStepsBytes/2)))
+		}
+	}
+	if len(blocks) > 0 {
+		text.WriteString("\n### Steps\n")
+		writeBounded(text, blocks, markdownStepsBytes, "\nThe JSON report has the steps of %d more.")
+	}
+}
+
+func fenced(language, code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + code + "\n" + fence
 }
 
 func (d *Digest) writeMarkdownTable(text *strings.Builder, group string) {

@@ -30,6 +30,8 @@ const (
 	EventRoute EventKind = "route"
 	// EventLog is one line of the app's or its installer's output, in Text.
 	EventLog EventKind = "log"
+	// EventCrash gives a Crash that was reproduced; a later one with the same fingerprint replaces it.
+	EventCrash EventKind = "crash"
 )
 
 // Event is one piece of news from a run in progress. Its text is valid UTF-8
@@ -39,6 +41,7 @@ type Event struct {
 	Phase Phase     `json:"phase,omitempty"`
 	Text  string    `json:"text,omitempty"`
 	Route *Route    `json:"route,omitempty"`
+	Crash *Crash    `json:"crash,omitempty"`
 }
 
 // Progress receives a run's events in order, one call at a time.

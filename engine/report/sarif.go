@@ -57,7 +57,7 @@ func sarifRule(rule ciRule) object {
 }
 
 func (d *Digest) sarifResult(p problem, ruleIndex int) object {
-	result := object{"ruleId": p.rule.id, "ruleIndex": ruleIndex, "level": p.rule.level, "message": sarifMessage(flatten(p.message))}
+	result := object{"ruleId": p.rule.id, "ruleIndex": ruleIndex, "level": p.rule.level, "message": sarifMessage(p.text())}
 	if file, line := d.locate(p); file != "" {
 		result["locations"] = []object{{"physicalLocation": object{
 			"artifactLocation": object{"uri": (&url.URL{Path: file}).String(), "uriBaseId": "%SRCROOT%"},

@@ -16,24 +16,28 @@ func (r *Report) Summary() Block {
 	b.head("VERDICT", cmp.Or(string(r.Verdict), "none"), r.ScopeText(), r.Verdict.tone())
 	b.Add("cause", r.Cause)
 	for _, crash := range r.Crashes {
-		b.Add("crashed", crashLine(crash)+alsoText(crash))
-		if crash.Curl != "" {
-			b.Add("crashed", "  "+crash.Curl)
+		b.addCrash(crash)
+		if command := crash.OneCommand(); command != "" {
+			b.Add("crashed", "  "+command)
 		}
 	}
 	if r.PatchVerified {
 		for _, crash := range r.RemainingCrashes {
-			b.Add("STILL DOWN", crash.Request)
+			b.Add("STILL DOWN", crash.Label())
 		}
 	}
 	b.Add("unsure", r.furtherDoubts()...)
 	b.Add("try", r.Help...)
-	b.Add("scope", r.ScopeText())
+	b.Add("scope", r.ScopeText(), r.acceptedText())
 	if r.Mobile == nil {
 		r.summariseRoutes(&b)
 	}
 	r.summariseFix(&b)
 	r.summariseAnswers(&b)
+	b.Add("seal", r.SealText())
+	b.Add("read-only", r.ReadOnly.Meaning())
+	b.Add("services", r.servicesText())
+	b.Add("refused", r.refusedText())
 	b.Add("reached", strings.Join(r.OutsideHosts, ", "))
 	b.Add("limits", r.Limits...)
 	b.Add("notes", r.Notes...)
@@ -53,11 +57,18 @@ func (v Verdict) tone() tone {
 	}
 }
 
-func alsoText(crash Crash) string {
-	if len(crash.Also) == 0 {
-		return ""
+func (b *Block) addCrash(crash Crash) {
+	line := crashLine(crash)
+	if len(crash.Also) > 0 {
+		line += " (also " + shortList(crash.Also) + ")"
 	}
-	return " (also " + shortList(crash.Also) + ")"
+	b.Add("crashed", line)
+	for _, step := range crash.StepLines() {
+		b.Add("crashed", "  "+step)
+	}
+	if len(crash.AlsoAt) > 0 {
+		b.Add("crashed", "  also at "+shortList(crash.AlsoAt))
+	}
 }
 
 func (r *Report) furtherDoubts() []string {
@@ -139,14 +150,13 @@ func (r *Report) summariseFix(b *Block) {
 	b.Add("fix", r.verificationFact())
 	for _, candidate := range r.Candidates {
 		if candidate.Outcome == Resolved && r.PatchVerified {
-			b.Add("fix", candidate.Request+": "+candidate.Summary)
+			b.Add("fix", candidate.Label(r.Crashes)+": "+candidate.Summary)
 		}
 	}
 	b.Add("assumes", r.Assumes...)
 	for _, candidate := range r.Candidates {
-		stillDown := slices.ContainsFunc(r.RemainingCrashes, func(c Crash) bool { return c.Request == candidate.Request })
-		if stillDown {
-			b.Add("tried", fmt.Sprintf("%s: %s (%s)", candidate.Request, strings.TrimRight(candidate.Summary, "."), candidate.Reason))
+		if slices.ContainsFunc(r.RemainingCrashes, candidate.isFor) {
+			b.Add("tried", fmt.Sprintf("%s: %s (%s)", candidate.Label(r.Crashes), strings.TrimRight(candidate.Summary, "."), candidate.Reason))
 		}
 	}
 }
@@ -193,7 +203,7 @@ func (v *Verification) Summary() Block {
 	b.head("OUTCOME", cmp.Or(string(v.Outcome), "none"), v.Scope.String(), tone)
 	b.Add("why", v.Reason)
 	for _, crash := range v.Crashes {
-		b.Add("crashed", crashLine(crash)+alsoText(crash))
+		b.addCrash(crash)
 	}
 	b.Add("regressed", v.Regressed...)
 	b.Add("try", v.Help...)

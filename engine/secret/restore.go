@@ -14,8 +14,8 @@ import (
 func (m *Masker) Restore(earlier report.Recheck, routes []report.Route) report.Recheck {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	method, masked, _ := strings.Cut(earlier.Route, " ")
-	fitting := slices.DeleteFunc(slices.Clone(routes), func(r report.Route) bool { return r.Method != method || !fits(masked, r.Path) })
+	_, masked, _ := strings.Cut(earlier.Route, " ")
+	fitting := slices.DeleteFunc(slices.Clone(routes), func(r report.Route) bool { return !fits(earlier.Route, r.Name()) })
 	if len(fitting) > 1 {
 		fitting = slices.DeleteFunc(fitting, func(r report.Route) bool { return m.maskAll(r.Path) != masked && m.text(r.Path, inName) != masked })
 	}
@@ -29,6 +29,15 @@ func (m *Masker) Restore(earlier report.Recheck, routes []report.Route) report.R
 		earlier.Steps[last].Route = m.restoreTarget(earlier.Steps[last].Route, route.Path)
 	}
 	return earlier
+}
+
+// MaskedRoute gives the place of the one route that a masked name can stand for, or -1.
+func MaskedRoute(name string, routes []report.Route) int {
+	fitting := func(r report.Route) bool { return fits(name, r.Name()) }
+	if i := slices.IndexFunc(routes, fitting); !slices.ContainsFunc(routes[i+1:], fitting) {
+		return i
+	}
+	return -1
 }
 
 // maskAll masks every value that the owner gave, as the reports of old incidents did.

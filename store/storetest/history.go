@@ -1,14 +1,17 @@
 package storetest
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 	"reprobe/store"
 )
 
@@ -143,4 +146,17 @@ func troubledReport(random *rand.Rand) *report.Report {
 	default:
 		return ReportOf(second)
 	}
+}
+
+// CrashAfterWrites is a crash that takes a login and three steps.
+func CrashAfterWrites() report.Crash {
+	crash := CrashOn("/authors/1")
+	crash.Method, crash.Route, crash.AlsoAt = "DELETE", "DELETE /authors/:id", []string{"PUT /authors/:id"}
+	crash.Cause, crash.Fingerprint = strings.Replace(crash.Cause, "GET", "DELETE", 1), "delete-author"
+	crash.Steps = scenario.Scenario{
+		{As: "user", Method: "POST", Route: "/authors", Send: map[string]any{"name": "<b>Ada\x00"}, Capture: map[string]string{"author": "id"}},
+		{As: "user", Method: "POST", Route: "/books", Send: map[string]any{"authorId": "{{author}}", "copies": json.Number("9007199254740993")}},
+		{As: "user", Method: "DELETE", Route: "/authors/{{author}}"},
+	}
+	return crash
 }

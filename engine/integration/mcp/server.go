@@ -50,12 +50,14 @@ func NewServer(o Options) *sdk.Server {
 			"The outcome is resolved, unresolved or blocked. What you report is recorded, and has no effect on it.",
 	})
 	add(server, t.run, &sdk.Tool{
-		Name:        "reprobe_run",
-		Description: "Boot a throwaway copy of a Node.js or Python backend, probe its GET routes, reproduce any crash and try to prove a patch for it. The folder is not changed.",
+		Name: "reprobe_run",
+		Description: "Boot a throwaway copy of a Node.js or Python backend, log in, probe its routes, reproduce any crash and try to prove a patch for it. " +
+			"Each crash has steps: the shortest list of requests that causes it, where {{name}} is a value that an earlier step captured. " +
+			"The report's actors say how each sender logs in. The folder is not changed.",
 	})
 	add(server, t.verifyPatch, &sdk.Tool{
 		Name: "reprobe_verify_patch",
-		Description: "Have a patch for a crash judged: Reprobe applies it to a copy of the unpatched folder, restarts the app, and replays the crash and every request that answered. " +
+		Description: "Have a patch for a crash judged: Reprobe applies it to a copy of the unpatched folder, restarts the app, and replays the crash's steps and every request that answered. " +
 			"The outcome is resolved, unresolved or blocked.",
 	})
 	return server
