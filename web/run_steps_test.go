@@ -56,6 +56,16 @@ func TestPagesShowStepsAndTheSeal(t *testing.T) {
 	assert.Regexp(t, "1 crash so far.*POST /books", pageText(t, admin, "/runs/%d/progress", job.Run.ID))
 }
 
+func TestASealedRunInABrowser(t *testing.T) {
+	site := webtest.New(t)
+	run := site.AddRun(site.AddProject("shop"), store.Outcome{Report: sealedReport()})
+	page := adminPage(t, site)
+	page.Go(fmt.Sprint(site.URL, "/runs/", run.ID))
+	page.Click("tr:has(.labelled) summary")
+	page.WaitText("name is required")
+	judge(page, "run-sealed")
+}
+
 func TestAReportFromBeforeTheSealClaimsNothingOfIt(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)

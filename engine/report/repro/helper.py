@@ -7,7 +7,6 @@ import re
 import sys
 import time
 from html.parser import HTMLParser
-from http.cookiejar import http2time  # type: ignore[attr-defined]
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
@@ -77,13 +76,15 @@ def jar_of(actor: str) -> str:
 
 def cookies(actor: str) -> str:
     """Heed no domain, path or Secure flag: the app runs under another name than it was written for."""
+    from email.utils import mktime_tz, parsedate_tz  # It is slow to load, and seldom needed.
+
     jar = read_map(jar_of(actor))
     for line in answered("set-cookie"):
         name, _, text = line.partition(";")[0].partition("=")
         jar[name] = text
         expiry = re.search(r"(?i);\s*expires=([^;]*)", line)
-        end = http2time(expiry[1]) if expiry else None
-        if re.search(r"(?i);\s*max-age=(0|-\d+)\b", line) or (end is not None and end < time.time()):
+        end = parsedate_tz(expiry[1]) if expiry else None
+        if re.search(r"(?i);\s*max-age=(0|-\d+)\b", line) or (end is not None and mktime_tz(end) < time.time()):
             del jar[name]
     Path(jar_of(actor)).write_text(json.dumps(jar))
     return ""

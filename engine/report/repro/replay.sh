@@ -2,7 +2,7 @@
 
 set_up() {
   [ -n "${BASE_URL-}" ] || cannot_tell 'set BASE_URL to where the app serves, such as http://localhost:3000'
-  for program in curl "$runtime"; do
+  for program in curl "${runtime%% *}"; do
     command -v "$program" >/dev/null || cannot_tell "$program is not installed"
   done
   work=$(mktemp -d) || cannot_tell 'there is no temporary folder'
@@ -17,7 +17,7 @@ still_crashes() { remark "Still crashes: $*."; exit 1; }
 
 text() { printf '%s' "$1"; }
 bytes() { printf '%b' "$1"; }
-helper() { (cd "$work" && "$runtime" - "$@" <helper); }
+helper() { (cd "$work" && $runtime - "$@" <helper); }
 
 # Each value is a file of JSON.
 keep() { cat >"$work/value.$1"; }
@@ -72,7 +72,7 @@ send() {
     28) if grep -qi '^content-type: *text/event-stream' "$work/head"; then failure=0; fi ;;
     *) cannot_tell "curl could not ask $BASE_URL, and gave exit code $failure" ;;
   esac
-  helper cookies "$actor"
+  if grep -qi '^set-cookie:' "$work/head"; then helper cookies "$actor"; fi
 }
 
 fetch() { curl -q --silent --globoff --path-as-is --noproxy '*' --max-time "${REPRO_TIMEOUT:-10}" "$@"; }

@@ -44,7 +44,7 @@ func Script(crash report.Crash, actors []scenario.Actor, language string) string
 	}
 	runtime, helper := "node", nodeHelper
 	if language == "python" {
-		runtime, helper = "python3", pythonHelper
+		runtime, helper = "'python3 -I -S'", pythonHelper
 	}
 	return fmt.Sprintf(layout, oneLine(crash.Name()+": "+crash.Error), w.variablesText(), runtime, w.requiredText(), w.steps.String(), functions, helper)
 }
