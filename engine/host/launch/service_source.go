@@ -134,7 +134,10 @@ func enclosing(text string, at int) (head, body string) {
 	indent := func(start int) int { return len(text[start:]) - len(strings.TrimLeft(text[start:], " \t")) }
 	for start := lineStart(at); start > 0 && at-start < longestBlock; {
 		above := lineStart(start - 1)
-		if indent(above) < indent(lineStart(at)) && strings.TrimSpace(text[above:start]) != "" {
+		if line := strings.TrimSpace(text[above:start]); indent(above) < indent(lineStart(at)) && line != "" {
+			if !strings.HasSuffix(line, ":") {
+				break
+			}
 			return text[above:start], text[start:at]
 		}
 		start = above
