@@ -98,31 +98,89 @@ func (a *app) corsFault(s corsSetting) string {
 		return ""
 	case value.Is("true") || len(a.wildcards(s.origin)) > 0:
 		return "every origin is allowed, or is when a key is not set"
-	case s.header && flow.IsFallback(value) && isRequestOrigin(a.code.Value(value.Field("left"))) && !s.call.Ancestor("if_statement").Exists():
-		return "the request's own origin is sent back, so every one is allowed"
+	case a.admitsStranger(s) == yes:
+		return "any origin that asks is allowed"
 	case a.code.FromEnvironment(s.origin):
 		return ""
-	case s.header && a.code.FromEnvironment(s.call.Ancestor("if_statement").Field("condition")) && len(a.code.Literals(s.origin)) == 0:
+	case s.header && slices.ContainsFunc(a.originTests(s), a.code.FromEnvironment) && !slices.ContainsFunc(a.code.Literals(s.origin), isOrigin):
 		// The request's own origin is sent back once it has been found in a list.
 		return ""
 	}
 	return "the allowed origins do not come from the environment"
 }
 
+func isOrigin(literal syntax.Node) bool { return strings.Contains(literal.Text(), "://") }
+
+// originTests lists what decides whether a header is set.
+func (a *app) originTests(s corsSetting) []syntax.Node {
+	tests := []syntax.Node{a.code.Value(s.origin).Field("condition")}
+	for _, condition := range a.code.Conditions(s.call, s.call.Function()) {
+		tests = append(tests, condition.Test)
+	}
+	return tests
+}
+
 func checkCORS(_ context.Context, a *app) (result outcome) {
 	settings := a.corsSettings()
-	if len(settings) == 0 {
+	result.findings = a.unreadCORS(settings)
+	if len(settings)+len(result.findings) == 0 {
 		return skips("the app sets up no CORS, so browsers allow it no other origin")
 	}
 	for _, s := range settings {
 		if fault := a.corsFault(s); fault != "" {
 			result.findings = append(result.findings, at(s.call, "%s", fault))
+			continue
+		}
+		keys := a.code.EnvKeysIn(s.origin)
+		for _, test := range a.originTests(s) {
+			keys = append(keys, a.code.EnvKeysIn(test)...)
+		}
+		result.findings = append(result.findings, a.setToWildcard(keys)...)
+		if onlyMode(keys) {
+			result.findings = append(result.findings, unsure(s.call, "of the environment, only NODE_ENV was seen to have a part in the origins"))
+		} else if a.admitsStranger(s) == maybe {
+			doubt := unsure(s.call, "code decides which origins are allowed, and the source does not show that it refuses a foreign one")
+			// A request shows what the app's own middleware does, and nothing of socket.io's.
+			if pkg, _ := a.code.Origin(s.call.Callee()); pkg != "socket.io" {
+				doubt = doubt.testable()
+			}
+			result.findings = append(result.findings, doubt)
 		}
 	}
 	return result
 }
 
-func fixCORS(d *draft, _ []finding) error {
+// unreadCORS finds signs of CORS that led to none of the settings.
+func (a *app) unreadCORS(settings []corsSetting) (found []finding) {
+	for _, call := range a.code.CallsInto("cors") {
+		seen := slices.ContainsFunc(settings, func(s corsSetting) bool { return s.call == call })
+		if !seen && !a.code.OffInProduction(call) && !flow.NeverRuns(call) {
+			found = append(found, unsure(call, "where this use of cors is mounted could not be followed"))
+		}
+	}
+	if len(settings) > 0 {
+		return found
+	}
+	for text := range a.code.Find("string") {
+		if name, _ := text.Literal(); strings.EqualFold(name, allowOrigin) && !a.code.OffInProduction(text) {
+			found = append(found, unsure(text, "what this header is set to could not be followed"))
+		}
+	}
+	for _, s := range a.servers() {
+		for _, layer := range s.Middleware {
+			name := layer.Written[0].Dotted() + layer.Written[0].Callee().Dotted() + a.code.Package(layer.Handlers[0])
+			if strings.Contains(strings.ToLower(name), "cors") && !layer.Handlers[0].IsFunction() {
+				found = append(found, unsure(layer.Call, "which origins this middleware allows could not be followed"))
+			}
+		}
+	}
+	return found
+}
+
+func fixCORS(d *draft, found []finding) error {
+	if i := slices.IndexFunc(found, func(f finding) bool { return f.subject != "" }); i >= 0 {
+		return leave("only the owner knows which origins %s should name at %s", found[i].subject, found[i].Location())
+	}
 	for _, s := range d.corsSettings() {
 		if d.corsFault(s) == "" {
 			continue

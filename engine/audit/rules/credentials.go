@@ -109,13 +109,13 @@ func (p *Project) secretsIn(name string) ([]scan.Secret, error) {
 	}
 	var found []scan.Secret
 	if file := p.graph.File(name); file != nil {
-		found = scan.File(name, string(file.Source))
+		found = scan.FileAndPasswords(name, string(file.Source))
 	} else if scan.Worth(name) && !p.files.IsBinary(name) {
 		text, err := p.files.Text(name)
 		if err != nil {
 			return nil, err
 		}
-		found = scan.File(name, text)
+		found = scan.FileAndPasswords(name, text)
 	}
 	if unchanged {
 		p.scanned.Store(name, found)
@@ -157,6 +157,9 @@ func moveCredentials(d *draft, found []finding) error {
 		literal := file.NodeAt(start+max(offset, 0)).Ancestor("string", "template_string")
 		if _, plain := literal.Literal(); offset < 0 || !plain || literal.FieldName() == "key" {
 			return leave("the credential at %s is not a plain string", f.Location())
+		}
+		if slices.Contains([]string{"==", "===", "!=", "!=="}, literal.Parent().Field("operator").Kind()) {
+			return leave("the credential at %s is compared with input, and a key that is not set would equal a password that is not sent", f.Location())
 		}
 		d.moveToEnvironment(literal, f.subject, keyNameFor(literal))
 	}

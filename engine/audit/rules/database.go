@@ -49,7 +49,26 @@ type connection struct {
 	pooled bool
 }
 
-const noDatabaseServer = "the app connects to no database server"
+// otherDrivers connect to a server in ways that the rules cannot read.
+var otherDrivers = strings.Fields(`@neondatabase/serverless @planetscale/database @vercel/postgres @mikro-orm/core @mikro-orm/postgresql
+	@mikro-orm/mysql slonik tedious cassandra-driver neo4j-driver drizzle-orm/node-postgres drizzle-orm/postgres-js drizzle-orm/mysql2`)
+
+// withoutConnection skips a rule only if the app has no use for a database server.
+func (a *app) withoutConnection() outcome {
+	usesFile := slices.ContainsFunc([]string{"sqlite3", "sqlite", "better-sqlite3"}, a.dependsOn)
+	for _, file := range a.code.Own {
+		for _, taken := range file.Imports() {
+			known := drivers[taken.Module]
+			if len(known.pooled) == 0 && !slices.Contains(otherDrivers, taken.Module) {
+				continue
+			}
+			if !usesFile && !slices.ContainsFunc(a.code.CallsInto(taken.Module), a.opensFile) {
+				return fails(unsure(taken.Node, "the app uses %s, and where it connects could not be found", taken.Module))
+			}
+		}
+	}
+	return skips("the app connects to no database server")
+}
 
 func (a *app) findConnections() (found []connection) {
 	for pkg, known := range drivers {

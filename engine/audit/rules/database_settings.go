@@ -68,7 +68,7 @@ func (a *app) fixedCredentials(c connection) (found []finding) {
 
 func checkDatabaseCredentials(_ context.Context, a *app) (result outcome) {
 	if len(a.connections()) == 0 {
-		return skips(noDatabaseServer)
+		return a.withoutConnection()
 	}
 	for _, c := range a.connections() {
 		found := a.fixedCredentials(c)
@@ -76,9 +76,31 @@ func checkDatabaseCredentials(_ context.Context, a *app) (result outcome) {
 		if len(found) == 0 && !slices.ContainsFunc(c.call.Arguments(), a.code.FromEnvironment) && (!drivers[c.pkg].readsEnvironment || !literal) {
 			found = append(found, at(c.call, "nothing in this connection's settings comes from the environment"))
 		}
-		result.findings = append(result.findings, found...)
+		result.findings = slices.Concat(result.findings, found, a.unfollowedCredentials(c))
 	}
 	return result
+}
+
+// unfollowedCredentials keeps a host or a mode from the environment from vouching for a password that comes from elsewhere.
+func (a *app) unfollowedCredentials(c connection) (found []finding) {
+	var keys []string
+	var passwords []syntax.Node
+	for i, argument := range c.call.Arguments() {
+		keys, passwords = append(keys, a.code.EnvKeysIn(argument)...), append(passwords, a.code.Option(argument, "password"))
+		if i == 2 && strings.HasPrefix(c.pkg, "sequelize") {
+			passwords = append(passwords, argument)
+		}
+	}
+	for _, password := range passwords {
+		value := a.code.Value(password)
+		if value.Exists() && !value.IsString() && !value.Is("null", "undefined") && !a.code.FromEnvironment(password) {
+			found = append(found, unsure(password, "where this password comes from could not be followed"))
+		}
+	}
+	if onlyMode(keys) {
+		found = append(found, unsure(c.call, "of the environment, only NODE_ENV was seen to have a part in this connection's settings"))
+	}
+	return found
 }
 
 func moveDatabaseCredentials(d *draft, found []finding) error {
@@ -98,7 +120,7 @@ func moveDatabaseCredentials(d *draft, found []finding) error {
 
 func checkPooling(_ context.Context, a *app) (result outcome) {
 	if len(a.connections()) == 0 {
-		return skips(noDatabaseServer)
+		return a.withoutConnection()
 	}
 	for _, c := range a.connections() {
 		if !c.pooled {
@@ -116,7 +138,7 @@ func (a *app) runsForEachRequest(call syntax.Node) bool {
 	if !function.Exists() || function.Contains(call.Ancestor("if_statement", "assignment_expression", "augmented_assignment_expression")) {
 		return false
 	}
-	return slices.ContainsFunc(a.handlers(), func(handler syntax.Node) bool { return handler.Contains(call) })
+	return slices.ContainsFunc(a.handlers(), func(handler syntax.Node) bool { return a.madeForEachRequest(handler, call) })
 }
 
 func usePool(d *draft, found []finding) error {

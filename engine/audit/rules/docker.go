@@ -1,11 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/audit/rules/internal/folder"
 )
 
 var hasDockerfile = rule{
@@ -25,20 +28,37 @@ var hasDockerfile = rule{
 var hasDockerignore = rule{
 	title:       "There is a .dockerignore",
 	explanation: "Without one, `COPY . .` puts .env, .git and the host's node_modules into the image.",
-	check: func(_ context.Context, a *app) outcome {
-		name := a.dockerfileName()
-		if a.files.Has(a.path(".dockerignore")) || name != "" && (a.files.Has(name+".dockerignore") || a.files.Has(path.Join(path.Dir(name), ".dockerignore"))) {
-			return outcome{}
-		}
-		return a.lacks(".dockerignore")
-	},
-	fix: func(d *draft, _ []finding) error {
+	check:       checkDockerignore,
+	fix: func(d *draft, found []finding) error {
+		lines := []string{".git", "**/node_modules", "**/coverage", "**/*.log", "**/.env", "**/.env.*", "!**/.env.example"}
 		dir := path.Dir(d.dockerfileName())
 		if d.dockerfileName() == "" || path.Base(dir) == "docker" {
 			dir = d.dir
 		}
-		return d.create(path.Join(dir, ".dockerignore"), ".git\n**/node_modules\n**/coverage\n**/*.log\n**/.env\n**/.env.*\n!**/.env.example\n")
+		d.appendLines(cmp.Or(found[0].subject, path.Join(dir, ".dockerignore")), lines...)
+		return nil
 	},
+}
+
+func checkDockerignore(_ context.Context, a *app) outcome {
+	places := []string{a.path(".dockerignore")}
+	if name := a.dockerfileName(); name != "" {
+		places = []string{name + ".dockerignore", places[0], path.Join(path.Dir(name), ".dockerignore")}
+	}
+	at := slices.IndexFunc(places, a.files.Has)
+	if at < 0 {
+		return a.lacks(".dockerignore")
+	}
+	text, err := a.files.Text(places[at])
+	if err != nil {
+		return cannotTell(err)
+	}
+	for _, name := range []string{".env", ".git", "node_modules", "node_modules/any"} {
+		if folder.DockerIgnores(text, name) || folder.DockerIgnores(text, a.path(name)) {
+			return outcome{}
+		}
+	}
+	return fails(inFile(places[at], 1, "it leaves out none of .env, .git and node_modules").about(places[at]))
 }
 
 var nonRootUser = rule{

@@ -29,7 +29,7 @@ func (d *draft) newDockerfile() (string, error) {
 		return d.staticImage(text, tool)
 	}
 	start := d.script("start")
-	if start == "" || watcher.MatchString(d.expandedStart()) {
+	if start == "" || watcher.MatchString(d.expandedScript("start")) {
 		return "", leave("there is no start script that an image could run")
 	}
 	if d.script("build") != "" {
@@ -38,7 +38,7 @@ func (d *draft) newDockerfile() (string, error) {
 	command := []string{"npm", "start"}
 	// Started directly, node gets SIGTERM itself, and needs no development tool.
 	direct := plainNodeCommand.MatchString(start) && d.script("prestart") == ""
-	if option := envFileOption.FindStringSubmatch(d.expandedStart()); option != nil {
+	if option := envFileOption.FindStringSubmatch(d.expandedScript("start")); option != nil {
 		if !direct {
 			return "", leave("the start script needs %s, which must stay out of an image", option[1])
 		}

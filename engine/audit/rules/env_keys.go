@@ -42,6 +42,15 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 		}
 	}
 	for _, read := range a.code.EnvReads() {
+		if read.Key == "" {
+			key, known := a.keyFromSettings(read.Node)
+			if read.Key = key; !known {
+				result.findings = append(result.findings, unsure(read.Node, "which key of the environment is read here could not be worked out"))
+			}
+			if key == "" {
+				continue
+			}
+		}
 		ours := a.stack == Express || strings.HasPrefix(read.Key, "VITE_")
 		if ours && !listed[read.Key] && !slices.Contains(setBySystem, read.Key) && !strings.HasPrefix(read.Key, "npm_") {
 			listed[read.Key] = true
@@ -49,6 +58,24 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 		}
 	}
 	return result
+}
+
+var useEnvVariable = regexp.MustCompile(`use_env_variable["']?\s*:\s*["'](\w+)`)
+
+// keyFromSettings knows the line that sequelize-cli writes into each app, whose key, if any, stands in its settings.
+func (a *app) keyFromSettings(index syntax.Node) (key string, known bool) {
+	if flow.Name(index) != "use_env_variable" {
+		return "", false
+	}
+	for _, name := range a.files.Paths() {
+		if path.Base(path.Dir(name)) == "config" && a.answersFor(name) {
+			text, _ := a.files.Text(name) // The scan for credentials reports a file that cannot be read.
+			if found := useEnvVariable.FindStringSubmatch(text); found != nil {
+				return found[1], true
+			}
+		}
+	}
+	return "", true
 }
 
 // exampleLookAlikes are other names that people give the file. The rule asks for one name, so they only earn a hint.

@@ -25,7 +25,7 @@ func (a *app) answersIn(handler syntax.Node) (answers []syntax.Node) {
 		for head.IsCall() {
 			head = flow.Receiver(head)
 		}
-		if slices.Contains([]string{"json", "send", "end", "render", "sendStatus", "sendFile", "redirect"}, flow.Name(call.Callee())) &&
+		if slices.Contains([]string{"json", "jsonp", "send", "write", "end", "render", "sendStatus", "sendFile", "redirect"}, flow.Name(call.Callee())) &&
 			head.Declaration().Kind == syntax.BoundParameter && !a.code.OffInProduction(call) {
 			answers = append(answers, call)
 		}
@@ -39,27 +39,6 @@ func (a *app) errorHandlers(s *express.Server) []*express.Layer {
 		pkg, _ := a.code.Maker(handler)
 		return len(handler.Parameters()) == 4 && len(a.answersIn(handler)) > 0 || pkg == "errorhandler"
 	})
-}
-
-// stackLeaks lists the reads of a stack that reach an answer in production.
-func (a *app) stackLeaks(handler syntax.Node) (leaks []syntax.Node) {
-	var sent []syntax.Node
-	for _, answer := range a.answersIn(handler) {
-		sent = append(sent, answer.Arguments()...)
-	}
-	for assignment := range a.code.Reach(handler, "assignment_expression") {
-		if assignment.Field("left").Is("member_expression") {
-			sent = append(sent, assignment.Field("right"))
-		}
-	}
-	for _, value := range sent {
-		for _, ingredient := range a.code.Ingredients(value) {
-			if flow.Name(ingredient) == "stack" && !slices.Contains(leaks, ingredient) {
-				leaks = append(leaks, ingredient)
-			}
-		}
-	}
-	return leaks
 }
 
 // shapeOf spells the keys of an answer's body, less those that only some errors have. It is empty when unknown.
@@ -102,6 +81,13 @@ func checkErrorHandler(a *app, s *express.Server) (found []finding) {
 	}
 	for _, leak := range a.stackLeaks(last.Handlers[0]) {
 		found = append(found, at(leak, "the stack trace is sent to the client"))
+	}
+	found = append(found, a.mayLeak(last.Handlers[0])...)
+	if len(s.Conditions(a.code, last)) > 0 {
+		found = append(found, unsure(last.Call, "the error handler is mounted only under a condition that the source does not settle"))
+	}
+	for _, leak := range a.leaksOfRoutes() {
+		found = append(found, at(leak, "this handler sends the stack trace of what it caught"))
 	}
 	first := ""
 	for _, answer := range a.answersIn(last.Handlers[0]) {

@@ -6,19 +6,33 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"reprobe/engine/audit/rules/internal/folder"
 )
 
 var hasGitignore = rule{
 	title:       "There is a .gitignore",
 	explanation: "Without one, installed packages, build output and local settings end up in commits.",
 	check: func(_ context.Context, a *app) outcome {
-		if _, found := a.files.Nearest(a.dir, ".gitignore"); found || a.files.Repository.IgnoresFromAbove() {
+		result := a.lacks(".gitignore")
+		for dir := a.dir; ; dir = path.Dir(dir) {
+			if name := path.Join(dir, ".gitignore"); a.files.Has(name) {
+				if text, err := a.files.Text(name); err != nil || folder.HasPatterns(text) {
+					return outcome{err: err}
+				}
+				result = fails(inFile(name, 1, "it ignores nothing"))
+			}
+			if dir == "." {
+				break
+			}
+		}
+		if a.files.Repository.IgnoresFromAbove() {
 			return outcome{}
 		}
-		return a.lacks(".gitignore")
+		return result
 	},
 	fix: func(d *draft, _ []finding) error {
-		d.write(d.path(".gitignore"), "node_modules/\ndist/\ncoverage/\n*.log\n.env\n.env.local\n.env.production\n")
+		d.appendLines(d.path(".gitignore"), "node_modules/", "dist/", "coverage/", "*.log", ".env", ".env.local", ".env.production")
 		return nil
 	},
 }

@@ -78,7 +78,7 @@ func eachHandler(check func(*app, syntax.Node) []finding) func(context.Context, 
 		if len(result.findings) > 0 {
 			return result
 		}
-		if route := a.unreadRoute(); route != nil && len(a.controllers()) == 0 {
+		if route := a.unreadRoute(); route != nil {
 			return cannotTell(notFollowed(route))
 		}
 		if len(a.handlers()) == 0 {

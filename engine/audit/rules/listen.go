@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -47,6 +48,8 @@ func (a *app) portOf(listen syntax.Node) syntax.Node {
 	return listen.Argument(0)
 }
 
+var namesPort = regexp.MustCompile(`(?i)port|sock|listen|bind|addr|url`)
+
 func checkPort(_ context.Context, a *app) (result outcome) {
 	calls := a.listenCalls()
 	if len(calls) == 0 {
@@ -58,6 +61,8 @@ func checkPort(_ context.Context, a *app) (result outcome) {
 		value := a.code.Value(port)
 		if !a.code.FromEnvironment(port) || flow.IsFallback(value) && a.code.Value(value.Field("left")).Is("number") {
 			result.findings = append(result.findings, at(call, "the port does not come from the environment"))
+		} else if keys := a.code.EnvKeysIn(port); len(keys) > 0 && !slices.ContainsFunc(keys, namesPort.MatchString) {
+			result.findings = append(result.findings, unsure(call, "the port is made from %s, and from no key that names a port", keys[0]))
 		}
 	}
 	return result

@@ -23,11 +23,42 @@ var (
 	logMethods     = []string{"log", "info", "warn", "error", "debug"}
 )
 
+// consoleMethod names the method of console that a call uses, also under a name of the file's own.
+func (a *app) consoleMethod(call syntax.Node) string {
+	object, name := call.Callee().Member()
+	if binding := call.Callee().Declaration(); binding.Kind == syntax.BoundVariable && len(binding.Path) == 1 {
+		object, name = binding.Value, binding.Path[0]
+	} else if flow.Name(binding.Value.Callee()) == "bind" {
+		object, name = flow.Receiver(binding.Value).Member()
+	} else if binding.Kind == syntax.BoundVariable {
+		object, name = binding.Value.Member()
+	}
+	if !slices.Contains(logMethods, name) || object.Text() != "console" || object.Declaration().Exists() {
+		return ""
+	}
+	return name
+}
+
+// plainFormats finds where winston is told to write text, in an app that nowhere asks it for JSON.
+func (a *app) plainFormats() (plain []syntax.Node) {
+	for _, call := range a.code.Calls("json", "logstash", "simple", "cli", "printf", "prettyPrint") {
+		if a.code.Package(call.Callee()) != "winston" || a.code.OffInProduction(call) {
+			continue
+		}
+		stringifies := slices.ContainsFunc(a.code.Value(call.Argument(0)).Returns(), func(n syntax.Node) bool { return n.Callee().Dotted() == "JSON.stringify" })
+		if name := flow.Name(call.Callee()); name == "json" || name == "logstash" || stringifies {
+			return nil
+		}
+		plain = append(plain, call)
+	}
+	return plain
+}
+
 // consoleCalls splits the calls of console into those that print JSON and the rest.
 func (a *app) consoleCalls() (plain, structured []syntax.Node) {
-	for _, call := range a.code.Calls(logMethods...) {
-		switch console := flow.Receiver(call); {
-		case console.Text() != "console" || console.Declaration().Exists() || a.code.OffInProduction(call):
+	for call := range a.code.Find("call_expression") {
+		switch {
+		case a.consoleMethod(call) == "" || a.code.OffInProduction(call):
 		case len(call.Arguments()) == 1 && a.code.Value(call.Argument(0)).Callee().Dotted() == "JSON.stringify":
 			structured = append(structured, call)
 		default:
@@ -55,7 +86,10 @@ func (a *app) usesLogger() bool {
 func checkLogs(_ context.Context, a *app) (result outcome) {
 	plain, structured := a.consoleCalls()
 	for _, call := range plain {
-		result.findings = append(result.findings, at(call, "console.%s writes plain text", flow.Name(call.Callee())))
+		result.findings = append(result.findings, at(call, "console.%s writes plain text", a.consoleMethod(call)))
+	}
+	for _, format := range a.plainFormats() {
+		result.findings = append(result.findings, at(format, "this format makes the logger write plain text"))
 	}
 	if len(plain)+len(structured) == 0 && !a.usesLogger() {
 		return fails(at(a.servers()[0].Creation, "the app logs nothing through a structured logger"))
@@ -105,7 +139,7 @@ func addLogger(d *draft, _ []finding) error {
 		if file := call.File(); isModule(file) != isModule(home) && isModule(home) || isTypeScript(home) != isTypeScript(file) || d.owners[path.Dir(file.Path)] != d.dir {
 			return leave("%s could not import a logger from beside %s", file.Path, home.Path)
 		}
-		method := flow.Name(call.Callee())
+		method := d.consoleMethod(call)
 		if method == "log" {
 			method = "info"
 		}

@@ -25,7 +25,7 @@ func eachServer(check func(*app, *express.Server) []finding) func(context.Contex
 func mendEachServer(check func(*app, *express.Server) []finding, mend func(*draft, *express.Server) error) func(*draft, []finding) error {
 	return func(d *draft, _ []finding) error {
 		for _, s := range d.servers() {
-			if len(check(d.app, s)) == 0 {
+			if !anyFault(check(d.app, s)) {
 				continue
 			}
 			if err := mend(d, s); err != nil {
@@ -96,10 +96,17 @@ func (a *app) headerSetBy(call syntax.Node, header string) syntax.Node {
 
 var headerMethods = []string{"setHeader", "header", "set", "append", "writeHead"}
 
-func (a *app) setsHeader(handler syntax.Node, header string) bool {
-	return handler.IsFunction() && flow.Any(a.code.Reach(handler, "call_expression"), func(call syntax.Node) bool {
-		return a.headerSetBy(call, header).Exists() && !a.code.OffInProduction(call)
-	})
+// valuesOfHeader lists what a handler sets a header to in production, other than nothing.
+func (a *app) valuesOfHeader(handler syntax.Node, header string) (values []syntax.Node) {
+	if !handler.IsFunction() {
+		return nil
+	}
+	for call := range a.code.Reach(handler, "call_expression") {
+		if value := a.headerSetBy(call, header); value.Exists() && !a.code.OffInProduction(call) && strings.TrimSpace(a.code.Spell(value)) != "" {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // spot is a place beside a statement where something can be added to the app.

@@ -17,7 +17,7 @@ var staticHeaders = rule{
 				found = append(found, atDirective(block, "this %s does not send %s%s", block.Name, strings.Join(missing, ", "), overrideNote(block)))
 			}
 		}
-		return found
+		return append(found, unreadHeaders(site)...)
 	}),
 	fix: mendEachSite(addHeaders),
 }
@@ -66,6 +66,27 @@ func missingHeaders(block *nginx.Directive) []string {
 		sent["x-frame-options"] = "by the policy"
 	}
 	return slices.DeleteFunc(slices.Clone(securityHeaders), func(name string) bool { return sent[strings.ToLower(name)] != "" })
+}
+
+// unreadHeaders finds a header whose whole value is a variable, which nginx drops when that is empty,
+// and an include in the page's location that is not in the repository, where one add_header would drop them all.
+func unreadHeaders(site *nginx.Directive) (found []finding) {
+	for _, block := range headerBlocks(site) {
+		for _, header := range block.InForce("add_header") {
+			needed := slices.ContainsFunc(securityHeaders, func(name string) bool { return strings.EqualFold(name, header.Arg(0)) })
+			if needed && strings.HasPrefix(header.Arg(1), "$") && !strings.Contains(header.Arg(1), " ") {
+				found = append(found, atDirective(header, "the value of %s is a variable", header.Arg(0)).inDoubt())
+			}
+		}
+	}
+	if top := rootLocation(site); top != nil && len(top.Own("add_header")) == 0 {
+		for _, include := range top.Own("include") {
+			if name := include.Arg(0); !strings.HasSuffix(name, "mime.types") && !strings.HasSuffix(name, "_params") {
+				found = append(found, atDirective(include, "%s is not in the repository, and an add_header in it would drop the server's", name).inDoubt())
+			}
+		}
+	}
+	return found
 }
 
 func overrideNote(block *nginx.Directive) string {

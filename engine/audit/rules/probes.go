@@ -104,10 +104,14 @@ func (a *app) missingRoute(s *express.Server, test func(path string) bool, examp
 		if !slices.ContainsFunc(layer.Paths, test) || !a.answersGet(layer) {
 			continue
 		}
-		if end < 0 || layer.Index < s.Middleware[end].Index {
+		switch {
+		case end >= 0 && layer.Index > s.Middleware[end].Index:
+			found = []finding{at(layer.Call, "%s comes after the handler for unknown paths, so it never answers", layer.Paths[0])}
+		case len(s.Conditions(a.code, layer)) > 0:
+			found = []finding{unsure(layer.Call, "%s is added only under a condition that the source does not settle", layer.Paths[0])}
+		default:
 			return nil
 		}
-		found = []finding{at(layer.Call, "%s comes after the handler for unknown paths, so it never answers", layer.Paths[0])}
 	}
 	return found
 }

@@ -127,7 +127,7 @@ func TestAShallowHistoryIsAnError(t *testing.T) {
 func TestAnAppInsideALargerRepository(t *testing.T) {
 	files := under("api", smallest[rules.Express])
 	files[".gitignore"], files["other/keys.js"] = "node_modules\n", "exports.key = '{{stripe}}';\n"
-	files[".github/workflows/ci.yml"] = "on: push\njobs: {test: {}}\n"
+	files[".github/workflows/ci.yml"] = "on: push\njobs: {test: {steps: [{run: npm test}]}}\n"
 	dir := project(t, files)
 	commit(t, dir)
 	loaded := load(t, filepath.Join(dir, "api"))

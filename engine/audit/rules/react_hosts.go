@@ -95,7 +95,28 @@ func checkAPIBase(_ context.Context, a *app) outcome {
 			result.findings = append(result.findings, at(address, "requests go to %s, whatever the environment says", hostOf(address)))
 		}
 	}
+	result.findings = append(result.findings, a.unfollowedURLs()...)
+	if len(result.findings) > 0 {
+		result.skipped = ""
+	}
 	return result
+}
+
+// unfollowedURLs finds requests whose address begins with something from outside the source, such as a JSON file or a global.
+func (a *app) unfollowedURLs() (found []finding) {
+	for _, url := range a.requestURLs() {
+		if a.code.FromEnvironment(url) || !strings.HasPrefix(a.code.Spell(url), flow.Unknown) {
+			continue
+		}
+		if slices.ContainsFunc(a.code.Ingredients(url), func(n syntax.Node) bool {
+			owner, name := n.Member()
+			global := (owner.Text() == "window" || owner.Text() == "globalThis") && name != "location" && name != "origin"
+			return global || strings.HasSuffix(n.Declaration().Import.Module, ".json")
+		}) {
+			found = append(found, unsure(url, "the address of this request comes from outside the source"))
+		}
+	}
+	return found
 }
 
 // hostOf leaves out all else of a URL, where a credential could stand.
@@ -131,6 +152,7 @@ func checkHosts(_ context.Context, a *app) (result outcome) {
 			result.findings = append(result.findings, at(literal, "%s is named here", hostOf(literal)))
 		}
 	}
+	result.findings = append(result.findings, a.unfollowedURLs()...)
 	return result
 }
 

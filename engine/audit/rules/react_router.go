@@ -100,6 +100,11 @@ func checkCatchAll(_ context.Context, a *app) outcome {
 	}
 	tables := a.routeTables()
 	if len(tables) == 0 {
+		for _, file := range a.code.Own {
+			if a.code.Imports(file, routerPackages...) {
+				return fails(inFile(file.Path, 1, "the app uses a router, and its table of routes could not be found").inDoubt())
+			}
+		}
 		return skips("the app has no router")
 	}
 	outer := a.outermost(tables)

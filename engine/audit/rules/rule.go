@@ -66,6 +66,8 @@ type finding struct {
 	node syntax.Node
 	// subject is what the fix needs to know of it, such as the name of a key.
 	subject string
+	// doubt marks a place where it could not be told whether the rule holds.
+	doubt *doubt
 }
 
 func at(n syntax.Node, format string, args ...any) finding {
@@ -111,7 +113,7 @@ func (r *rule) checkApp(ctx context.Context, a *app) (o outcome) {
 			return cannotTell(err)
 		}
 	}
-	return r.check(ctx, a)
+	return r.check(ctx, a).withoutDoubts()
 }
 
 // collapse is the one place where outcomes become a status, for the audit and

@@ -26,21 +26,37 @@ var hasBuildScript = rule{
 		case a.script("build") == "":
 			return a.lacks("build script")
 		}
+		command, _ := a.followedScript("build")
+		line := a.manifest.Get("scripts").Get("build").Line
+		switch {
+		case doesNothing.MatchString(command):
+			return fails(inFile(a.manifestPath(), line, "the build script builds nothing"))
+		case !bundles.MatchString(command):
+			return fails(inFile(a.manifestPath(), line, "the build script runs no bundler that Reprobe knows").inDoubt())
+		}
 		return outcome{}
 	},
 	fix: func(d *draft, _ []finding) error { return d.setInManifest("scripts", "build", "vite build") },
 }
 
 var (
-	watcher     = regexp.MustCompile(`(?:^|[\s/"'])(nodemon|ts-node-dev|tsnd|node-dev|supervisor|pm2-dev|tsc-watch|babel-watch|tsx\s+watch|--watch(?:-path)?|tsc\s.*-w)(?:$|[\s="'@.])`)
-	otherScript = regexp.MustCompile(`\b(?:npm|yarn|pnpm|bun)(?: run(?:-script)?)?[ :]([\w:.-]+)`)
+	watcher        = regexp.MustCompile(`(?:^|[\s/"'])(nodemon|ts-node-dev|tsnd|node-dev|supervisor|pm2-dev|tsc-watch|babel-watch|tsx\s+watch|--watch(?:-path)?|tsc\s.*-w)(?:$|[\s="'@.])`)
+	otherScript    = regexp.MustCompile(`\b(?:npm|yarn|pnpm|bun)(?: run(?:-script)?)?[ :]([\w:.-]+)`)
+	severalScripts = regexp.MustCompile(`\b(?:run-p|run-s|npm-run-all2?)\s[^&|;]*`)
+	// launcher finds a shell script, or the settings of pm2, which say in their turn what is run.
+	launcher    = regexp.MustCompile(`[\w./-]+\.sh\b|[\w./-]*(?:ecosystem|pm2|process)[\w.-]*\.(?:c?js|json|ya?ml)\b`)
+	pm2Watches  = regexp.MustCompile(`\bwatch["']?\s*:\s*(?:true|\[|["'])`)
+	commentLine = regexp.MustCompile(`(?m)^\s*(?:#|//).*$`)
+	hiddenStart = regexp.MustCompile(`(?:^|[&|;]\s*)(?:exec\s+)?(?:"?\$|(?:make|gulp|grunt|turbo|nx|lerna)\s)`)
+	doesNothing = regexp.MustCompile(`^(?:\s*(?:echo\b[^&|;]*|true|exit \d+|:)\s*(?:&&|;|$))+$`)
+	bundles     = regexp.MustCompile(`\b(?:vite|vite-react-ssg|vike|react-router|remix|rsbuild|react-scripts)\b[^&|;]*\bbuild\b|\b(?:webpack|esbuild|rollup|parcel)\b`)
 	// watchOnly are options that mean nothing without a watcher.
 	watchOnly = regexp.MustCompile(`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`)
 )
 
-// expandedStart is the start script with the other scripts that it runs written out.
-func (a *app) expandedStart() string {
-	command := a.script("start")
+// expandedScript is a script with the other scripts that it runs written out.
+func (a *app) expandedScript(name string) string {
+	command := a.script(name)
 	for range 4 {
 		command = otherScript.ReplaceAllStringFunc(command, func(call string) string {
 			if inner := a.script(otherScript.FindStringSubmatch(call)[1]); inner != "" && len(command) < 4000 {
@@ -52,6 +68,26 @@ func (a *app) expandedStart() string {
 	return command
 }
 
+// followedScript adds what a script runs through npm-run-all, a shell script or pm2. missing names a file that is not there.
+func (a *app) followedScript(name string) (command, missing string) {
+	command = a.expandedScript(name)
+	for _, pattern := range strings.Fields(strings.Join(severalScripts.FindAllString(command, -1), " ")) {
+		for _, script := range a.manifest.Get("scripts").Items {
+			if matched, _ := path.Match(strings.Trim(pattern, `"'`), script.Key); matched {
+				command += "\n" + a.expandedScript(script.Key)
+			}
+		}
+	}
+	for _, file := range launcher.FindAllString(command, -1) {
+		text, err := a.files.Text(a.path(file))
+		if err != nil {
+			missing = file
+		}
+		command += "\n" + pm2Watches.ReplaceAllString(commentLine.ReplaceAllString(text, ""), " --watch ")
+	}
+	return command, missing
+}
+
 func checkStart(_ context.Context, a *app) outcome {
 	switch {
 	case a.manifestErr != nil:
@@ -59,14 +95,21 @@ func checkStart(_ context.Context, a *app) outcome {
 	case a.script("start") == "":
 		return a.lacks("start script")
 	}
-	if found := watcher.FindStringSubmatch(a.expandedStart()); found != nil {
-		return fails(inFile(a.manifestPath(), a.manifest.Get("scripts").Get("start").Line, "the start script runs a watcher (%s)", found[1]))
+	command, missing := a.followedScript("start")
+	line := a.manifest.Get("scripts").Get("start").Line
+	switch found := watcher.FindStringSubmatch(command); {
+	case found != nil:
+		return fails(inFile(a.manifestPath(), line, "the start script runs a watcher (%s)", found[1]))
+	case doesNothing.MatchString(command):
+		return fails(inFile(a.manifestPath(), line, "the start script starts nothing"))
+	case missing != "" || hiddenStart.MatchString(a.expandedScript("start")):
+		return fails(inFile(a.manifestPath(), line, "what the start script runs could not be followed").inDoubt())
 	}
 	return outcome{}
 }
 
 func fixStart(d *draft, _ []finding) error {
-	command := d.expandedStart()
+	command := d.expandedScript("start")
 	if before, after, found := strings.Cut(command, "nodemon"); found {
 		command = strings.TrimSuffix(before, "npx ") + "node" + watchOnly.ReplaceAllString(after, "")
 	}

@@ -34,7 +34,7 @@ func checkWorkflow(_ context.Context, a *app) outcome {
 			workflows[name] = func() (string, error) { return textfile.Read(repository.Top, name) }
 		}
 	}
-	result := a.lacks("workflow with a trigger and a job in " + workflowDir)
+	result := a.lacks("workflow with a trigger and a job with steps in " + workflowDir)
 	for _, name := range slices.Sorted(maps.Keys(workflows)) {
 		if extension := path.Ext(name); extension != ".yml" && extension != ".yaml" {
 			continue
@@ -46,11 +46,16 @@ func checkWorkflow(_ context.Context, a *app) outcome {
 		}
 		if err != nil {
 			result = cannotTell(fmt.Errorf("%s does not parse", name))
-		} else if jobs := workflow.Get("jobs"); workflow.Get("on") != nil && jobs != nil && len(jobs.Items) > 0 {
+		} else if jobs := workflow.Get("jobs"); workflow.Get("on") != nil && jobs != nil && slices.ContainsFunc(jobs.Items, doesSomething) {
 			return outcome{}
 		}
 	}
 	return result
+}
+
+func doesSomething(job *textfile.Node) bool {
+	steps, condition := job.Get("steps"), job.Get("if")
+	return (job.Get("uses") != nil || steps != nil && len(steps.Items) > 0) && (condition == nil || condition.Text != "false")
 }
 
 func writeWorkflow(d *draft, _ []finding) error {
@@ -78,7 +83,7 @@ func (a *app) workflowJob(number int) string {
 	if a.dir != "." {
 		job += fmt.Sprintf("    defaults:\n      run:\n        working-directory: %s\n", quoteJSON(a.dir))
 	}
-	job += fmt.Sprintf("    steps:\n      - uses: actions/checkout@v4\n      - uses: actions/setup-node@v4\n        with:\n          node-version: %d\n", a.nodeLine())
+	job += fmt.Sprintf("    steps:\n      - uses: actions/checkout@v5\n      - uses: actions/setup-node@v6\n        with:\n          node-version: %d\n", a.nodeLine())
 	tool := a.installer()
 	job += "      - run: " + tool.install + "\n"
 	for _, script := range []string{"lint", "build", "test"} {

@@ -95,7 +95,7 @@ func (s *logScan) take(line string) {
 }
 
 func (s *logScan) flush() {
-	for _, secret := range scan.File(s.file, s.added.String()) {
+	for _, secret := range scan.FileAndPasswords(s.file, s.added.String()) {
 		secret.Commit, secret.Line, secret.Value = s.commit, secret.Line+s.firstLine-1, strings.Clone(secret.Value)
 		key := [2]string{secret.File, secret.Value}
 		if at, seen := s.index[key]; seen {

@@ -14,6 +14,7 @@ type router struct {
 	creation       syntax.Node
 	isApp, mounted bool
 	entries        []entry
+	trail          *trail
 }
 
 type entry struct {
@@ -22,6 +23,7 @@ type entry struct {
 	paths             []string
 	handlers, written []syntax.Node
 	router            *router
+	trail             *trail
 	// opaque marks a mount of something that is only known at run time.
 	opaque bool
 	// unread marks a mount of what looks like a router, and could not be followed.
@@ -39,7 +41,7 @@ func (w *walker) routerMadeBy(call syntax.Node) *router {
 	if !isApp && (pkg != "express" || name != "Router") && pkg != "express-promise-router" {
 		return nil
 	}
-	made := &router{creation: call, isApp: isApp}
+	made := &router{creation: call, isApp: isApp, trail: w.trail}
 	w.routers[call], w.order = made, append(w.order, made)
 	return made
 }
@@ -80,7 +82,7 @@ func (w *walker) register(call syntax.Node) bool {
 	if !path.Exists() && len(arguments) > 0 && (method != "use" || len(arguments) > 1 && w.isPath(arguments[0])) {
 		path, arguments = arguments[0], arguments[1:]
 	}
-	base := entry{call: call, path: path, paths: w.spellPaths(path)}
+	base := entry{call: call, path: path, paths: w.spellPaths(path), trail: w.trail}
 	written := w.spread(arguments, 0)
 	if method == "use" {
 		for i, handler := range written {

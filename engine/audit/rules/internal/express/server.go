@@ -20,6 +20,7 @@ type Server struct {
 	// TooLarge says that the Layers are incomplete, since there are more than MaxPaths paths.
 	TooLarge bool
 	paths    int
+	trail    *trail
 }
 
 // Layer is one route, one middleware, or the place where a router is mounted.
@@ -41,6 +42,10 @@ type Layer struct {
 	Unread bool
 	// Index is its place in the Server's Layers.
 	Index int
+
+	trail *trail
+	// mount is where the layer's router is mounted.
+	mount *Layer
 }
 
 // Behind gives a test of whether every request for a route first passes through
@@ -128,8 +133,8 @@ func Servers(code *flow.Code, entries []*syntax.File) []*Server {
 	var servers []*Server
 	for _, r := range w.order {
 		if r.isApp && !r.mounted {
-			server := &Server{Creation: r.creation}
-			w.flatten(server, r, []string{""}, nil)
+			server := &Server{Creation: r.creation, trail: r.trail}
+			w.flatten(server, r, nil, nil)
 			servers = append(servers, server)
 		}
 	}
@@ -143,9 +148,13 @@ func Servers(code *flow.Code, entries []*syntax.File) []*Server {
 // MaxPaths bounds routers that are mounted in each other many times over.
 const MaxPaths = 500_000
 
-func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*router) {
+func (w *walker) flatten(server *Server, r *router, mount *Layer, above []*router) {
 	if slices.Contains(above, r) {
 		return
+	}
+	prefixes := []string{""}
+	if mount != nil {
+		prefixes = mount.Paths
 	}
 	for _, e := range r.entries {
 		if server.paths += len(prefixes) * len(e.paths); server.paths > MaxPaths {
@@ -153,7 +162,7 @@ func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*
 			return
 		}
 		layer := &Layer{
-			Call: e.call, Method: e.method, Path: e.path, Handlers: e.handlers, Written: e.written,
+			Call: e.call, Method: e.method, Path: e.path, Handlers: e.handlers, Written: e.written, trail: e.trail, mount: mount,
 			Paths: join(prefixes, e.paths), OnApp: len(above) == 0, Prefixed: len(Segments(prefixes[0])) > 0, Index: len(server.Layers),
 		}
 		server.Layers = append(server.Layers, layer)
@@ -161,7 +170,7 @@ func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*
 		case e.method != "":
 			server.Routes = append(server.Routes, layer)
 		case e.router != nil:
-			w.flatten(server, e.router, layer.Paths, append(above, r))
+			w.flatten(server, e.router, layer, append(above, r))
 		case e.unread && (!e.opaque || !w.hasStrays()):
 			layer.Method, layer.Unread = "all", true
 			server.Routes = append(server.Routes, layer)
@@ -170,7 +179,7 @@ func (w *walker) flatten(server *Server, r *router, prefixes []string, above []*
 			for _, stray := range w.order {
 				if !stray.isApp && !stray.mounted {
 					stray.mounted, w.scanned = true, true
-					w.flatten(server, stray, layer.Paths, append(above, r))
+					w.flatten(server, stray, layer, append(above, r))
 				}
 			}
 		default:

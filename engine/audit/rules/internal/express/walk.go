@@ -15,6 +15,7 @@ type walker struct {
 	order   []*router
 	entered map[visit]bool
 	depth   int
+	trail   *trail
 	// scanned says that routers were taken to be loaded by a scan of a folder.
 	scanned bool
 }
@@ -103,6 +104,8 @@ func (w *walker) walk(body syntax.Node) {
 }
 
 func (w *walker) take(call syntax.Node) {
+	w.trail = &trail{call, w.trail}
+	defer func() { w.trail = w.trail.caller }()
 	if call.Is("call_expression") && w.enterImports(call) || w.OffInProduction(call) || w.routerMadeBy(call) != nil || w.register(call) {
 		return
 	}

@@ -32,7 +32,33 @@ func (c *Code) FromEnvironment(n syntax.Node) bool {
 	})
 }
 
-// EnvRead is one place where the code reads a key of the environment.
+var keyName = regexp.MustCompile(`^[A-Z][A-Z0-9_]+$`)
+
+// EnvKeysIn names the keys of the environment that a value seems to be made from.
+func (c *Code) EnvKeysIn(n syntax.Node) (keys []string) {
+	for _, ingredient := range c.Ingredients(n) {
+		text, _ := ingredient.Literal()
+		object, member := ingredient.Member()
+		for _, name := range append([]string{text, Name(ingredient)}, ingredient.Declaration().Path...) {
+			if keyName.MatchString(name) || name != "" && name == member && c.isEnvironment(c.Resolve(object)) {
+				keys = append(keys, name)
+			}
+		}
+	}
+	return keys
+}
+
+// standsForEnvironment recognises a parameter that is given the whole environment, and a copy of it.
+func (c *Code) standsForEnvironment(n syntax.Node) bool {
+	if !n.Is("identifier") || n.Declaration().Kind != syntax.BoundParameter && !c.Resolve(n).ChildOf("spread_element").Exists() {
+		return false
+	}
+	return slices.ContainsFunc(c.Ingredients(n), func(ingredient syntax.Node) bool {
+		return c.isEnvironment(ingredient) && ingredient.FieldName() != "object"
+	})
+}
+
+// EnvRead is one place where the code reads a key of the environment. Key is empty when it cannot be worked out.
 type EnvRead struct {
 	Key  string
 	Node syntax.Node
@@ -60,7 +86,10 @@ func (c *Code) envReadsAt(n syntax.Node) []EnvRead {
 	switch object, key := n.Member(); {
 	case object.Exists():
 		written := n.FieldName() == "left" && n.Parent().Is("assignment_expression")
-		if written || n.FieldName() == "function" || !isEnv(object) {
+		if written || n.FieldName() == "function" {
+			return nil
+		}
+		if !isEnv(object) && (!keyName.MatchString(key) || !c.standsForEnvironment(object) || c.Option(object, key).Exists()) {
 			return nil
 		}
 		if key == "" {
@@ -89,6 +118,10 @@ func (c *Code) computedReads(index syntax.Node) []EnvRead {
 		if key, ok := literal.Literal(); ok && index.Is("identifier") && key != strings.ToLower(key) && key == strings.ToUpper(key) {
 			reads = append(reads, EnvRead{key, literal})
 		}
+	}
+	listsAll := slices.ContainsFunc(c.Ingredients(index), c.isEnvironment)
+	if len(reads) == 0 && !listsAll {
+		return []EnvRead{{"", index}}
 	}
 	return reads
 }
@@ -134,6 +167,8 @@ func (c *Code) inProduction(condition syntax.Node, depth int) int {
 	n := c.Resolve(condition)
 	left, right := n.Field("left"), n.Field("right")
 	switch operator := n.Field("operator").Kind(); {
+	case n.Is("true"):
+		return 1
 	case n.Is("false"):
 		return -1
 	case operator == "!":

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -111,4 +112,21 @@ func (f *Folder) patternsIn(dir string) []pattern {
 		f.patterns.Store(dir, known)
 	}
 	return known.([]pattern)
+}
+
+// HasPatterns says whether an ignore file leaves anything out.
+func HasPatterns(text string) bool {
+	return slices.ContainsFunc(parsePatterns(text), func(p pattern) bool { return !p.negated })
+}
+
+// DockerIgnores says whether a .dockerignore, whose patterns all begin at the top, leaves out a path.
+func DockerIgnores(text, name string) bool {
+	var anchored strings.Builder
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			glob := strings.TrimPrefix(line, "!")
+			anchored.WriteString(line[:len(line)-len(glob)] + path.Clean("/"+glob) + "\n")
+		}
+	}
+	return decide(parsePatterns(anchored.String()), name, true, false)
 }

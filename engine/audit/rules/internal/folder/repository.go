@@ -81,7 +81,9 @@ func (r *Repository) List(dir string) []string {
 }
 
 // IgnoresFromAbove says whether a .gitignore above the folder governs it.
-func (r *Repository) IgnoresFromAbove() bool { return r != nil && len(r.above) > 0 }
+func (r *Repository) IgnoresFromAbove() bool {
+	return r != nil && slices.ContainsFunc(r.above, func(outer outerIgnore) bool { return len(outer.patterns) > 0 })
+}
 
 // Git prepares a command that only reads, and that runs no program which the
 // repository's own settings name.
