@@ -63,6 +63,9 @@ func (c *call) reply(a answer) {
 
 func (c *call) proc(entry string) string { return "/proc/" + strconv.Itoa(int(c.thread)) + "/" + entry }
 
+// descriptor is the link to the file that the call is made on.
+func (c *call) descriptor() string { return c.proc(fmt.Sprint("fd/", int32(c.args[0]))) }
+
 // read gives up to size bytes of the caller's memory. It uses /proc, since containers may refuse process_vm_readv.
 func (c *call) read(at uint64, size int) []byte {
 	memory, err := unix.Open(c.proc("mem"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
@@ -105,7 +108,7 @@ func (s socket) is(protocol string) bool { return strings.HasPrefix(s.protocol, 
 
 // socket does without pidfd_getfd, which containers refuse.
 func (c *call) socket() (socket, unix.Errno) {
-	path := c.proc(fmt.Sprint("fd/", int32(c.args[0])))
+	path := c.descriptor()
 	link, err := os.Readlink(path)
 	if os.IsPermission(err) {
 		return socket{}, unix.EACCES

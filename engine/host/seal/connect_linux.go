@@ -52,7 +52,7 @@ func (s *supervisor) connectTCP(c *call, to netip.AddrPort) answer {
 		return refused
 	}
 	if s.names.isThisMachine(to.Addr()) {
-		listeners := s.own.at("tcp", t.port)
+		listeners := s.own.listening(t.port)
 		if slices.Contains(listeners, to) {
 			return proceed
 		}
@@ -73,7 +73,7 @@ func (s *supervisor) movedFrom(asked int) []netip.AddrPort {
 	if !moved {
 		return nil
 	}
-	return s.own.at("tcp", port)
+	return s.own.listening(port)
 }
 
 // handOver ends a connect with conn as the caller's socket, or with the error that came instead.
@@ -116,14 +116,18 @@ func (s *supervisor) bind(c *call, on socket) answer {
 	return proceed
 }
 
-// listen binds a socket that the kernel would otherwise put on every interface.
+// listen notes a server of the app's. It binds one that the kernel would otherwise put on every interface.
 func (s *supervisor) listen(c *call, on socket) answer {
-	if !on.is("TCP") || s.own.has(on.inode) {
+	if !on.is("TCP") {
 		return proceed
 	}
-	if _, _, err := s.replaceWithBound(c, on, unix.SOCK_STREAM, nil); err != nil {
-		return failWith(unix.EADDRNOTAVAIL)
+	if !s.own.has(on.inode) {
+		var err error
+		if on.inode, _, err = s.replaceWithBound(c, on, unix.SOCK_STREAM, nil); err != nil {
+			return failWith(unix.EADDRNOTAVAIL)
+		}
 	}
+	s.own.addListener(on.inode, c.descriptor())
 	return proceed
 }
 

@@ -31,9 +31,7 @@ func (s *supervisor) connectUDP(c *call, on socket, to address) answer {
 func (s *supervisor) ownsUDP(from socket, to netip.AddrPort) bool {
 	// To send binds a socket, which can then be answered.
 	s.own.add(from.inode, "")
-	return to.Addr().IsLoopback() && slices.ContainsFunc(s.own.at("udp", int(to.Port())), func(own netip.AddrPort) bool {
-		return own == to || own.Addr().IsUnspecified() && own.Addr().Is4() == to.Addr().Is4()
-	})
+	return to.Addr().IsLoopback() && s.own.receives(to)
 }
 
 func (s *supervisor) divert(c *call, on socket, to address) (diversion, error) {

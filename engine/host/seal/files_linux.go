@@ -5,6 +5,7 @@ package seal
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -100,10 +101,25 @@ func (c *call) path(kind fileCall, argument fileArgument) (path string, ok bool)
 	}
 	path = c.absolute(folder, path)
 	if kind.follows && (kind.atFlags == 0 || c.args[kind.atFlags]&unix.AT_SYMLINK_NOFOLLOW == 0) {
-		return withoutLinks(path), true
+		return realPath(path), true
 	}
 	parent, name := filepath.Split(path)
-	return filepath.Join(withoutLinks(parent), name), true
+	return filepath.Join(realPath(parent), name), true
+}
+
+// realPath is withoutLinks in fewer system calls, since an install under Landlock needs it for each file.
+func realPath(path string) string {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		parent, name := filepath.Split(strings.TrimRight(path, "/"))
+		if parent == "" {
+			return path
+		}
+		return filepath.Join(realPath(parent), name)
+	}
+	defer unix.Close(fd)
+	resolved, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)) // The descriptor is our own, and open.
+	return resolved
 }
 
 // claimShared says whether a path in /dev/shm is the command's own, as it is if nobody has it yet.

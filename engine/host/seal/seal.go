@@ -95,7 +95,7 @@ func (s *Seal) ListensAt(port int) string {
 	s.mu.Lock()
 	sockets := s.sockets
 	s.mu.Unlock()
-	if found := sockets.at("tcp", port); len(found) > 0 {
+	if found := sockets.listening(port); len(found) > 0 {
 		return found[0].String()
 	}
 	return ""
