@@ -77,13 +77,13 @@ runs:
 
     - id: cache
       if: steps.find.outputs.cache-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.find.outputs.binary }}
         key: ${{ steps.find.outputs.cache-key }}
 
     - if: steps.find.outputs.cache-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/setup-go@v5
+      uses: actions/setup-go@v6
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
@@ -98,7 +98,7 @@ runs:
 
     # Saved before the app runs, so that the app cannot change what later jobs restore.
     - if: steps.build.outcome == 'success'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.find.outputs.binary }}
         key: ${{ steps.find.outputs.cache-key }}
@@ -121,7 +121,7 @@ runs:
 
     - name: Keep the results
       if: always() && inputs.artifact-name != '' && steps.run.outputs.results != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.run.outputs.results }}

@@ -15,7 +15,7 @@ var (
 // a job, they mark the lines of the pull request.
 func (d *Digest) WriteAnnotations(w io.Writer) error {
 	var text strings.Builder
-	for _, p := range d.problems() {
+	for _, p := range crashesFirst(d.problems()) {
 		command := p.rule.level
 		if command == "note" {
 			command = "notice"
@@ -28,4 +28,17 @@ func (d *Digest) WriteAnnotations(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// crashesFirst orders problems for GitHub, which shows only ten of each level.
+func crashesFirst(problems []problem) []problem {
+	var crashes, others []problem
+	for _, p := range problems {
+		if p.rule.id == crashRule.id {
+			crashes = append(crashes, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return append(crashes, others...)
 }

@@ -34,6 +34,12 @@ func (r *Repository) push(ctx context.Context, f fix) error {
 	_, err = call(ctx, r, "create the branch "+f.branch, func() (*api.Reference, *api.Response, error) {
 		return r.client.Git.CreateRef(ctx, r.owner, r.name, api.CreateRef{Ref: "refs/heads/" + f.branch, SHA: sha})
 	})
+	// A try that was answered 5xx may have made it all the same.
+	if refusedWith(err, http.StatusUnprocessableEntity, "already exists") {
+		if tip, _ := r.tip(ctx, f.branch); tip == sha {
+			return nil
+		}
+	}
 	return err
 }
 

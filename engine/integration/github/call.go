@@ -18,8 +18,8 @@ const (
 	longestWait = 2 * time.Minute
 )
 
-// call makes one API request, waiting out a short rate limit. Its error says
-// what was being done and, where that is known, what to change.
+// call makes one API request, waiting out a short rate limit or a fault of GitHub's.
+// Its error says what was being done and, where that is known, what to change.
 func call[T any](ctx context.Context, r *Repository, doing string, request func() (T, *api.Response, error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		result, response, err := request()
@@ -30,7 +30,9 @@ func call[T any](ctx context.Context, r *Repository, doing string, request func(
 			return result, fmt.Errorf("could not reach GitHub to %s: %w", doing, err)
 		}
 		wait, limited := rateLimitWait(response.Response, err, attempt)
-		if !limited {
+		if response.StatusCode >= http.StatusInternalServerError && attempt < attempts {
+			wait = time.Second << attempt
+		} else if !limited {
 			return result, &refusal{doing, response.StatusCode, reasonOf(err)}
 		}
 		if attempt == attempts || wait > longestWait {

@@ -134,7 +134,7 @@ func TestRefusalsThatWriteNothing(t *testing.T) {
 		"an unpushed commit":   {func(j *job) { j.commit("local.txt") }, "not on the branch main"},
 		"an unpushed branch":   {func(j *job) { j.git("switch", "--create", "local") }, "no branch local"},
 		"a wrong token":        {func(j *job) { j.env["GITHUB_TOKEN"] = "wrong" }, "wrong or has expired"},
-		"no server":            {func(j *job) { j.answer("GET ", 1, reply{status: http.StatusBadGateway}) }, "502"},
+		"no server":            {func(j *job) { j.answer("GET ", attempts, reply{status: http.StatusBadGateway}) }, "502"},
 		"a read-only token": {func(j *job) {
 			j.answer("POST /git/trees", 1, refuse(http.StatusForbidden, "Resource not accessible by integration"))
 		}, "the token is read-only"},
