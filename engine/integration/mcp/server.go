@@ -75,7 +75,9 @@ func add[In located](server *sdk.Server, handle func(context.Context, string, In
 		}()
 		dir, err := projectDir(in.path())
 		if err == nil {
-			out, err = handle(ctx, dir, in, progressOf(ctx, request))
+			progress, stop := reportProgress(ctx, request)
+			defer stop()
+			out, err = handle(ctx, dir, in, progress)
 		}
 		return nil, out, err
 	})
@@ -98,16 +100,4 @@ func projectDir(path string) (string, error) {
 		return "", fmt.Errorf("%s is a file; give the project's folder", dir)
 	}
 	return dir, nil
-}
-
-// progressOf tells a client that asked for it of each phase, which keeps it from timing out on a long install.
-func progressOf(ctx context.Context, request *sdk.CallToolRequest) report.Progress {
-	token, count := request.Params.GetProgressToken(), 0.0
-	return func(event report.Event) {
-		if token != nil && event.Kind == report.EventPhase {
-			count++
-			// A client that has gone ends the call through ctx.
-			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: event.Text})
-		}
-	}
 }
