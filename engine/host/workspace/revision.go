@@ -30,7 +30,7 @@ func Describe(ctx context.Context, dir string) (r Revision) {
 	}
 	cmd := exec.CommandContext(ctx, "git", "--no-optional-locks", "-c", "core.fsmonitor=false",
 		"status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--ignore-submodules", "--", ".")
-	cmd.Dir, cmd.Env = dir, gitEnvironment()
+	cmd.Dir, cmd.Env = dir, append(gitEnvironment(), GuestEnvironment(ctx, dir)...)
 	status, err := cmd.Output()
 	if err != nil {
 		return r

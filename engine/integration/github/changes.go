@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"reprobe/engine/host/workspace"
 )
 
 // change is one file of the fixed tree.
@@ -84,6 +86,7 @@ func git(ctx context.Context, dir, input string, args ...string) ([]byte, error)
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(redirectingVariables, name)
 	})
+	cmd.Env = append(cmd.Env, workspace.GuestEnvironment(ctx, dir)...)
 	output, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"reprobe/engine/host/workspace"
 )
 
 // Repository is the git repository that holds a Folder.
@@ -97,6 +99,7 @@ func (r *Repository) Git(ctx context.Context, args ...string) *exec.Cmd {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_LITERAL_PATHSPECS=1")
+	cmd.Env = append(cmd.Env, workspace.GuestEnvironment(ctx, r.root)...)
 	return cmd
 }
 
