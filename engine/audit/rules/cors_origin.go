@@ -161,6 +161,10 @@ func (s *stranger) holds(test syntax.Node) truth {
 		return max(s.holds(left), s.holds(right))
 	case flow.Name(left.Unwrap().Callee()) == "indexOf" && s.isOrigin(left.Unwrap().Argument(0)):
 		return notFound[operator+right.Text()]
+	case s.isListLength(n):
+		return no
+	case s.isListLength(left):
+		return empty[operator+right.Text()]
 	case s.isOrigin(left) != s.isOrigin(right) && n.Is("binary_expression"):
 		return unequal[operator]
 	case n.IsCall():
@@ -174,7 +178,14 @@ var (
 	unequal = map[string]truth{"===": no, "==": no, "!==": yes, "!=": yes}
 	// notFound has what each comparison makes of the -1 from indexOf.
 	notFound = map[string]truth{"!==-1": no, "!=-1": no, ">-1": no, ">=0": no, "===-1": yes, "==-1": yes, "<0": yes}
+	empty    = map[string]truth{"===0": yes, "==0": yes, "<1": yes, "!==0": no, "!=0": no, ">0": no}
 )
+
+// isListLength recognises the length of a list from the environment, which is 0 while its key is not set.
+func (s *stranger) isListLength(n syntax.Node) bool {
+	list, name := n.Member()
+	return (name == "length" || name == "size") && s.FromEnvironment(list)
+}
 
 func (s *stranger) gives(call syntax.Node) truth {
 	name, function := flow.Name(call.Callee()), s.Value(call.Callee())
