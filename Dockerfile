@@ -9,6 +9,12 @@ ARG VERSION
 RUN go build -trimpath -ldflags="-s -w -X main.release=${VERSION}" -o /out/reprobe ./cmd/reprobe \
  && .ci/licences >/out/THIRD-PARTY-LICENSES.txt
 
+# Debian has no MongoDB, so it comes from conda-forge.
+FROM mambaorg/micromamba:2 AS mongodb
+# hadolint ignore=DL3002
+USER root
+RUN micromamba create -y -p /opt/mongodb --override-channels -c conda-forge mongodb
+
 FROM node:22-bookworm-slim
 # The compilers and headers are for the native addons of apps under test.
 # Postgres is named by its major version, since the data folder is tied to that.
@@ -16,12 +22,13 @@ FROM node:22-bookworm-slim
 # hadolint ignore=DL3008
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-    build-essential ca-certificates git libpq-dev openssh-client pkg-config postgresql-15 \
-    python-is-python3 python3 python3-dev python3-pip python3-venv tini \
+    build-essential ca-certificates git libmariadb-dev libpq-dev mariadb-server openssh-client pkg-config postgresql-15 \
+    python-is-python3 python3 python3-dev python3-pip python3-venv redis-server tini \
  && pg_dropcluster 15 main \
- && rm -rf /var/lib/apt/lists/* \
+ && rm -rf /var/lib/apt/lists/* /var/lib/mysql \
  && useradd --uid 10001 --create-home reprobe \
  && install -d -o reprobe -g reprobe -m 0700 /data /home/reprobe/.cache
+COPY --from=mongodb /opt/mongodb /opt/mongodb
 COPY --from=build /out/reprobe /usr/local/bin/reprobe
 COPY --from=build /out/THIRD-PARTY-LICENSES.txt /src/LICENSE /src/NOTICE /usr/share/doc/reprobe/
 

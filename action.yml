@@ -32,6 +32,9 @@ inputs:
   project:
     description: The project on that dashboard.
     default: ""
+  install-servers:
+    description: Install the database servers that the app has a driver for, where the runner lacks them.
+    default: "true"
   binary:
     description: A reprobe program to use. Otherwise the one on PATH is used, or one is built.
     default: ""
@@ -102,6 +105,23 @@ runs:
       with:
         path: ${{ steps.find.outputs.binary }}
         key: ${{ steps.find.outputs.cache-key }}
+
+    # If this fails, the run names the server that it lacks.
+    - name: Install the app's servers
+      if: inputs.command != 'audit' && inputs.install-servers == 'true'
+      continue-on-error: true
+      shell: bash
+      env:
+        INPUT_PATH: ${{ inputs.path }}
+      run: |
+        wanted=()
+        for sign in 'postgres=postgres|"pg(-promise)?"|psycopg|asyncpg' 'mysql=mysql|mariadb' 'redis=redis|valkey|"bull(mq)?"' 'mongodb=mongo|motor|beanie'; do
+          if grep -rqiE --exclude-dir=node_modules --include=package.json --include='requirements*.txt' --include=pyproject.toml \
+            --include=Pipfile --include='*.prisma' --include=config.yaml -e "${sign#*=}" -- "$INPUT_PATH"; then
+            wanted+=("${sign%%=*}")
+          fi
+        done
+        bash "$GITHUB_ACTION_PATH/.ci/servers" "${wanted[@]}"
 
     - id: run
       name: Run Reprobe

@@ -24,3 +24,9 @@ func (a *App) Data(ctx context.Context) (map[string]string, error) { return a.pl
 
 // SeedText holds the scripts and fixtures that filled the database, and what they printed.
 func (a *App) SeedText() string { return a.plan.SeedText() }
+
+// ServiceSecrets are the passwords that the app has used for a service, or that its settings hold for one.
+func (a *App) ServiceSecrets() []string { return a.plan.ServiceSecrets() }
+
+// AwaitServices waits until the app that has just booted has made its tables and indexes.
+func (a *App) AwaitServices(ctx context.Context) { a.plan.AwaitServices(ctx) }

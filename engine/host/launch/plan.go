@@ -114,7 +114,7 @@ func Prepare(ctx context.Context, c *workspace.Copy, cfg config.Config, o Option
 		p.stack = &pythonStack{Plan: p}
 	}
 	for _, stage := range []func(context.Context) error{
-		p.makeRunner, p.startServices, p.loadSettings, p.trustServices, p.install, p.runBuild, p.setUp, p.saveServices,
+		p.makeRunner, p.startServices, p.loadSettings, p.trustServices, p.answerSRV, p.install, p.runBuild, p.setUp, p.saveServices,
 	} {
 		if err := stage(ctx); err != nil {
 			_ = p.Close() // The first error is the one to tell.

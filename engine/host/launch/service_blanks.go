@@ -207,7 +207,7 @@ func (p *Plan) sqlAlchemyDriver(name string) string {
 // mentions reports whether the app's code holds a text.
 func (n *needs) mentions(text string) bool {
 	for file, source := range n.sources {
-		if matchesAny(path.Ext(file), ".*js", ".*ts", ".py") && strings.Contains(source, text) {
+		if matchesAny(path.Ext(file), ".*js", ".*ts", ".py") && !strings.HasSuffix(file, ".config.ts") && strings.Contains(source, text) {
 			return true
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"reprobe/engine/host/proc"
 )
@@ -40,6 +42,17 @@ func (p *Plan) trustServices(context.Context) error {
 	if (p.sealed || p.frontPorts() != "") && p.Runner.Getenv(name) == os.Getenv(name) {
 		p.setenv(name, bundle)
 	}
+	return err
+}
+
+// answerSRV helps a Node app whose code has a mongodb+srv address. One in a setting has been rewritten.
+func (p *Plan) answerSRV(context.Context) error {
+	inSource := func(text string) bool { return strings.Contains(text, "mongodb+srv:") }
+	if !p.sealed || p.Language != languageNode || !slices.ContainsFunc(slices.Collect(maps.Values(p.wanted.sources)), inSource) {
+		return nil
+	}
+	preload, err := p.placeFence("srv.cjs")
+	p.setenv("NODE_OPTIONS", fmt.Sprintf("%s --require %q", p.Runner.Getenv("NODE_OPTIONS"), preload))
 	return err
 }
 

@@ -204,6 +204,9 @@ func installAdvice(lack *service.NotInstalledError) string {
 	return fmt.Sprintf("Install %s with `%s`.", service.Title(lack.Name), lack.Command)
 }
 
+// AwaitServices waits until an app that has just booted is done with its databases.
+func (p *Plan) AwaitServices(ctx context.Context) { p.servers.Settle(ctx) }
+
 // Mail is what the app has sent since the checkpoint, oldest first.
 func (p *Plan) Mail() []service.Message { return p.servers.Mail() }
 

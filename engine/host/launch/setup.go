@@ -19,7 +19,7 @@ import (
 
 // fences keep a step that nobody asked for from any database but a throwaway one, where there is no seal.
 //
-//go:embed fence/fence.cjs fence/fence.py
+//go:embed fence/*.cjs fence/fence.py
 var fences embed.FS
 
 // fencedOff is what a fence prints as it ends a step.

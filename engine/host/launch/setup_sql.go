@@ -20,7 +20,6 @@ type script struct{ file, text string }
 var (
 	createsTable = regexp.MustCompile(`(?i)\bcreate\s+table\b`)
 	insertsRows  = regexp.MustCompile(`(?i)\binsert\s+(ignore\s+|or\s+\w+\s+)?into\b|\bcopy\s.*from stdin`)
-	repeatable   = regexp.MustCompile(`(?i)create\s+table\s+if\s+not\s+exists|drop\s+table`)
 	undoingSQL   = regexp.MustCompile(`(?i)(^|[/._-])(down|undo|rollback|revert|drop|clean|backup|old|tests?|quer(y|ies))([/._-]|$)`)
 	downSection  = regexp.MustCompile(`(?is)\n--\s*(migrate:down|\+goose down|\+migrate down|down migration|down\s*\n).*`)
 	// clientCommand could take a client to another server, or run a program.
@@ -111,14 +110,18 @@ func compareNumbered(a, b string) int {
 	return strings.Compare(digits.ReplaceAllStringFunc(a, pad), digits.ReplaceAllStringFunc(b, pad))
 }
 
-// loadSchema makes the tables of an app that has no migration tool, unless it makes them itself.
+// loadSchema makes the tables of an app that has no migration tool. A file that the code names is left for the app to run.
 func (p *Plan) loadSchema(ctx context.Context) error {
 	makesOwn := slices.ContainsFunc([]string{"CREATE TABLE", "create table", "createTable", "create_all", ".sync(", "synchronize: true"}, p.wanted.mentions)
+	if makesOwn && p.sqlService() == "" {
+		// It may well do so only if its SQLite file is not there yet.
+		return nil
+	}
 	inMigrations := func(s script) bool { return strings.Contains(strings.ToLower(s.file), "migrat") }
 	scripts := p.sqlFiles(func(s script) bool {
-		return createsTable.MatchString(s.text) && !inMigrations(s) && (repeatable.MatchString(s.text) || !p.wanted.mentions(path.Base(s.file)))
+		return createsTable.MatchString(s.text) && !inMigrations(s) && !p.wanted.mentions(path.Base(s.file))
 	})
-	if len(scripts) == 0 && !makesOwn {
+	if len(scripts) == 0 && !makesOwn && !p.wanted.mentions("migrations") {
 		scripts = p.sqlFiles(inMigrations)
 	}
 	if readme := p.app.first("README.md", "readme.md", "Readme.md"); len(scripts) == 0 && !makesOwn && readme != "" && p.sqlService() != "" {

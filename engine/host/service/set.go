@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -18,6 +19,7 @@ type Set struct {
 	options Options
 	life    context.Context
 	end     context.CancelFunc
+	traffic traffic
 
 	mu        sync.Mutex
 	instances map[string]*instance
@@ -48,6 +50,7 @@ type site struct {
 // NewSet starts nothing yet. The caller must Close the set.
 func NewSet(o Options) *Set {
 	s := &Set{Authority: newAuthority(), options: o, instances: map[string]*instance{}}
+	s.traffic.waiting = map[*metered]time.Time{}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -93,7 +96,11 @@ func (s *Set) start(in *instance, name string) (err error) {
 	in.server = map[string]server{
 		Postgres: &postgres{site: at}, MySQL: &mysql{site: at}, Redis: &redis{site: at}, MongoDB: &mongodb{site: at}, SMTP: &mailbox{site: at},
 	}[name]
-	if in.front, err = openFront(in.server.serve); err != nil {
+	serve := in.server.serve
+	if name != Redis && name != SMTP {
+		serve = s.traffic.watch(serve)
+	}
+	if in.front, err = openFront(serve); err != nil {
 		return err
 	}
 	at.address = in.front.address()
@@ -150,6 +157,7 @@ func (s *Set) Checkpoint(ctx context.Context) error {
 	s.mu.Lock()
 	s.saved = true
 	s.mu.Unlock()
+	defer s.traffic.reset()
 	return s.each("checkpoint", func(_ string, in *instance) error {
 		in.front.hangUp()
 		return in.server.checkpoint(ctx)
@@ -158,6 +166,7 @@ func (s *Set) Checkpoint(ctx context.Context) error {
 
 // Restore cuts every client off, and takes the data back to the checkpoint.
 func (s *Set) Restore(ctx context.Context) error {
+	defer s.traffic.reset()
 	return s.each("restore", func(_ string, in *instance) error {
 		in.front.hangUp()
 		return in.server.restore(ctx)
