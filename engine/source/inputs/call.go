@@ -102,7 +102,9 @@ func (r *reader) call(callee value, c *call) value {
 		}
 	}
 	link, _ := callee.(*outside)
-	if link != nil {
+	if link != nil && link.call != nil && c.arg(0) == (request{}) {
+		r.readLibraryMiddleware(link) // upload.single("photo")(req, res, done)
+	} else if link != nil {
 		if v, answered := r.callLibrary(link, c); answered {
 			return v
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	schemaPackages = []string{"zod", "joi", "@hapi/joi", "yup", "@hono/zod-openapi"}
+	schemaPackages = []string{"zod", "joi", "@hapi/joi", "celebrate", "yup", "@hono/zod-openapi"}
 	parseMethods   = strings.Fields("parse safeParse parseAsync safeParseAsync validate validateAsync validateSync load model_validate parse_obj")
 )
 

@@ -41,6 +41,8 @@ function isOwnScript(url) {
 function pointsOf({ url, scriptId, functions }, compiledSource) {
   const script = pathOf(url);
   const onDisk = fs.existsSync(script) ? fs.readFileSync(script, 'utf8') : '';
+  // Webpack's bundle for development holds each module as a text to eval, which is then a script of its own.
+  if (onDisk.includes('sourceURL=webpack-internal:') && script.includes('/.next/')) return [];
   // A loader may have compiled the file on its way in.
   const source = onDisk.length === functions[0].ranges[0].endOffset ? onDisk : compiledSource(scriptId);
   const place = placer(script, findSourceMap(url) ?? findSourceMap(script), source.split('\n').length === onDisk.split('\n').length);

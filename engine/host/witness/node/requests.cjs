@@ -8,6 +8,7 @@ const coverage = require('./coverage.cjs');
 const { settings, serving, owners, resume, emit } = require('./events.cjs');
 const { watchThrows, watching } = require('./failures.cjs');
 const { wrap } = require('./hooks.cjs');
+const { spyOnSearchParams } = require('./spy.cjs');
 const { watchBodies } = require('./validators.cjs');
 
 const HEADER = 'x-reprobe-witness';
@@ -69,12 +70,7 @@ function hookRequestWork() {
   }).enable();
   if (!settings.reads) return;
   watchBodies();
-  for (const method of ['get', 'getAll', 'has']) {
-    wrap(URLSearchParams.prototype, method, (read) => function (...args) {
-      if (serving.getStore()) emit('read', { name: String(args[0]), part: 'query' });
-      return read.apply(this, args);
-    });
-  }
+  spyOnSearchParams();
 }
 
 /**

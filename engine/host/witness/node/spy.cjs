@@ -63,7 +63,7 @@ function isCalledByApp(callee) {
   Error.stackTraceLimit = 1;
   Error.captureStackTrace(marker, callee);
   Error.stackTraceLimit = limit;
-  return isAppFrame(String(marker.stack));
+  return isAppFrame(String(marker.stack).replace('webpack-internal:', settings.root));
 }
 
 /**
@@ -161,4 +161,19 @@ function noteParts(req, ...parts) {
 /** @param {any} value */
 const targetOf = (value) => targets.get(value) ?? value;
 
-module.exports = { install, spy, spyOnParts, noteParts, targetOf, isPlain };
+/** Reports what the app looks up in a query or a form that it has parsed itself. */
+function spyOnSearchParams() {
+  for (const method of ['get', 'getAll', 'has']) {
+    wrap(URLSearchParams.prototype, method, (read) => function spied(...args) {
+      const found = read.apply(this, args);
+      const request = serving.getStore();
+      if (request && isCalledByApp(spied)) {
+        const isForm = request.body.length > 0 && String(this) === String(new URLSearchParams(String(request.body)));
+        emit('read', { name: String(args[0]), part: isForm ? 'form' : 'query' });
+      }
+      return found;
+    });
+  }
+}
+
+module.exports = { install, spyOnSearchParams, spy, spyOnParts, noteParts, targetOf, isPlain };

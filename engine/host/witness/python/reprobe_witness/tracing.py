@@ -6,6 +6,7 @@ of the innermost function shows that a handler ran.
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
 import os
@@ -27,6 +28,7 @@ def follow_lines() -> None:
     _traces_lines = not coverage.monitor()
     if _traces_lines:
         start()
+        atexit.register(sys.settrace, None)  # Modules are emptied while Python ends.
 
 
 class _UntilImported:
