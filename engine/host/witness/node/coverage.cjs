@@ -81,7 +81,7 @@ function pointsThatRan({ points, functions }, coverage) {
     functions.set(`${startOffset} ${endOffset}`, { startOffset, endOffset });
     idle.delete(`${startOffset} ${endOffset}`);
   }
-  const ranges = [...[...idle.values()].map((range) => ({ ...range, count: 0 })), ...coverage.functions.flatMap((fn) => fn.ranges)];
+  const ranges = [...[...idle.values()].map((range) => ({ ...range, count: 0 })), ...coverage.functions.flatMap(rangesOf)];
   ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
   /** The ranges around the current point, innermost last. @type {typeof ranges} */
   const open = [];
@@ -91,6 +91,15 @@ function pointsThatRan({ points, functions }, coverage) {
     while (open.length > 0 && open[open.length - 1].endOffset <= offset) open.pop();
     return open.length > 0 && open[open.length - 1].count > 0;
   });
+}
+
+/**
+ * Code from eval or a compile cache may have no counters, and then only its start is known to have run.
+ * @param {import('node:inspector').Profiler.FunctionCoverage} coverage
+ */
+function rangesOf({ isBlockCoverage, ranges }) {
+  const [whole] = ranges;
+  return isBlockCoverage ? ranges : [{ ...whole, count: 0 }, { ...whole, endOffset: whole.startOffset + 1 }];
 }
 
 /**
