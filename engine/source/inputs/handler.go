@@ -53,6 +53,9 @@ func (r *reader) readPlacedSchemas(schemas value) {
 func (r *reader) readFunction(function *closure, framework string) {
 	c := &call{}
 	for i, parameter := range ownParameters(function.node) {
+		if parameter.Rest && function.node.File().IsPython() {
+			break
+		}
 		var v value
 		switch {
 		case framework == "nest":
@@ -61,15 +64,12 @@ func (r *reader) readFunction(function *closure, framework string) {
 			v = request{}
 		case framework == "fastapi":
 			v = r.fastAPIArgument(parameter)
-		case function.node.File().IsPython() && !parameter.Rest:
+		case function.node.File().IsPython():
 			v = r.path.field(parameter.Name)
 		case framework == "node:http" && (parameter.Name == "body" || parameter.Name == "payload"):
 			v = r.body
 		}
 		c.args = append(c.args, v)
-	}
-	if function.node.File().IsPython() && slices.ContainsFunc(function.node.Parameters(), func(p syntax.Parameter) bool { return p.Rest }) {
-		c.args = c.args[:slices.IndexFunc(ownParameters(function.node), func(p syntax.Parameter) bool { return p.Rest })]
 	}
 	for _, decorator := range function.node.Decorators() {
 		for call := range decorator.Find("call_expression") {
@@ -104,7 +104,8 @@ func (r *reader) fastAPIArgument(parameter syntax.Parameter) value {
 	if alias := r.project.Resolve(parameter.Type); !alias.IsClass() {
 		written += alias.Text()
 	}
-	if slices.ContainsFunc([]string{"Depends(", "Security(", "Query(", "Header("}, func(marker string) bool { return strings.Contains(written, marker) }) {
+	elsewhere := []string{"Depends(", "Security(", "Query(", "Header("}
+	if slices.ContainsFunc(elsewhere, func(marker string) bool { return strings.Contains(written, marker) }) {
 		return nil
 	}
 	field := r.typed(parameter.Type, 0)

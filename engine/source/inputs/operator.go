@@ -121,9 +121,10 @@ func (r *reader) evalComparisons(n syntax.Node, s *scope) value {
 
 func (r *reader) evalChoice(condition, then, otherwise syntax.Node, s *scope) value {
 	decided := r.eval(condition, s)
-	if decided == true {
+	switch decided {
+	case true:
 		return r.eval(then, s)
-	} else if decided == false {
+	case false:
 		return r.eval(otherwise, s)
 	}
 	r.consider(testOf(decided))

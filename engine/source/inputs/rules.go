@@ -149,9 +149,10 @@ func (f *Field) applyPresence(name string, first any) bool {
 		}
 	case "allownull", "nullable", "null", "blank":
 		// As a method, nullable() only lets null in.
-		if first == false {
+		switch first {
+		case false:
 			f.Presence = cmp.Or(f.Presence, Required)
-		} else if first == true {
+		case true:
 			f.Presence = Optional
 		}
 	case "default", "defaultvalue", "loaddefault", "missing":

@@ -96,9 +96,10 @@ func (r *reader) runIf(n syntax.Node, rest []syntax.Node, s *scope) (left bool) 
 		return r.run(otherwise, s)
 	}
 	condition := r.eval(n.Field("condition"), s)
-	if condition == true {
+	switch condition {
+	case true:
 		return runThen()
-	} else if condition == false {
+	case false:
 		return runElse()
 	}
 	t := testOf(condition)
