@@ -3,12 +3,15 @@ package engine
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
 	"reprobe/engine/check/expect"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/source/routes"
 )
 
@@ -16,101 +19,111 @@ import (
 type checks struct {
 	set      *expect.Set
 	document *expect.Document
-	// unfired holds the declared requests that the contract forbids.
-	unfired []*probe.Answer
-	// fetch asks the running app for an API document.
-	fetch func(ctx context.Context, path string) (expect.Answer, bool)
+	// fetch asks a version of the app for an API document.
+	fetch func(ctx context.Context, version execute.Version, path string) (expect.Answer, bool)
 }
 
-func (c *checks) declares(r probe.Request, status int) bool {
-	return c.set.Declares(expect.Request{Target: r.Target, Header: r.Header}, status)
+func (c *checks) declares(sent scenario.Step, status int) bool {
+	return sent.Method == "GET" && c.set.Declares(requestOf(sent), status)
 }
 
 // readDocument finds the OpenAPI document, and names any that cannot be read.
 func (c *checks) readDocument(ctx context.Context, r *run, known []routes.Route) (problems []string) {
 	var paths []string
-	for _, route := range known {
+	for _, route := range slices.Concat(known, r.executor.BuiltinRoutes()) {
 		if route.TakesGet() {
 			paths = append(paths, route.Path)
 		}
 	}
-	paths = append(paths, r.client.BuiltinPaths()...)
-	c.fetch = func(ctx context.Context, path string) (expect.Answer, bool) {
-		if path != r.config.OpenAPI && !slices.Contains(paths, path) || !probe.Allows(r.config, path) {
+	c.fetch = func(ctx context.Context, version execute.Version, path string) (expect.Answer, bool) {
+		if path != r.config.OpenAPI && !slices.Contains(paths, path) || !explore.Allows(r.config, path) {
 			return expect.Answer{}, false
 		}
-		a, err := r.client.Ask(ctx, probe.Request{Target: path})
+		x, err := r.executor.Fetch(ctx, version, scenario.Get(scenario.Anonymous, path))
+		if _, hasUser := r.executor.Actor(scenario.User); err == nil && x.RefusesLogin() && hasUser {
+			x, err = r.executor.Fetch(ctx, version, scenario.Get(scenario.User, path))
+		}
 		if err != nil {
 			return expect.Answer{}, false
 		}
-		a.Miss = ""
-		return answerOf(a), true
+		x.Miss = ""
+		return answerOf(x), true
 	}
-	c.document, problems = expect.FindOpenAPI(r.dir, r.plan.Dir, r.config.OpenAPI, c.fetcher(ctx), paths...)
+	c.document, problems = expect.FindOpenAPI(r.dir, r.plan.Dir, r.config.OpenAPI, c.fetcher(ctx, nil), paths...)
 	return problems
 }
 
-func (c *checks) fetcher(ctx context.Context) func(string) (expect.Answer, bool) {
-	return func(path string) (expect.Answer, bool) { return c.fetch(ctx, path) }
+func (c *checks) fetcher(ctx context.Context, version execute.Version) func(string) (expect.Answer, bool) {
+	return func(path string) (expect.Answer, bool) { return c.fetch(ctx, version, path) }
 }
 
-func (c *checks) fireDeclared(ctx context.Context, survey *probe.Survey) error {
+// requests gives the GETs that the owner declared.
+func (c *checks) requests() []scenario.Step {
+	var steps []scenario.Step
 	for _, request := range c.set.Requests() {
-		a, err := survey.Request(ctx, probe.Request{Target: request.Target, Header: request.Header})
-		if err != nil {
-			return err
+		step := scenario.Get("", request.Target)
+		for name := range request.Header {
+			if step.Headers == nil {
+				step.Headers = map[string]string{}
+			}
+			step.Headers[name] = request.Header.Get(name)
 		}
-		if !slices.Contains(survey.Answers(), a) {
-			c.unfired = append(c.unfired, a)
-		}
+		steps = append(steps, step)
 	}
-	return nil
+	return steps
 }
 
-func answerOf(a *probe.Answer) expect.Answer {
-	_, pattern, _ := strings.Cut(a.Route, " ")
-	answer := expect.Answer{
-		Request: expect.Request{Target: a.Target, Route: pattern, Header: a.Header},
-		Route:   a.Route, Status: a.Status, Header: a.ResponseHeader, Body: a.Body, Truncated: a.Truncated,
+func requestOf(sent scenario.Step) expect.Request {
+	request := expect.Request{Target: sent.Route}
+	for name, value := range sent.Headers {
+		if request.Header == nil {
+			request.Header = http.Header{}
+		}
+		request.Header.Set(name, value)
 	}
+	return request
+}
+
+func answerOf(x *execute.Exchange) expect.Answer {
+	answer := expect.Answer{Request: requestOf(x.Sent), Route: x.Route, Status: x.Status, Header: x.Header, Body: x.Body, Truncated: x.Truncated}
+	_, answer.Request.Route, _ = strings.Cut(x.Route, " ")
 	switch {
-	case a.Environment:
+	case x.Environment:
 		answer.Unreached = "its environment is not ready"
-	case a.Miss != "":
-		answer.Unreached = cmp.Or(a.MissDetail, a.Miss.Meaning())
-	case a.Status == 0:
-		answer.Unreached = "the app " + a.Outcome()
+	case x.Miss != "":
+		answer.Unreached = cmp.Or(x.MissDetail, x.Miss.Meaning())
+	case x.Unsent != "":
+		answer.Unreached = x.Unsent
+	case x.Status == 0:
+		answer.Unreached = "the app " + x.Outcome()
 	}
 	return answer
 }
 
-// plain leaves out the answers to made-up values.
-func plain(answers []*probe.Answer) []expect.Answer {
-	var converted []expect.Answer
-	for _, a := range answers {
-		if !a.Edge {
-			converted = append(converted, answerOf(a))
-		}
+func answersOf(exchanges []*execute.Exchange) []expect.Answer {
+	answers := make([]expect.Answer, len(exchanges))
+	for i, x := range exchanges {
+		answers[i] = answerOf(x)
 	}
-	return converted
+	return answers
 }
 
-func (c *checks) judge(answers []*probe.Answer, document *expect.Document) (report.Answers, []string) {
-	return c.set.Judge(plain(slices.Concat(answers, c.unfired)), document)
+func (c *checks) judge(answers []*execute.Exchange, document *expect.Document) (report.Answers, []string) {
+	return c.set.Judge(answersOf(answers), document)
 }
 
 // Generated implements verify.Checks.
 func (c *checks) Generated(path string) bool { return c.document.Generated(path) }
 
 // Before implements verify.Checks.
-func (c *checks) Before(answers []*probe.Answer) report.Answers {
+func (c *checks) Before(answers []*execute.Exchange) report.Answers {
 	judged, _ := c.judge(answers, c.document)
 	return judged
 }
 
 // After implements verify.Checks.
-func (c *checks) After(ctx context.Context, answers []*probe.Answer) (report.Answers, []string) {
-	document, problems := expect.RereadOpenAPI(c.document, c.fetcher(ctx))
+func (c *checks) After(ctx context.Context, version execute.Version, answers []*execute.Exchange) (report.Answers, []string) {
+	document, problems := expect.RereadOpenAPI(c.document, c.fetcher(ctx, version))
 	judged, _ := c.judge(answers, document)
 	return judged, problems
 }

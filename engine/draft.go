@@ -9,8 +9,8 @@ import (
 	"reprobe/engine/check/expect"
 	"reprobe/engine/host/app"
 	"reprobe/engine/host/launch"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 )
 
 // draft asks a second boot, to learn which values are steady.
@@ -18,8 +18,8 @@ func (r *run) draft(ctx context.Context) error {
 	if !r.options.Draft {
 		return nil
 	}
-	first := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool {
-		return a.Edge || !a.Answered() || a.Miss != "" || r.checks.Generated(a.Target)
+	first := slices.DeleteFunc(slices.Clone(r.explored.Reads), func(x *execute.Exchange) bool {
+		return !x.Answered() || x.Miss != "" || r.checks.Generated(x.Target())
 	})
 	if len(first) == 0 {
 		return nil
@@ -27,19 +27,18 @@ func (r *run) draft(ctx context.Context) error {
 	r.begin(report.PhaseDraft, "Asking a second boot, to draft expectations")
 	second, err := r.askAfterSecondSetUp(ctx, first)
 	if err == nil {
-		r.masker.Add(r.client.Secrets()...)
-		r.drafts = expect.Drafts(plain(first), plain(second), r.checks.set, r.masker.Values())
+		r.drafts = expect.Drafts(answersOf(first), answersOf(second), r.checks.set, r.masker.Values())
 	}
 	return err
 }
 
 // askAfterSecondSetUp takes a fresh copy where the owner has a set-up, since that
 // may seed random data, which a restart keeps and the next run will not have.
-func (r *run) askAfterSecondSetUp(ctx context.Context, first []*probe.Answer) ([]*probe.Answer, error) {
+func (r *run) askAfterSecondSetUp(ctx context.Context, first []*execute.Exchange) ([]*execute.Exchange, error) {
 	if len(r.config.Setup) == 0 {
 		return r.askSecondBoot(ctx, first)
 	}
-	r.client.Stop()
+	r.executor.Stop()
 	fresh := &run{dir: r.dir, options: r.options, config: r.config, checks: r.checks, masker: r.masker, report: &report.Report{}, log: &app.Log{}}
 	defer fresh.cleanUp()
 	err := fresh.steps(ctx, fresh.copyApp, fresh.install)
@@ -53,6 +52,7 @@ func (r *run) askAfterSecondSetUp(ctx context.Context, first []*probe.Answer) ([
 	if err != nil {
 		return nil, err
 	}
+	fresh.executor.Define(r.executor.Actors()...)
 	return fresh.askSecondBoot(ctx, first)
 }
 
@@ -61,9 +61,12 @@ const clockTick = 1100 * time.Millisecond
 
 // askSecondBoot asks for the same answers three times, so that a counter shows
 // that it counts, and the last time a tick later, so that a clock does too.
-func (r *run) askSecondBoot(ctx context.Context, first []*probe.Answer) ([]*probe.Answer, error) {
-	r.client.Stop()
-	var second []*probe.Answer
+func (r *run) askSecondBoot(ctx context.Context, first []*execute.Exchange) ([]*execute.Exchange, error) {
+	session, err := r.executor.Begin(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	var second []*execute.Exchange
 	var ticked <-chan time.Time
 	for round := range 3 {
 		switch round {
@@ -76,12 +79,16 @@ func (r *run) askSecondBoot(ctx context.Context, first []*probe.Answer) ([]*prob
 			}
 		}
 		for _, before := range first {
-			a, err := r.client.Ask(ctx, before.Request)
-			if err != nil {
-				return nil, err
+			// As it was sent, so that an id which the next boot does not have shows as one.
+			x := session.Send(ctx, before.Sent)
+			if x.Limited() || !session.Alive() {
+				if session, err = r.executor.Begin(ctx, nil); err != nil {
+					return nil, err
+				}
+				x = session.Send(ctx, before.Sent)
 			}
-			second = append(second, a)
+			second = append(second, x)
 		}
 	}
-	return second, nil
+	return second, ctx.Err()
 }

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"reprobe/engine/audit/rules"
 	"reprobe/engine/check/crash"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/secret"
+	"reprobe/engine/source/routes"
 	"reprobe/engine/verify"
 )
 
@@ -31,11 +34,11 @@ func Verify(ctx context.Context, dir string, patch []byte, request string, optio
 	}
 	j := judgement{patch: string(patch), request: request}
 	result, err := perform(ctx, dir, options, progress, func(r *run) error {
-		j.run = r
+		j.run, r.named = r, j.named()
 		if err := r.steps(ctx, r.copyApp, j.apply); err != nil || j.ruling.Outcome != "" {
 			return err
 		}
-		return r.steps(ctx, r.install, r.boot, r.findRoutes, j.askRequest, r.probe, r.reproduce, j.judge)
+		return r.steps(ctx, r.install, r.boot, r.explore, j.checkRequest, r.reproduce, j.judge)
 	})
 	if err != nil {
 		return nil, err
@@ -50,10 +53,13 @@ type judgement struct {
 	ruling         verify.Ruling
 }
 
+var writeMethod = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) +`)
+
 func requestTarget(request string) (string, error) {
 	request = strings.TrimPrefix(strings.TrimSpace(request), "GET ")
-	if _, err := url.ParseRequestURI(request); request != "" && (err != nil || !strings.HasPrefix(request, "/")) {
-		return "", &report.InputError{Err: errors.New("the request must be a path such as /orders?page=2, not " + request)}
+	target := writeMethod.ReplaceAllString(request, "")
+	if _, err := url.ParseRequestURI(target); request != "" && (err != nil || !strings.HasPrefix(target, "/")) {
+		return "", &report.InputError{Err: errors.New("the request must be a path such as /orders?page=2, or a write such as `POST /orders`, not " + request)}
 	}
 	return request, nil
 }
@@ -67,15 +73,27 @@ func (j *judgement) apply(ctx context.Context) error {
 	return err
 }
 
-func (j *judgement) askRequest(ctx context.Context) error {
-	if j.request == "" {
+// named gives the GET that was named, which is sent along with the owner's. A write is found by exploring.
+func (j *judgement) named() []scenario.Step {
+	if !strings.HasPrefix(j.request, "/") {
 		return nil
 	}
-	a, err := j.survey.Request(ctx, probe.Request{Target: j.request})
-	if err == nil && !slices.Contains(j.survey.Answers(), a) {
-		j.ruling = verify.Ruling{Outcome: report.Blocked, Reason: j.request + " was not fired: " + a.Miss.Meaning()}
+	return []scenario.Step{scenario.Get("", j.request)}
+}
+
+func (j *judgement) checkRequest(context.Context) error {
+	for _, x := range j.explored.Reads {
+		if x.Target() == j.request && x.Unsent != "" {
+			j.ruling = verify.Ruling{Outcome: report.Blocked, Reason: j.request + " was not fired: " + x.Unsent}
+		}
 	}
-	return err
+	return nil
+}
+
+func (j *judgement) isClaimed(f crash.Finding) bool {
+	return j.request == "" || slices.ContainsFunc(append(slices.Clip(f.Also), f.Exchange), func(x *execute.Exchange) bool {
+		return strings.TrimPrefix(x.Sent.String(), "GET ") == j.request || x.Sent.Method != "GET" && routes.Shape(x.Route) == routes.Shape(j.request)
+	})
 }
 
 func (j *judgement) judge(ctx context.Context) (err error) {
@@ -84,13 +102,13 @@ func (j *judgement) judge(ctx context.Context) (err error) {
 	}
 	var others []crash.Finding
 	for _, f := range j.findings {
-		if j.request == "" || f.Crash.Request == j.request {
+		if j.isClaimed(f) {
 			j.claimed = append(j.claimed, f)
 		} else {
 			others = append(others, f)
 		}
 	}
-	if why := j.survey.Stopped(); why != "" {
+	if why := j.explored.Stopped(); why != "" {
 		j.ruling = verify.Ruling{Outcome: report.Blocked, Reason: "the unpatched app could not be probed to the end. " + why}
 		return nil
 	}
@@ -111,23 +129,23 @@ func (j *judgement) verification(rep *report.Report) *report.Verification {
 		v.Notes = append(v.Notes, doubt.Text)
 	}
 	for _, f := range j.findings {
-		f.Crash.Fixed = j.ruling.Mended[f.Request.Key()]
-		if slices.ContainsFunc(j.claimed, func(c crash.Finding) bool { return c.Request.Key() == f.Request.Key() }) {
+		f.Crash.Fixed = j.ruling.Mended[f.Key()]
+		if slices.ContainsFunc(j.claimed, func(c crash.Finding) bool { return c.Key() == f.Key() }) {
 			v.Crashes = append(v.Crashes, f.Crash)
 		} else if !f.Crash.Fixed {
 			v.Notes = append(v.Notes, "Not judged, and still down: "+f.Crash.Cause)
 		}
 	}
-	if rep.Served && len(j.claimed) == 0 && j.request == "" && !j.options.Edges {
-		v.Help = append(v.Help, "If the crash needs a certain value, name it with --request, or add --edges.")
+	if rep.Served && len(j.claimed) == 0 && j.request == "" {
+		v.Help = append(v.Help, "If the crash needs a certain value, name it with --request.")
 	}
 	return v
 }
 
 func (r *run) verifier() *verify.Verifier {
 	return &verify.Verifier{
-		Client: r.client, Copy: r.copy, Python: r.plan.Python,
-		Project: r.project, Declared: r.declared, Live: r.live, Answers: r.survey.Answers(),
+		Executor: r.executor, Copy: r.copy, Python: r.plan.Python,
+		Project: r.project, Declared: r.declared, Live: r.live, Explored: r.explored.Transcripts, Reads: r.explored.Reads,
 		Checks: r.checks, Rules: rules.Guard(r.project, r.config.Waive).Regressed,
 	}
 }

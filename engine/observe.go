@@ -3,20 +3,39 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
-	"reprobe/engine/probe"
+	"reprobe/engine/check/compare"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/secret"
-	"reprobe/engine/verify"
 )
 
-// Observe records what the app in dir answers, on two boots so that the parts
+// Observation is what an app answered, kept so that a later version can be held against it.
+type Observation struct {
+	// Booted is false, and Cause says why, when the app never served.
+	Booted    bool                `json:"booted"`
+	Cause     string              `json:"cause,omitempty"`
+	Baselines []*compare.Baseline `json:"baselines"`
+}
+
+// Requests counts those that a later version is held to.
+func (o *Observation) Requests() int {
+	requests := map[string]bool{}
+	for _, baseline := range o.Baselines {
+		for _, step := range baseline.Steps {
+			requests[step.Key()] = true
+		}
+	}
+	return len(requests)
+}
+
+// Observe records what the app in dir answers to reads, on several boots so that the parts
 // which vary by themselves are known.
-func Observe(ctx context.Context, dir string, options Options) (*verify.Observation, error) {
-	observation := &verify.Observation{}
+func Observe(ctx context.Context, dir string, options Options) (*Observation, error) {
+	observation := &Observation{}
+	options.ReadOnly, options.NoEdges = true, true
 	result, err := perform(ctx, dir, options, nil, func(r *run) error {
-		return r.steps(ctx, r.copyApp, r.install, r.boot, r.findRoutes, r.probe, func(ctx context.Context) error {
-			return r.observe(ctx, observation)
-		})
+		return r.steps(ctx, r.copyApp, r.install, r.boot, r.explore, func(ctx context.Context) error { return r.observe(ctx, observation) })
 	})
 	if err != nil {
 		return nil, err
@@ -27,20 +46,27 @@ func Observe(ctx context.Context, dir string, options Options) (*verify.Observat
 	return observation, nil
 }
 
-func (r *run) observe(ctx context.Context, observation *verify.Observation) error {
-	first := slices.DeleteFunc(slices.Clone(r.survey.Answers()), func(a *probe.Answer) bool {
-		return !a.Answered() || len(a.Header) > 0 || len(a.Matched) == 0 && a.Status == 404 || r.checks.Generated(a.Target)
-	})
-	second, err := r.askSecondBoot(ctx, first)
-	if err != nil {
-		return err
+func (r *run) observe(ctx context.Context, observation *Observation) error {
+	ticked := time.After(clockTick)
+	for _, explored := range r.explored.Transcripts {
+		answered := slices.DeleteFunc(slices.Clone(explored.Exchanges), func(x *execute.Exchange) bool {
+			return !x.Answered() || len(x.Step.Headers) > 0 || len(x.Matched) == 0 && x.Status == 404 || r.checks.Generated(x.Target())
+		})
+		if len(answered) > 0 {
+			observation.Baselines = append(observation.Baselines, compare.NewBaseline(answered, r.copy.Root()))
+		}
 	}
-	samples := map[string][]verify.Sample{}
-	for _, a := range slices.Concat(first, second) {
-		samples[a.Target] = append(samples[a.Target], verify.SampleOf(a, r.copy.Root()))
-	}
-	for _, before := range first {
-		observation.Requests = append(observation.Requests, verify.Observed{Target: before.Target, Samples: samples[before.Target]})
+	for round := range 2 {
+		if round == 1 {
+			<-ticked
+		}
+		for _, baseline := range observation.Baselines {
+			again, err := r.executor.Run(ctx, nil, baseline.Steps, execute.Detail{})
+			if err != nil {
+				return err
+			}
+			baseline.Add(again.Exchanges, r.copy.Root())
+		}
 	}
 	observation.Booted = true
 	return nil
@@ -48,18 +74,25 @@ func (r *run) observe(ctx context.Context, observation *verify.Observation) erro
 
 // Regressions boots the app in dir, and names each request that answered before
 // and no longer answers the same. An app that no longer boots is one.
-func Regressions(ctx context.Context, dir string, before *verify.Observation, options Options) ([]string, error) {
+func Regressions(ctx context.Context, dir string, before *Observation, options Options) ([]string, error) {
 	if !before.Booted {
 		return nil, nil
 	}
 	var changed []string
 	compared := false
-	var masker *secret.Masker
 	result, err := perform(ctx, dir, options, nil, func(r *run) error {
-		return r.steps(ctx, r.copyApp, r.install, r.boot, func(ctx context.Context) (err error) {
-			changed, err = r.compare(ctx, before)
-			compared, masker = err == nil, r.masker
-			return err
+		return r.steps(ctx, r.copyApp, r.install, r.boot, func(ctx context.Context) error {
+			for _, baseline := range before.Baselines {
+				now, err := r.executor.Run(ctx, nil, baseline.Steps, execute.Detail{})
+				if err != nil {
+					return err
+				}
+				for _, change := range baseline.Changes(now.Exchanges, r.copy.Root()) {
+					changed = appendNew(changed, secret.Masked(r.masker, change.Text))
+				}
+			}
+			compared = true
+			return nil
 		})
 	})
 	if err != nil {
@@ -67,26 +100,6 @@ func Regressions(ctx context.Context, dir string, before *verify.Observation, op
 	}
 	if !compared {
 		return []string{"the app no longer runs: " + result.Report.Cause}, nil
-	}
-	return secret.Masked(masker, changed), nil
-}
-
-func (r *run) compare(ctx context.Context, before *verify.Observation) ([]string, error) {
-	answers := make([]*probe.Answer, len(before.Requests))
-	for i, observed := range before.Requests {
-		var err error
-		if answers[i], err = r.client.Ask(ctx, probe.Request{Target: observed.Target}); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.client.Settle(ctx); err != nil {
-		return nil, err
-	}
-	var changed []string
-	for i, observed := range before.Requests {
-		if change := verify.Change(observed.Target, observed.Samples, answers[i], r.copy.Root()); change != "" {
-			changed = append(changed, change)
-		}
 	}
 	return changed, nil
 }

@@ -1,4 +1,4 @@
-// Package engine runs an app through the whole loop: copy, boot, routes, probe,
+// Package engine runs an app through the whole loop: copy, boot, routes, explore,
 // reproduce, propose, review, verify, report.
 package engine
 
@@ -8,12 +8,17 @@ import (
 	"reprobe/engine/verify"
 )
 
+// DefaultMinCoverage is the share of its routes that an app must have had probed to be healthy.
+const DefaultMinCoverage = 50.0
+
 // Options says how to run. The zero value repairs the first crash that it can.
 type Options struct {
-	NoFix       bool
-	FixAll      bool
-	Edges       bool
-	MinCoverage float64
+	NoFix  bool
+	FixAll bool
+	// NoEdges sends no value that is wrong on purpose, and ReadOnly nothing but GET.
+	NoEdges, ReadOnly bool
+	// MinCoverage is the share of the routes, in percent, under which a run is inconclusive. Nil means DefaultMinCoverage.
+	MinCoverage *float64
 
 	// CacheDir keeps installed dependencies; empty means the user's cache folder.
 	CacheDir string

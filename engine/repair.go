@@ -16,6 +16,7 @@ import (
 	"reprobe/engine/host/workspace"
 	"reprobe/engine/repair"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/verify"
 )
@@ -34,7 +35,7 @@ type mender struct {
 	verifier *verify.Verifier
 	model    *repair.Model
 	skeptic  repair.Skeptic
-	// kept is the verified patch so far, and mended the requests that it has been seen to mend.
+	// kept is the verified patch so far, and mended the crashes that it has been seen to mend.
 	kept   patch
 	mended map[string]bool
 	trials int
@@ -62,13 +63,10 @@ func (r *run) repair(ctx context.Context) error {
 	if m.model != nil {
 		m.skeptic = m.model
 	}
-	tried := map[string]bool{}
 	for _, f := range r.findings {
-		cause := f.Crash.Fingerprint + f.Crash.Route
-		if m.mended[f.Request.Key()] || !f.Dependable() || tried[cause] {
+		if m.mended[f.Key()] || !f.Dependable() {
 			continue
 		}
-		tried[cause] = true
 		fixed, err := m.mend(ctx, f)
 		if err != nil || fixed && !r.options.FixAll {
 			return err
@@ -82,15 +80,14 @@ func (m *mender) mend(ctx context.Context, f crash.Finding) (bool, error) {
 		return m.search(ctx, f, f, m.kept, 1)
 	}
 	// The patch so far has moved lines, so the stack is taken again.
-	m.client.Use(m.kept.changes)
-	a, err := m.client.Alone(ctx, f.Request)
+	again, err := m.executor.Run(ctx, m.kept.changes, f.Crash.Steps, execute.Detail{Caught: true})
 	var obstacle *launch.Obstacle
-	if errors.As(err, &obstacle) || err == nil && !a.Failed() {
+	if errors.As(err, &obstacle) || err == nil && !again.Last().Failed() {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	return m.search(ctx, f, m.examinerFor(m.kept).Diagnose(a), m.kept, 1)
+	return m.search(ctx, f, m.examinerFor(m.kept).Diagnose(again.Last()), m.kept, 1)
 }
 
 func (m *mender) examinerFor(p patch) crash.Examiner {
@@ -99,14 +96,15 @@ func (m *mender) examinerFor(p patch) crash.Examiner {
 	}
 	project := m.project.With(p.changes)
 	declared, _ := routes.FromApp(project, m.plan.Dir)
-	return crash.NewExaminer(m.client, project, declared)
+	return crash.NewExaminer(m.executor, p.changes, project, declared)
 }
 
 // search looks for a patch on top of base that mends the original crash, which shows there as now.
 func (m *mender) search(ctx context.Context, original, now crash.Finding, base patch, depth int) (bool, error) {
-	m.begin(report.PhasePropose, "Looking for a fix for GET "+original.Crash.Request)
+	m.begin(report.PhasePropose, "Looking for a fix for "+original.Exchange.Sent.String())
 	examiner := m.examinerFor(base)
 	problem := repair.Problem{Crash: now.Crash, Project: examiner.Project, Handler: examiner.Handler(now.Crash.Route), Secrets: m.masker.Values()}
+	problem.Crash.Steps = original.Crash.Steps
 	if title := now.Error.Title(); title != "" {
 		problem.Crash.Error = title[:min(len(title), maxErrorBytes)]
 	}
@@ -185,9 +183,9 @@ func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Proble
 	m.begin(report.PhaseVerify, "Restarting with the patch")
 	claimed, others := []crash.Finding{f}, []crash.Finding{}
 	for _, other := range m.findings {
-		if m.mended[other.Request.Key()] {
+		if m.mended[other.Key()] {
 			claimed = append(claimed, other)
-		} else if other.Request.Key() != f.Request.Key() {
+		} else if other.Key() != f.Key() {
 			others = append(others, other)
 		}
 	}
@@ -214,7 +212,7 @@ func (m *mender) accept(whole patch, ruling verify.Ruling) {
 		m.report.Review = candidate.Review
 	}
 	for i, f := range m.findings {
-		m.findings[i].Crash.Fixed = ruling.Mended[f.Request.Key()]
+		m.findings[i].Crash.Fixed = ruling.Mended[f.Key()]
 	}
 }
 

@@ -11,68 +11,81 @@ import (
 	"reprobe/engine/check/stack"
 	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 )
 
-func (r *run) examiner() crash.Examiner { return crash.NewExaminer(r.client, r.project, r.declared) }
+func (r *run) examiner() crash.Examiner {
+	return crash.NewExaminer(r.executor, nil, r.project, r.declared)
+}
 
 func (r *run) reproduce(ctx context.Context) error {
-	findings, err := r.examiner().Reproduce(ctx, r.survey.Answers(), func(request string) {
-		r.begin(report.PhaseReproduce, "Replaying GET "+request+" alone")
-	})
-	if err != nil {
+	if err := r.examine(ctx, r.explored.Transcripts); err != nil {
 		return err
 	}
-	r.keep(findings)
 	r.noteOddities()
-	answers, notes := r.checks.judge(r.survey.Answers(), r.checks.document)
+	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document)
 	r.report.Answers = answers
 	r.note(notes...)
 	return nil
 }
 
-// keep sorts findings into crashes, and doubts about the environment.
-func (r *run) keep(findings []crash.Finding) {
+// examine adds the crashes of these transcripts to the run's, and a doubt for each fault of the environment.
+func (r *run) examine(ctx context.Context, transcripts []*execute.Transcript) error {
+	findings, err := r.examiner().Reproduce(ctx, transcripts, r.findings, func(request string) {
+		r.begin(report.PhaseReproduce, "Replaying "+request)
+	})
+	if err != nil {
+		return err
+	}
 	var faults []string
-	requests := map[string][]string{}
+	failed := map[string][]*execute.Exchange{}
+	r.findings = nil
 	for _, f := range findings {
-		if f.Environment == "" {
-			r.findings = append(r.findings, f)
-			if f.Crash.Replays == 0 {
-				r.report.Limits = appendNew(r.report.Limits, "Some crashes were not replayed alone, and so get no fix.")
-			}
+		if f.Environment != "" {
+			faults, failed[f.Environment] = appendNew(faults, f.Environment), append(failed[f.Environment], f.Exchange)
 			continue
 		}
-		faults = appendNew(faults, f.Environment)
-		requests[f.Environment] = append(requests[f.Environment], f.Crash.Request)
+		if r.findings = append(r.findings, f); f.Crash.Replays == 0 {
+			r.report.Limits = appendNew(r.report.Limits, "Some crashes were not replayed alone, and so get no fix.")
+		}
 	}
 	for _, fault := range faults {
-		who := "GET " + requests[fault][0]
-		if more := len(requests[fault]) - 1; more > 0 {
-			who += " and " + report.Count(more, "other request")
-		}
-		r.doubt(report.DoubtEnvironment, fmt.Sprintf("%s failed because the app's environment is not ready: %s.", who, strings.TrimRight(fault, ".")))
+		r.doubt(report.DoubtEnvironment, fmt.Sprintf("%s failed because the app's environment is not ready: %s.", whose(failed[fault]), strings.TrimRight(fault, ".")))
 		r.report.Help = appendNew(r.report.Help, r.plan.Advice(fault)...)
 	}
+	return nil
+}
+
+// whose names the first of some requests, and counts the other routes that they went to.
+func whose(exchanges []*execute.Exchange) string {
+	var names []string
+	for _, x := range exchanges {
+		names = appendNew(names, x.Route)
+	}
+	if more := len(names) - 1; more > 0 {
+		return exchanges[0].Sent.String() + " and " + report.Count(more, "other route")
+	}
+	return exchanges[0].Sent.String()
 }
 
 // noteOddities mentions answers under 500 that still look like a fault. They are no crashes.
 func (r *run) noteOddities() {
 	const most = 8
 	var odd []string
-	for _, a := range r.survey.Answers() {
-		if !a.Answered() || a.Edge {
+	for _, a := range r.explored.Reads {
+		if !a.Answered() {
 			continue
 		}
 		i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool {
 			return e.How == witness.Escaped && (crash.IsCodeError(e) && a.Status < 400 || e.Code == "ERR_HTTP_HEADERS_SENT" || e.Code == "ENOENT" && a.Miss == "" && e.Status == 0)
 		})
 		if i >= 0 {
-			odd = append(odd, fmt.Sprintf("GET %s answered %d, though its code threw %s.", a.Target, a.Status, stack.Headline(a.Trace.Errors[i])))
-		} else if a.Status == http.StatusNotFound && a.Miss == "" && a.IsListed() {
-			odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself listed that id.", a.Target))
+			odd = append(odd, fmt.Sprintf("GET %s answered %d, though its code threw %s.", a.Target(), a.Status, stack.Headline(a.Trace.Errors[i])))
+		} else if a.Status == http.StatusNotFound && a.Miss == "" && a.Step.Intent.Existing && strings.HasSuffix(strings.TrimRight(a.Step.Route, "/"), "}}") {
+			odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself listed that id.", a.Target()))
 		}
 	}
-	for _, path := range r.survey.DeadLinks() {
+	for _, path := range r.explored.DeadLinks() {
 		odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself links to it.", path))
 	}
 	r.note(odd[:min(len(odd), most)]...)

@@ -2,31 +2,32 @@ package engine
 
 import (
 	"fmt"
-	"net"
+	"slices"
 	"strings"
 	"time"
 
-	"reprobe/engine/probe"
+	"reprobe/engine/check/crash"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/secret"
 )
 
 // result stops the app and writes up the run.
 func (r *run) result() *Result {
 	rep := r.report
-	if r.client != nil {
-		r.client.Stop()
-		r.masker.Add(r.client.Secrets()...)
+	if r.executor != nil {
+		r.executor.Stop()
 		rep.App.Start = r.app.Start()
 		r.note(r.app.Notes()...)
-		rep.Effort = report.Effort{Boots: r.app.Boots(), Requests: r.client.Requests()}
-		rep.Limits = appendNew(rep.Limits, r.client.Limits()...)
-		rep.OutsideHosts = outside(r.client.Reached())
+		rep.Effort = report.Effort{Boots: r.app.Boots(), Requests: r.executor.Requests()}
+		rep.Limits = appendNew(rep.Limits, r.executor.Limits()...)
+		r.describeSurroundings()
 	}
 	if dropped := r.log.Dropped(); dropped > 0 {
 		rep.Limits = append(rep.Limits, fmt.Sprintf("The app's log was too long, and %s from its middle were left out.", report.Count(dropped, "line")))
 	}
-	rep.Routes = r.routeTable()
+	rep.Routes, rep.Actors = r.routeTable(), r.actors()
 	for _, f := range r.findings {
 		rep.Crashes = append(rep.Crashes, f.Crash)
 	}
@@ -46,19 +47,21 @@ func (r *run) result() *Result {
 
 // routeTable keeps the source's routes when the app never served, so that the scope shows what was missed.
 func (r *run) routeTable() []report.Route {
-	if r.survey != nil {
-		return r.survey.Routes()
+	if r.explored != nil {
+		return r.explored.Routes()
 	}
-	return probe.Unfired(r.config, r.declared)
+	return explore.Unsent(r.config, r.report.ReadOnly == "", r.declared)
 }
 
-func outside(addresses []string) []string {
-	var hosts []string
-	for _, address := range addresses {
-		host := address[:max(strings.LastIndex(address, ":"), 0)]
-		if ip := net.ParseIP(host); host != "localhost" && host != "" && !ip.IsLoopback() && !ip.IsUnspecified() {
-			hosts = append(hosts, address)
-		}
+// actors lists user, other and the owner's, and any spare account that a crash's steps use.
+func (r *run) actors() []scenario.Actor {
+	if r.executor == nil {
+		return nil
 	}
-	return hosts
+	return slices.DeleteFunc(r.executor.Actors(), func(actor scenario.Actor) bool {
+		isSpare := strings.TrimRight(actor.Name, "0123456789") != actor.Name && r.config.Actors[actor.Name] == nil
+		return isSpare && !slices.ContainsFunc(r.findings, func(f crash.Finding) bool {
+			return strings.Contains(f.Key(), `"`+actor.Name+`"`) || strings.Contains(f.Key(), "{{"+actor.Name+".")
+		})
+	})
 }

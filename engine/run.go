@@ -17,8 +17,7 @@ func Run(ctx context.Context, dir string, options Options, progress report.Progr
 			r.copyApp,
 			r.install,
 			r.boot,
-			r.findRoutes,
-			r.probe,
+			r.explore,
 			r.reproduce,
 			r.recheck,
 			r.draft,
@@ -30,8 +29,9 @@ func Run(ctx context.Context, dir string, options Options, progress report.Progr
 // Routes boots the app and lists its routes from every source, with the
 // requests that it takes to find the links.
 func Routes(ctx context.Context, dir string, options Options, progress report.Progress) (*report.Report, error) {
+	options.ReadOnly, options.NoEdges = true, true
 	result, err := perform(ctx, dir, options, progress, func(r *run) error {
-		return r.steps(ctx, r.copyApp, r.install, r.boot, r.findRoutes, r.probe)
+		return r.steps(ctx, r.copyApp, r.install, r.boot, r.explore)
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func Routes(ctx context.Context, dir string, options Options, progress report.Pr
 		if route.Reason != report.ReasonUnresolved {
 			route.Reason, route.Detail = "", ""
 		}
-		route.State, route.Probes = "", nil
+		route.State, route.Probes, route.Accepted, route.Access = "", nil, false, nil
 		listing.Routes[i] = route
 	}
 	return listing, nil

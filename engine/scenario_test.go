@@ -53,12 +53,23 @@ func facts(r *report.Report) string {
 			state = string(route.Reason)
 		}
 		lines = append(lines, state+" "+route.Name(), fmt.Sprint("sources ", route.Name(), " ", route.Sources))
+		if route.Accepted {
+			lines = append(lines, "accepted "+route.Name())
+		}
+		if len(route.Access) > 0 {
+			lines = append(lines, fmt.Sprint("access ", route.Name(), " ", route.Access))
+		}
 		for _, probe := range route.Probes {
 			lines = append(lines, "fired "+probe.Request)
 		}
 	}
 	for _, c := range r.Crashes {
 		lines = append(lines, fmt.Sprintf("crash %s at %s: %s", c.Request, c.At, c.Error), fmt.Sprintf("kind %s %s", c.Request, c.Kind))
+		var steps []string
+		for _, step := range c.Steps {
+			steps = append(steps, step.As+" "+step.String())
+		}
+		lines = append(lines, "steps "+strings.Join(steps, "; "))
 		if c.Fixed {
 			lines = append(lines, "fixed "+c.Request)
 		}
@@ -79,7 +90,8 @@ func checkScenarios(t *testing.T, folder string) {
 			require.NoError(t, err)
 			wants := string(txtar.Parse(archive).Comment)
 			result := run(t, writeApp(t, string(archive)), engine.Options{
-				NoFix: strings.Contains(wants, "--no-fix"), FixAll: strings.Contains(wants, "--fix-all"), Edges: strings.Contains(wants, "--edges"),
+				NoFix: strings.Contains(wants, "--no-fix"), FixAll: strings.Contains(wants, "--fix-all"),
+				NoEdges: strings.Contains(wants, "--edges=false"), ReadOnly: strings.Contains(wants, "--read-only"),
 			})
 			assert.Equal(t, result.Report.PatchVerified, result.Proof.Holds())
 			got := "\n" + facts(result.Report)

@@ -8,8 +8,9 @@ import (
 	"reprobe/engine/host/app"
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/workspace"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
@@ -49,26 +50,34 @@ func (r *run) install(ctx context.Context) (err error) {
 	r.note(r.plan.Notes...)
 	r.report.App.Dir, r.report.App.Language, r.report.App.Sandbox = r.plan.Dir, r.plan.Language, r.plan.Runner.Sandbox()
 	r.app, err = app.New(r.copy, r.plan, app.Options{
-		Log: r.log, Timeout: r.config.Timeouts.Boot, Frameworks: r.report.App.Frameworks, Reads: r.options.Edges,
+		Log: r.log, Timeout: r.config.Timeouts.Boot, Frameworks: r.report.App.Frameworks, Reads: true,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	r.report.App.Sealed, r.report.App.Unsealed = r.app.Sealed(), r.app.Unsealed()
+	if !r.app.Sealed() {
+		r.report.ReadOnly = cmp.Or(r.report.ReadOnly, report.ReadOnlyUnsealed)
+	}
+	return nil
 }
 
 func (r *run) boot(ctx context.Context) error {
 	r.begin(report.PhaseBoot, "Starting "+r.app.Start())
-	r.client = probe.NewClient(r.app, r.config)
-	r.client.Declares, r.client.Declared = r.checks.declares, r.declared
-	if err := r.client.Boot(ctx); err != nil {
+	actors, headers := explore.Declared(r.config)
+	r.executor = execute.New(r.app, execute.Options{
+		Headers: headers, Timeout: r.config.Timeouts.Request, Declared: r.declared, Declares: r.checks.declares,
+		OnSecret: r.masker.Add, AllowsHosts: len(r.config.Network.AllowHosts) > 0,
+	})
+	r.executor.Define(actors...)
+	session, err := r.executor.Begin(ctx, nil)
+	if err != nil {
 		return err
 	}
-	r.masker.Add(r.client.Secrets()...)
-	r.report.Served, r.report.App.Witness = true, r.client.Witnessed()
-	r.report.App.Frameworks = appendNew(slices.Clone(r.report.App.Frameworks), r.client.LiveFrameworks()...)
-	if !r.client.Witnessed() {
+	r.report.Served, r.report.App.Witness = true, session.Witnessed()
+	r.report.App.Frameworks = appendNew(slices.Clone(r.report.App.Frameworks), r.executor.LiveFrameworks()...)
+	if !session.Witnessed() {
 		r.note("The witness did not load in this app, so the run rests on status codes and logs, and can verify no patch.")
-	}
-	if failure := r.client.LoginFailure(); failure != "" {
-		r.doubt(report.DoubtIncomplete, "The declared login did not work: "+failure+".")
 	}
 	return nil
 }
@@ -76,6 +85,7 @@ func (r *run) boot(ctx context.Context) error {
 // cannotRun records an app that never served, or did not come back for a later step.
 func (r *run) cannotRun(obstacle *launch.Obstacle) {
 	r.report.Help = appendNew(r.report.Help, obstacle.Help...)
+	r.report.BlockedHosts = appendNew(r.report.BlockedHosts, obstacle.Blocked...)
 	if r.report.Served {
 		r.doubt(report.DoubtIncomplete, "The app did not come back after a restart: "+obstacle.Cause)
 		return

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,8 +15,10 @@ import (
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/proc"
 	"reprobe/engine/host/workspace"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/secret"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
@@ -40,10 +43,12 @@ type run struct {
 	project  *syntax.Project
 	declared []routes.Route
 	app      *app.App
-	client   *probe.Client
+	executor *execute.Executor
 	live     []routes.Route
 	checks   *checks
-	survey   *probe.Survey
+	// named holds the GETs that the caller asks for, beside the owner's.
+	named    []scenario.Step
+	explored *explore.Result
 	findings []crash.Finding
 	drafts   []expect.Draft
 	proof    verify.Proof
@@ -61,8 +66,11 @@ func newRun(dir string, options Options, progress report.Progress) (*run, error)
 	}
 	r := &run{
 		dir: dir, options: options, began: time.Now(), config: cfg, progress: progress, masker: secret.NewMasker(),
-		report: &report.Report{MinCoverage: options.MinCoverage},
+		report: &report.Report{MinCoverage: *cmp.Or(options.MinCoverage, new(DefaultMinCoverage))},
 		checks: &checks{set: expectations},
+	}
+	if options.ReadOnly || cfg.ReadOnly {
+		r.report.ReadOnly = report.ReadOnlyAsked
 	}
 	r.masker.AddSettings(cfg, options.Secrets, proc.Environment(options.Isolated))
 	r.log = &app.Log{OnLine: func(line string) { r.tell(report.Event{Kind: report.EventLog, Text: line}) }}
@@ -112,8 +120,8 @@ func appendNew[T comparable](list []T, items ...T) []T {
 }
 
 func (r *run) cleanUp() {
-	if r.client != nil {
-		r.client.Stop()
+	if r.executor != nil {
+		r.executor.Stop()
 	}
 	// What cannot be removed now is swept by a later run.
 	if r.plan != nil {

@@ -41,7 +41,7 @@ Exits 1 when the app cannot be booted, or no probe reached a handler.`,
 				return err
 			}
 		}
-		result, err := engine.Run(cmd.Context(), dir, engine.Options{NoFix: true, Draft: true}, showProgress(cmd))
+		result, err := engine.Run(cmd.Context(), dir, engine.Options{NoFix: true, NoEdges: true, Draft: true}, showProgress(cmd))
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ func verifyCommand() *cobra.Command {
 	var (
 		options                engine.Options
 		source, request, claim string
-		asJSON                 bool
+		asJSON, edges          bool
 	)
 	cmd := &cobra.Command{
 		Use:   "verify --patch FILE [DIR]",
@@ -29,13 +29,15 @@ blocked (exit 1)     the crash could not be reproduced, or the patch breaks some
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&source, "patch", "", "the unified diff to judge: a `FILE`, or - for standard input")
-	flags.StringVar(&request, "request", "", "judge only the crash of this `PATH`, with its query")
+	flags.StringVar(&request, "request", "", "judge only the crash of this `PATH` with its query, or of a write such as 'POST /orders'")
 	flags.StringVar(&claim, "claim", "", "what the author says of the patch; the `TEXT` is recorded, and decides nothing")
-	flags.BoolVar(&options.Edges, "edges", false, "also look for crashes with made-up values")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "send nothing but GET, and the logins that you declare")
+	flags.BoolVar(&edges, "edges", true, "also look for crashes with made-up values")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON document")
 	_ = cmd.MarkFlagRequired("patch")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.NoEdges = !edges
 		dir, err := appDir(args)
 		if err != nil {
 			return err

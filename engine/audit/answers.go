@@ -14,7 +14,6 @@ import (
 	"reprobe/engine/config"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
-	"reprobe/engine/verify"
 )
 
 // answers is what each Express app of a folder answered before a change.
@@ -24,7 +23,7 @@ type appAnswers struct {
 	Dir string `json:"dir"`
 	// Pointed says that the engine has to be told of Dir, as the owner's config names no app.
 	Pointed  bool                `json:"pointed"`
-	Observed *verify.Observation `json:"observed"`
+	Observed *engine.Observation `json:"observed"`
 }
 
 func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) (answers, error) {
@@ -38,9 +37,9 @@ func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) 
 		one := appAnswers{Dir: app.Dir, Pointed: settings.Dir == "" && (settings.Start == "" || len(apps) > 1)}
 		switch {
 		case o.NoBoot != "":
-			one.Observed = &verify.Observation{Cause: o.NoBoot}
+			one.Observed = &engine.Observation{Cause: o.NoBoot}
 		case settings.Dir != "" && settings.Dir != app.Dir && len(apps) > 1:
-			one.Observed = &verify.Observation{Cause: "The config is for the app in " + settings.Dir + "."}
+			one.Observed = &engine.Observation{Cause: "The config is for the app in " + settings.Dir + "."}
 		default:
 			o.step("Booting %s as it is", one.name())
 			if one.Observed, err = engine.Observe(ctx, dir, one.options(o.Engine)); err != nil {
@@ -55,10 +54,13 @@ func record(ctx context.Context, dir string, apps []report.AuditApp, o Options) 
 
 // freeErrorPages holds Express's built-in error page to its status alone, since
 // an error handler of the app's own is meant to replace it.
-func freeErrorPages(observed *verify.Observation) {
-	for _, request := range observed.Requests {
-		for i, sample := range request.Samples {
-			request.Samples[i].StatusOnly = sample.Status >= http.StatusBadRequest && bytes.Contains(sample.Body, []byte("<title>Error</title>\n</head>\n<body>\n<pre>"))
+func freeErrorPages(observed *engine.Observation) {
+	const builtIn = "<title>Error</title>\n</head>\n<body>\n<pre>"
+	for _, baseline := range observed.Baselines {
+		for _, samples := range baseline.Samples {
+			for i, sample := range samples {
+				samples[i].StatusOnly = sample.Status >= http.StatusBadRequest && bytes.Contains(sample.Body, []byte(builtIn))
+			}
 		}
 	}
 }
@@ -106,7 +108,7 @@ func (all answers) any() bool {
 
 // complete says whether there are answers of every app to hold a change against.
 func (all answers) complete() bool {
-	return len(all) > 0 && !slices.ContainsFunc(all, func(app appAnswers) bool { return !app.Observed.Booted || len(app.Observed.Requests) == 0 })
+	return len(all) > 0 && !slices.ContainsFunc(all, func(app appAnswers) bool { return !app.Observed.Booted || app.Observed.Requests() == 0 })
 }
 
 // note says how far a change that broke nothing was really tried.
@@ -116,7 +118,7 @@ func (all answers) note() string {
 	}
 	var notes []string
 	for _, app := range all {
-		switch requests := len(app.Observed.Requests); {
+		switch requests := app.Observed.Requests(); {
 		case !app.Observed.Booted:
 			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s was not booted with the change, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
 		case requests == 0:

@@ -3,6 +3,7 @@ package config
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -149,11 +150,14 @@ func (d *decoder) route(n *node, text string) string {
 
 func (d *decoder) pattern(n *node) string {
 	text := strings.TrimPrefix(d.text(n), "GET ")
-	if strings.HasPrefix(text, "*") || d.unexpanded(text) {
-		return text
+	if path := writeMethod.ReplaceAllString(text, ""); !strings.HasPrefix(path, "*") && !d.unexpanded(path) {
+		d.route(n, path)
 	}
-	return d.route(n, text)
+	return text
 }
+
+// writeMethod narrows a pattern to one method. GET does not, since it once stood for all that was sent.
+var writeMethod = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) `)
 
 func (d *decoder) params(n *node) map[string]map[string]string {
 	values := map[string]map[string]string{}

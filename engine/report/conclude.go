@@ -14,6 +14,7 @@ func (r *Report) Conclude() {
 	r.Scope = Scope{
 		Discovered: len(r.Routes),
 		Probed:     r.countRoutes(func(route Route) bool { return route.State == Probed }),
+		Accepted:   r.countRoutes(func(route Route) bool { return route.Accepted }),
 	}
 	if !r.PatchVerified || r.Patch == "" {
 		r.PatchVerified, r.Patch, r.Assumes = false, "", nil
@@ -46,7 +47,9 @@ func (r *Report) Conclude() {
 func (r *Report) neverAnswered(path string) bool {
 	return slices.ContainsFunc(r.Routes, func(route Route) bool {
 		return route.Path == path && route.had(ProbeCrashed) && !route.had(ProbeAnswered) &&
-			!slices.ContainsFunc(r.Crashes, func(c Crash) bool { return c.Route == route.Name() && c.Fixed })
+			!slices.ContainsFunc(r.Crashes, func(c Crash) bool {
+				return c.Fixed && (c.Route == route.Name() || slices.Contains(c.AlsoAt, route.Name()))
+			})
 	})
 }
 

@@ -48,7 +48,7 @@ func (r *Report) deriveDoubts() {
 
 func (r *Report) deriveRouteDoubts() {
 	gets := r.countRoutes(Route.TakesGet)
-	if locked := r.countReason(ReasonNeedsLogin); locked*2 > gets {
+	if locked := r.countRoutes(func(route Route) bool { return route.TakesGet() && route.Reason == ReasonNeedsLogin }); locked*2 > gets {
 		r.doubt(doubtLogin, "%d of %s asked for a login; declare `login` or `headers` in .reprobe/config.yaml.", locked, Count(gets, "GET route"))
 	}
 	if missed := r.countReason(ReasonNotReached); missed > 0 {
@@ -63,9 +63,15 @@ func (r *Report) deriveRouteDoubts() {
 	if r.Answers.Unchecked > 0 {
 		r.doubt(doubtUnchecked, "%s could not be checked%s", Count(r.Answers.Unchecked, "declared answer"), r.firstCheck(CheckUnchecked))
 	}
-	if float64(r.Scope.Probed)*100 < r.MinCoverage*float64(r.Scope.Discovered) {
-		r.doubt(doubtCoverage, "Only %d of %s were probed, under the %g%% asked for.", r.Scope.Probed, Count(r.Scope.Discovered, "route"), r.MinCoverage)
+	if wanted := r.countRoutes(r.isWanted); float64(r.Scope.Probed)*100 < r.MinCoverage*float64(wanted) {
+		r.doubt(doubtCoverage, "Only %d of %s were probed, and it takes %g%%.", r.Scope.Probed, Count(wanted, "route"), r.MinCoverage)
 	}
+}
+
+// isWanted leaves out of the share that must be probed the routes that the owner has held back.
+func (r *Report) isWanted(route Route) bool {
+	heldBack := r.ReadOnly == ReadOnlyAsked && (route.Reason == ReasonMethod || route.Reason == ReasonChangesData)
+	return route.Reason != ReasonExcluded && !heldBack
 }
 
 func (r *Report) doubt(kind DoubtKind, format string, args ...any) {

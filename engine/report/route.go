@@ -101,7 +101,7 @@ const (
 var reasonMeanings = map[Reason]string{
 	ReasonUnresolved:     "the source declares a route here, and its path could not be worked out",
 	ReasonExcluded:       "the config excludes it",
-	ReasonMethod:         "only GET is fired",
+	ReasonMethod:         "the run is read-only",
 	ReasonChangesData:    "its name says that it changes data",
 	ReasonNeedsParameter: "nothing supplied a value for its parameter",
 	ReasonNeedsLogin:     "it asked for a login before its handler ran",

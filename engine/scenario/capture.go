@@ -23,6 +23,9 @@ const (
 	FromMail = "mail:"
 )
 
+// IsFromMail says that a capture reads mail.
+func IsFromMail(where string) bool { return strings.HasPrefix(where, FromMail) }
+
 // Answer is what a capture can read.
 type Answer struct {
 	Header http.Header

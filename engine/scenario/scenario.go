@@ -46,6 +46,10 @@ type Intent struct {
 	Varied bool
 	// Existing says that its path names a record which the app itself listed or made.
 	Existing bool
+	// Makes names what the step leaves in the app, and After what it needs there,
+	// where no capture shows that one step rests on another.
+	Makes string
+	After []string
 }
 
 // File is an upload.
@@ -67,8 +71,21 @@ func (s Step) Path() string {
 	return path
 }
 
-// Reads says that the method is one that should change nothing.
-func (s Step) Reads() bool { return s.Method == "GET" || s.Method == "HEAD" || s.Method == "OPTIONS" }
+// HasSafeMethod says that the method is one that should change nothing.
+func (s Step) HasSafeMethod() bool {
+	return s.Method == "GET" || s.Method == "HEAD" || s.Method == "OPTIONS"
+}
+
+// Reads says that neither the method nor a word of the path and query speaks of a change.
+func (s Step) Reads() bool {
+	return s.HasSafeMethod() && ChangingVerb(placeholder.ReplaceAllString(s.Route, "")) == ""
+}
+
+// Needs lists the names that earlier steps must have captured or made.
+func (s Step) Needs() []string { return append(s.Uses(), s.Intent.After...) }
+
+// Gives says that the step captures or makes what has that name.
+func (s Step) Gives(name string) bool { return s.Capture[name] != "" || s.Intent.Makes == name }
 
 // String is "POST /orders".
 func (s Step) String() string { return s.Method + " " + s.Route }

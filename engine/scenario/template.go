@@ -68,6 +68,11 @@ func (s Step) Rename(rename func(name string) string) Step {
 	return s
 }
 
+// Replace gives the step with each string of its own replaced.
+func (s Step) Replace(replace func(text string) string) Step {
+	return s.rewrite(func(text string, _ place) any { return replace(text) })
+}
+
 // Capturing gives the step with one more capture.
 func (s Step) Capturing(name, where string) Step {
 	captures := map[string]string{name: where}

@@ -9,15 +9,15 @@ import (
 
 	"reprobe/engine/check/crash"
 	"reprobe/engine/host/witness"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
 
 // notReached says why the handler or middleware that crashed cannot be said to run still.
-func (t *trial) notReached(f crash.Finding, a *probe.Answer) string {
-	before := f.Answer
+func (t *trial) notReached(f crash.Finding, a *execute.Exchange) string {
+	before := f.Exchange
 	switch {
 	case !a.Trace.Arrived || !before.Trace.Arrived:
 		return "the witness did not load in this app, so it cannot be seen whether the handler ran or what it threw"
@@ -26,7 +26,7 @@ func (t *trial) notReached(f crash.Finding, a *probe.Answer) string {
 	case answeredTwice(f) && a.Status == before.Status && bytes.Equal(a.Body, before.Body) && len(a.Trace.Steps) > 0:
 		// The middleware that answered and then went on was at fault. It still runs, and its answer stands.
 	case len(before.Handled) > 0:
-		if !slices.Contains(a.Handled, before.Handled[0]) && !t.validatedAway(f, a) {
+		if !slices.Contains(a.Handled, before.Handled[0]) && !t.validatedAway(f, a) && !refusesBadInput(f, a) {
 			return "the handler that crashed no longer runs"
 		}
 	case len(before.Trace.Steps) > 0:
@@ -46,26 +46,31 @@ func (t *trial) notReached(f crash.Finding, a *probe.Answer) string {
 
 func answeredTwice(f crash.Finding) bool { return f.Error.Code == "ERR_HTTP_HEADERS_SENT" }
 
+// refusesBadInput allows for a route's own validator, which now turns away the body that was wrong on purpose.
+func refusesBadInput(f crash.Finding, a *execute.Exchange) bool {
+	return f.Exchange.Step.Intent.Varied && !a.Sent.HasSafeMethod() && a.Invalid() && slices.Contains(a.Matched, f.Exchange.Handled[0])
+}
+
 // validatedAway allows for FastAPI, where a parameter's type in the handler's
 // own signature is how that handler refuses a bad value.
-func (t *trial) validatedAway(f crash.Finding, a *probe.Answer) bool {
+func (t *trial) validatedAway(f crash.Finding, a *execute.Exchange) bool {
 	e, escaped := a.Trace.Last(witness.Escaped, witness.Caught)
-	return a.Status == http.StatusUnprocessableEntity && slices.Contains(a.Matched, f.Answer.Handled[0]) &&
-		slices.Contains(t.Client.LiveFrameworks(), "fastapi") && (!escaped || e.Type == "RequestValidationError") && readsRequest(t.Declared, f)
+	return a.Status == http.StatusUnprocessableEntity && slices.Contains(a.Matched, f.Exchange.Handled[0]) &&
+		slices.Contains(t.Executor.LiveFrameworks(), "fastapi") && (!escaped || e.Type == "RequestValidationError") && readsRequest(t.Declared, f)
 }
 
 // ranAgain says whether the last step of the crash began again. Lines move, so a step is known by its name and file.
-func (t *trial) ranAgain(before, after *probe.Answer) bool {
-	identity := func(step witness.Step) string { return step.Name + " " + t.Client.Locator().Site(step.Site).File }
+func (t *trial) ranAgain(before, after *execute.Exchange) bool {
+	identity := func(step witness.Step) string { return step.Name + " " + t.Executor.Locator().Site(step.Site).File }
 	crashed := identity(before.Trace.Steps[len(before.Trace.Steps)-1])
-	count := func(a *probe.Answer) int {
+	count := func(a *execute.Exchange) int {
 		return len(slices.DeleteFunc(slices.Clone(a.Trace.Steps), func(step witness.Step) bool { return identity(step) != crashed }))
 	}
 	return count(after) >= count(before)
 }
 
 // stillEscapes refuses an exception that leaves the handler, unless it asks for the 4xx that was answered.
-func (t *trial) stillEscapes(f crash.Finding, a *probe.Answer) string {
+func (t *trial) stillEscapes(f crash.Finding, a *execute.Exchange) string {
 	for _, e := range a.Trace.Errors {
 		if e.How != witness.Escaped || e.Status == a.Status && a.Status >= 300 {
 			continue
@@ -82,7 +87,7 @@ func (t *trial) stillEscapes(f crash.Finding, a *probe.Answer) string {
 // isOnlyRelabelled spots the very error of the crash under a new status. That is a
 // fix only for one which the app throws itself, or whose class blames the request.
 func (t *trial) isOnlyRelabelled(f crash.Finding, e witness.Error) bool {
-	frames := t.Client.Locator().Frames(e)
+	frames := t.Executor.Locator().Frames(e)
 	isAppsOwn := len(frames) > 0 && frames[0].App && isThrow(t.examiner.Project.NodeAt(frames[0].File, frames[0].Line, frames[0].Column))
 	isRequestsFault := blamesRequest.MatchString(e.Type) && readsRequest(t.Declared, f)
 	return e.Type == f.Error.Type && !isAppsOwn && !isRequestsFault
@@ -101,8 +106,8 @@ var (
 )
 
 // locked refuses a 4xx that turns the request away for something that the crash had nothing to do with.
-func (t *trial) locked(f crash.Finding, a *probe.Answer) string {
-	if answeredTwice(f) && a.Status == f.Answer.Status {
+func (t *trial) locked(f crash.Finding, a *execute.Exchange) string {
+	if answeredTwice(f) && a.Status == f.Exchange.Status {
 		return ""
 	}
 	if a.Miss == report.ReasonNeedsLogin || a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden {
@@ -141,12 +146,12 @@ func hasWord(text, word string) bool {
 
 // readsRequest says whether the request could be to blame for the crash.
 func readsRequest(declared []routes.Route, f crash.Finding) bool {
-	return f.Crash.Edge || strings.Contains(f.Crash.Route, ":") || strings.Contains(f.Crash.Request, "?") || len(routeNamed(declared, f.Crash.Route).Params) > 0
+	return f.Crash.Edge || f.Crash.Method != "GET" || strings.Contains(f.Crash.Route, ":") || strings.Contains(f.Crash.Request, "?") || len(routeNamed(declared, f.Crash.Route).Params) > 0
 }
 
 func routeNamed(list []routes.Route, name string) routes.Route {
 	for _, route := range list {
-		if probe.Shape(route.Name()) == probe.Shape(name) {
+		if routes.Shape(route.Name()) == routes.Shape(name) {
 			return route
 		}
 	}

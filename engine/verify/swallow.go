@@ -7,8 +7,8 @@ import (
 
 	"reprobe/engine/check/crash"
 	"reprobe/engine/host/witness"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/syntax"
 )
 
@@ -17,7 +17,7 @@ const narrowTry = 2
 
 // swallowed refuses a patch under which the exception is still thrown, and a
 // catch around more than the one failing call hides it.
-func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
+func (t *trial) swallowed(f crash.Finding, a *execute.Exchange) string {
 	if f.Error.Type != "" && !a.Trace.Watched {
 		return "it could not be seen whether the exception is still thrown"
 	}
@@ -25,7 +25,7 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 		if e.How == witness.Escaped || e.Status == a.Status || !t.isSameFailure(f, e) {
 			continue
 		}
-		if refusesHonestly(f.Request, a, e, readsRequest(t.Declared, f)) {
+		if refusesHonestly(a, e, readsRequest(t.Declared, f)) {
 			continue
 		}
 		if !t.caughtNarrowly(f, e) {
@@ -37,8 +37,8 @@ func (t *trial) swallowed(f crash.Finding, a *probe.Answer) string {
 
 // refusesHonestly recognises a 4xx for an error that the request could have caused.
 // A 404 for a record that exists is none.
-func refusesHonestly(asked probe.Request, a *probe.Answer, e witness.Error, hasInput bool) bool {
-	deniesRecord := a.Status == http.StatusNotFound && asked.HasListedID()
+func refusesHonestly(a *execute.Exchange, e witness.Error, hasInput bool) bool {
+	deniesRecord := a.Status == http.StatusNotFound && a.Step.Intent.Existing
 	return a.Status >= 400 && (!crash.IsCodeError(e) || hasInput && !deniesRecord)
 }
 
@@ -47,8 +47,8 @@ func (t *trial) isSameFailure(f crash.Finding, e witness.Error) bool {
 	if e.Type == f.Error.Type && e.Message == f.Error.Message {
 		return true
 	}
-	wasThere := slices.ContainsFunc(f.Answer.Trace.Errors, func(old witness.Error) bool { return old.Title() == e.Title() })
-	frames := t.Client.Locator().Frames(e)
+	wasThere := slices.ContainsFunc(f.Exchange.Trace.Errors, func(old witness.Error) bool { return old.Title() == e.Title() })
+	frames := t.Executor.Locator().Frames(e)
 	inPatch := slices.ContainsFunc(frames, func(frame report.Frame) bool { return frame.App && t.changes[frame.File] != nil })
 	return !wasThere && inPatch && (e.Type == f.Error.Type || crash.IsCodeError(e) && len(frames) > 0 && frames[0].App)
 }
@@ -65,7 +65,7 @@ func (t *trial) caughtNarrowly(f crash.Finding, e witness.Error) bool {
 func catchOnStack(examiner crash.Examiner, handler syntax.Node, e witness.Error) (narrow, found bool) {
 	var thrownIn syntax.Node
 	leftHandler := false
-	for _, frame := range examiner.Client.Locator().Frames(e) {
+	for _, frame := range examiner.Executor.Locator().Frames(e) {
 		at := examiner.Project.NodeAt(frame.File, frame.Line, frame.Column)
 		if !at.Exists() {
 			continue

@@ -1,16 +1,22 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"reprobe/engine/check/crash"
 	"reprobe/engine/host/workspace"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/minimize"
 	"reprobe/engine/source/routes"
 )
+
+// writeRepeats is how often the write that crashed is sent to the patched app.
+const writeRepeats = 3
 
 // trial is the life of the app with one patch.
 type trial struct {
@@ -19,125 +25,172 @@ type trial struct {
 	// examiner and declared are those of the patched code.
 	examiner crash.Examiner
 	declared []routes.Route
-	// after holds the patched app's answers, by the Key of the request.
-	after map[string]*probe.Answer
+	// unclaimed are the crashes that the patch need not mend, and mended those that it has been seen to.
+	unclaimed, mended []crash.Finding
+	// after holds the patched app's answer to each exchange of the code as given.
+	after map[*execute.Exchange]*execute.Exchange
+	// reachedHandler says that some request got past all middleware.
+	reachedHandler bool
 }
 
 func newTrial(v *Verifier, changes workspace.Changes) *trial {
 	project := v.Project.With(changes)
-	declared, _ := routes.FromApp(project, v.Client.Locator().Dir)
+	declared, _ := routes.FromApp(project, v.Executor.Locator().Dir)
 	return &trial{
 		Verifier: v, changes: changes, declared: declared,
-		examiner: crash.NewExaminer(v.Client, project, declared),
-		after:    map[string]*probe.Answer{},
+		examiner: crash.NewExaminer(v.Executor, changes, project, declared),
+		after:    map[*execute.Exchange]*execute.Exchange{},
 	}
 }
 
 func (t *trial) run(ctx context.Context, claimed, others []crash.Finding) (Ruling, error) {
-	t.Client.Use(t.changes)
-	// The first crash's boot also serves the regression guard, ahead of the
-	// replays that would move the app's counters.
-	first, err := t.Client.Alone(ctx, claimed[0].Request)
-	if err != nil {
-		return Ruling{}, err
-	}
-	if ruling, refused := t.refuse(claimed[0], first); refused {
-		return ruling, nil
-	}
-	lost := t.lostRoutes()
-	if err := t.askAgain(ctx); err != nil {
-		return Ruling{}, err
-	}
-	if ruling, refused, err := t.confirm(ctx, claimed[0], first); refused || err != nil {
-		return ruling, err
-	}
-	mended := map[string]bool{claimed[0].Request.Key(): true}
-	for _, f := range claimed[1:] {
+	t.unclaimed = others
+	for _, f := range claimed {
 		if ruling, refused, err := t.try(ctx, f); refused || err != nil {
 			return ruling, err
 		}
-		mended[f.Request.Key()] = true
 	}
-	for _, f := range others {
-		if !mayBeMended(f, claimed) {
-			continue
-		}
-		_, refused, err := t.try(ctx, f)
-		if err != nil {
+	lost := t.lostRoutes()
+	hopeful, err := t.screen(ctx, others, claimed)
+	if err != nil {
+		return Ruling{}, err
+	}
+	for _, f := range hopeful {
+		if _, _, err := t.try(ctx, f); err != nil {
 			return Ruling{}, err
 		}
-		if !refused {
-			mended[f.Request.Key()] = true
+	}
+	return t.guard(ctx, lost)
+}
+
+// screen gives the other crashes that the patch may have mended too. It asks for all that only read
+// on one boot, and spares a boot or a time-out for one that the patch has no bearing on.
+func (t *trial) screen(ctx context.Context, others, claimed []crash.Finding) (hopeful []crash.Finding, err error) {
+	var reads scenario.Scenario
+	lasts := map[string]int{}
+	for _, f := range others {
+		isNear := slices.ContainsFunc(claimed, func(c crash.Finding) bool { return c.Crash.Route == f.Crash.Route })
+		isPatched := slices.ContainsFunc(f.Crash.Frames, func(frame report.Frame) bool { return frame.App && t.changes[frame.File] != nil })
+		switch {
+		case !f.Dependable():
+		case f.Crash.Kind == report.CrashStatus && f.Crash.Steps.Reads():
+			reads = append(reads, f.Crash.Steps...)
+			lasts[f.Key()] = len(reads) - 1
+		case isNear || isPatched && f.Crash.Kind != report.CrashHang:
+			hopeful = append(hopeful, f)
 		}
 	}
-	return t.guard(ctx, mended, lost)
-}
-
-// mayBeMended spares a boot or a time-out for a crash that the patch has no bearing on.
-func mayBeMended(f crash.Finding, claimed []crash.Finding) bool {
-	return f.Dependable() && (f.Crash.Kind == report.CrashStatus || slices.ContainsFunc(claimed, func(c crash.Finding) bool {
-		return c.Crash.Fingerprint == f.Crash.Fingerprint || c.Crash.Route == f.Crash.Route
-	}))
-}
-
-// try asks the running app first, and spends a boot only on a crash that seems to be gone.
-func (t *trial) try(ctx context.Context, f crash.Finding) (ruling Ruling, refused bool, err error) {
-	a, err := t.Client.Repeat(ctx, f.Request, true)
-	if err == nil && (a.Limited() || !a.Failed() && !t.mendedAlone[f.Request.Key()]) {
-		a, err = t.Client.Alone(ctx, f.Request)
+	if len(reads) == 0 {
+		return hopeful, nil
 	}
+	screened, err := t.Executor.Run(ctx, t.changes, reads, execute.Detail{})
+	for _, f := range others {
+		if last, asked := lasts[f.Key()]; asked && err == nil && !screened.Exchanges[last].Failed() {
+			hopeful = append(hopeful, f)
+		}
+	}
+	return hopeful, err
+}
+
+// try runs a crash's scenario on the patched app, and repeats its last step: one crash outweighs the passes.
+func (t *trial) try(ctx context.Context, f crash.Finding) (ruling Ruling, refused bool, err error) {
+	answers, err := crash.Replay(ctx, t.Executor, t.changes, f.Crash.Steps, writeRepeats)
 	if err != nil {
 		return Ruling{}, false, err
 	}
-	if ruling, refused := t.refuse(f, a); refused {
+	first := answers[0]
+	for _, earlier := range first.Transcript.Exchanges[:first.Position] {
+		if t.isNewFailure(earlier, f) {
+			return t.stillCrashes(f, earlier), true, nil
+		}
+	}
+	if ruling, refused := t.refuse(f, first); refused {
 		return ruling, true, nil
 	}
-	return t.confirm(ctx, f, a)
-}
-
-// confirm repeats a request that has answered once: one crash outweighs the passes.
-func (t *trial) confirm(ctx context.Context, f crash.Finding, first *probe.Answer) (ruling Ruling, refused bool, err error) {
-	answers, err := crash.ReplayMore(ctx, t.Client, f.Request, []*probe.Answer{first}, (*probe.Answer).Failed)
-	if err != nil {
-		return Ruling{}, false, err
+	if i := slices.IndexFunc(answers, func(x *execute.Exchange) bool { return t.isNewFailure(x, f) }); i >= 0 {
+		return unresolved("%s answered once, and then %s", first.Sent, answers[i].Outcome()), true, nil
 	}
-	if last := answers[len(answers)-1]; last.Failed() {
-		return unresolved("%s answered once, and then %s", f.Crash.Request, last.Outcome()), true, nil
+	if ruling, refused, err := t.tryOthersOfCause(ctx, f); refused || err != nil {
+		return ruling, refused, err
 	}
-	for _, request := range f.Also {
-		a, err := t.Client.Repeat(ctx, request, true)
-		if err == nil && a.Limited() {
-			a, err = t.Client.Alone(ctx, request)
-		}
-		if err != nil {
-			return Ruling{}, false, err
-		}
-		if a.Failed() {
-			ruling, _ := t.refuse(f, a)
-			return ruling, true, nil
+	t.mended, t.reachedHandler = append(t.mended, f), t.reachedHandler || first.Miss == "" || len(first.Trace.Steps) == 0
+	for _, read := range t.Reads {
+		if read.Failed() && read.Sent.Key() == first.Sent.Key() || read.Failed() && read.Step.Key() == f.Crash.Steps.Last().Key() {
+			t.after[read] = first
 		}
 	}
-	t.after[f.Request.Key()] = first
 	return Ruling{}, false, nil
 }
 
-// refuse says why one answer of the patched app is no fix for the crash, if it is none.
-func (t *trial) refuse(f crash.Finding, a *probe.Answer) (Ruling, bool) {
-	if a.Failed() || a.Status >= 500 {
-		now := t.examiner.Diagnose(a)
-		if now.Environment != "" {
-			return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf("%s now fails for its environment, so the fix cannot be seen: %s", a.Target, now.Environment)}, true
+// tryOthersOfCause sends the other requests that failed for the same cause.
+func (t *trial) tryOthersOfCause(ctx context.Context, f crash.Finding) (ruling Ruling, refused bool, err error) {
+	var transcripts []*execute.Transcript
+	positions := map[*execute.Transcript][]int{}
+	for _, x := range f.Also {
+		if positions[x.Transcript] == nil {
+			transcripts = append(transcripts, x.Transcript)
 		}
-		ruling := unresolved("%s", "it still crashes: "+now.Crash.Cause)
-		if now.Crash.Fingerprint != f.Crash.Fingerprint && now.Error.Title() != f.Error.Title() {
-			ruling.Moved = &now
-		}
-		return ruling, true
+		positions[x.Transcript] = append(positions[x.Transcript], x.Position)
 	}
-	for _, check := range []func(crash.Finding, *probe.Answer) string{t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed} {
+	for _, before := range transcripts {
+		steps := before.Scenario()[:slices.Max(positions[before])+1]
+		if !f.NeedsState {
+			steps = minimize.Select(steps, positions[before]...)
+		}
+		again, err := t.Executor.Run(ctx, t.changes, steps, execute.Detail{})
+		if err != nil {
+			return Ruling{}, false, err
+		}
+		for _, x := range again.Exchanges {
+			if t.isNewFailure(x, f) {
+				return t.stillCrashes(f, x), true, nil
+			}
+			for _, read := range t.Reads {
+				if read.Failed() && read.Step.Key() == x.Step.Key() && t.after[read] == nil {
+					t.after[read] = x
+				}
+			}
+		}
+	}
+	return Ruling{}, false, nil
+}
+
+// isNewFailure leaves out a crash that the code as given has too, and that is not the one being judged.
+func (t *trial) isNewFailure(x *execute.Exchange, judged crash.Finding) bool {
+	if !x.Failed() {
+		return false
+	}
+	now := t.examiner.Diagnose(x)
+	return !slices.ContainsFunc(t.unclaimed, func(other crash.Finding) bool {
+		return other.Key() != judged.Key() && (other.Crash.Fingerprint == now.Crash.Fingerprint ||
+			slices.ContainsFunc(append(slices.Clip(other.Also), other.Exchange), func(old *execute.Exchange) bool { return old.Step.Key() == x.Step.Key() }))
+	})
+}
+
+// refuse says why one answer of the patched app is no fix for the crash, if it is none.
+func (t *trial) refuse(f crash.Finding, a *execute.Exchange) (Ruling, bool) {
+	switch {
+	case a.Unsent != "" || a.StoppedBySeal():
+		return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf("the fix cannot be seen: with the patch, %s %s", a.Sent, cmp.Or(a.MissDetail, a.Outcome()))}, true
+	case a.Failed() || a.Status >= 500:
+		return t.stillCrashes(f, a), true
+	}
+	for _, check := range []func(crash.Finding, *execute.Exchange) string{t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed} {
 		if why := check(f, a); why != "" {
-			return unresolved("%s answers %d, but %s", a.Target, a.Status, why), true
+			return unresolved("%s answers %d, but %s", a.Sent, a.Status, why), true
 		}
 	}
 	return Ruling{}, false
+}
+
+func (t *trial) stillCrashes(f crash.Finding, a *execute.Exchange) Ruling {
+	now := t.examiner.Diagnose(a)
+	if now.Environment != "" {
+		return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf("%s now fails for its environment, so the fix cannot be seen: %s", a.Sent, now.Environment)}
+	}
+	ruling := unresolved("%s", "it still crashes: "+now.Crash.Cause)
+	if now.Crash.Fingerprint != f.Crash.Fingerprint && now.Error.Title() != f.Error.Title() {
+		ruling.Moved = &now
+	}
+	return ruling
 }

@@ -7,11 +7,12 @@ import (
 	"maps"
 	"slices"
 
+	"reprobe/engine/check/compare"
 	"reprobe/engine/check/crash"
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/workspace"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
@@ -19,23 +20,22 @@ import (
 // Verifier judges patches against what the code as given did. It has no
 // parameter that could carry a review, or what a patch's author says.
 type Verifier struct {
-	Client *probe.Client
-	Copy   *workspace.Copy
+	Executor *execute.Executor
+	Copy     *workspace.Copy
 	// Python is the app's own interpreter, if it has one.
 	Python string
-	// Project, Declared, Live and Answers are those of the code as given.
+	// Project, Declared, Live, Explored and Reads are those of the code as given.
 	Project  *syntax.Project
 	Declared []routes.Route
 	Live     []routes.Route
-	Answers  []*probe.Answer
+	Explored []*execute.Transcript
+	Reads    []*execute.Exchange
 	Checks   Checks
 	// Rules names the readiness rules that passed, and fail with these changes.
 	Rules func(ctx context.Context, changes map[string][]byte) ([]string, error)
 
-	// controls holds further answers of the code as given, which show what varies by itself.
-	controls map[string][]Sample
-	// mendedAlone holds the requests that an earlier form of the patch mended on a boot of their own.
-	mendedAlone map[string]bool
+	// baselines holds what the code as given answers to each scenario that has guarded a patch.
+	baselines map[string]*compare.Baseline
 }
 
 // Checks are the owner's declared answers, as they stood before any patch.
@@ -43,9 +43,9 @@ type Checks interface {
 	// Generated says that a path serves an API document which the app makes from its code.
 	Generated(path string) bool
 	// Before judges the answers of the code as given.
-	Before(answers []*probe.Answer) report.Answers
-	// After reads a generated document again from the running app, and names any that it cannot.
-	After(ctx context.Context, answers []*probe.Answer) (judged report.Answers, unreadable []string)
+	Before(answers []*execute.Exchange) report.Answers
+	// After reads a generated document again from that version, and names any that it cannot.
+	After(ctx context.Context, version execute.Version, answers []*execute.Exchange) (judged report.Answers, unreadable []string)
 }
 
 // Ruling is what was observed of one patch.
@@ -56,7 +56,7 @@ type Ruling struct {
 	Regressed []string
 	// Proof holds only when Outcome is report.Resolved, and so do Mended and Answers.
 	Proof Proof
-	// Mended holds the Key of each request whose crash is gone.
+	// Mended holds the Key of each finding whose crash is gone.
 	Mended  map[string]bool
 	Answers report.Answers
 	// ReachedHandler says that some request got past all middleware on the patched app.
@@ -92,23 +92,24 @@ func (v *Verifier) Judge(ctx context.Context, patch string, claimed, others []cr
 		if !f.Dependable() {
 			return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf(
 				"the unpatched app did not crash on %s every time (%d of %s), so a clean answer would prove nothing",
-				f.Crash.Request, f.Crash.Reproduced, report.Count(f.Crash.Replays, "replay"))}, nil
+				f.Exchange.Sent, f.Crash.Reproduced, report.Count(f.Crash.Replays, "replay"))}, nil
 		}
 	}
 	changes, refusal, err := v.read(ctx, patch)
 	if err != nil || refusal != "" {
 		return unresolved("%s", refusal), err
 	}
-	defer v.Client.Use(nil)
 	t := newTrial(v, changes)
 	ruling, err := t.run(ctx, claimed, others)
 	var obstacle *launch.Obstacle
 	if errors.As(err, &obstacle) {
 		return unresolved("the app does not start with the patch: %s", obstacle.Cause), nil
 	}
+	if errors.Is(err, errNoControl) {
+		return Ruling{Outcome: report.Blocked, Reason: err.Error()}, nil
+	}
 	if err == nil && ruling.Outcome == report.Resolved {
 		ruling.Proof = Proof{patch: patch}
-		v.mendedAlone = ruling.Mended
 	}
 	return ruling, err
 }

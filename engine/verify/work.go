@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reprobe/engine/check/crash"
-	"reprobe/engine/probe"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/syntax"
 )
 
@@ -20,7 +20,7 @@ var (
 )
 
 // workReplaced refuses a patch after which a function no longer computes what it did.
-func (t *trial) workReplaced(f crash.Finding, a *probe.Answer) string {
+func (t *trial) workReplaced(f crash.Finding, a *execute.Exchange) string {
 	for _, u := range t.unitsOf(f) {
 		if !u.after.IsFunction() || u.before.Text() == u.after.Text() {
 			continue
@@ -36,7 +36,7 @@ func (t *trial) workReplaced(f crash.Finding, a *probe.Answer) string {
 			return "the handler at " + u.after.Location() + " gives that fixed answer whatever is asked"
 		}
 		// A request that was never answered had no failing work to replace.
-		if fixed := u.fixedResult(t.newInput(f) != ""); fixed.Exists() && a.Status < 400 && !f.Answer.Hung {
+		if fixed := u.fixedResult(t.newInput(f) != ""); fixed.Exists() && a.Status < 400 && !f.Exchange.Hung {
 			return "the patch gives a fixed answer at " + fixed.Location() + " in place of the work that crashed"
 		}
 	}
@@ -95,7 +95,7 @@ func hasChoice(n syntax.Node) bool {
 func (u unit) fixedResult(readsNewInput bool) syntax.Node {
 	original := u.before.File()
 	for _, result := range succeeding(u.after) {
-		isOld := u.had(result) || len(result.Arguments()) > 0 && all(result.Arguments(), u.had)
+		isOld := u.had(result) || len(result.Arguments()) > 0 && !slices.ContainsFunc(result.Arguments(), func(n syntax.Node) bool { return !u.had(n) })
 		if isOld || len(sourcesOf(u.after, original, result)) > 0 || passesOn(result) || u.after.Contains(result.Ancestor("catch_clause", "except_clause")) {
 			continue
 		}

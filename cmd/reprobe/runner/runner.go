@@ -38,7 +38,7 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progress) (store.Outcome, error) {
 	options := engine.Options{
 		FixAll:       true,
-		Edges:        job.Project.Edges,
+		NoEdges:      !job.Project.Edges,
 		CacheDir:     r.CacheDir,
 		Secrets:      job.Secrets,
 		Config:       []byte(job.Project.Config),

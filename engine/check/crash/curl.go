@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"reprobe/engine/host/proc"
-	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
 )
 
 var (
@@ -16,19 +17,38 @@ var (
 )
 
 // curl leaves the port, and the value of each header that may be a secret, to the reader's shell.
-func curl(c report.Crash, credentials []string) string {
-	command := "curl -i"
+func curl(sent scenario.Step, credentials []string) string {
+	words := []string{"curl", "-i"}
+	if sent.Method != "GET" {
+		words = append(words, "-X", proc.Quote(sent.Method))
+	}
 	for _, name := range credentials {
-		if _, replaced := c.Headers[name]; !replaced {
-			command += ` -H "` + inQuotes.Replace(name) + ": $" + strings.ToUpper(notInVariable.ReplaceAllString(name, "_")) + `"`
+		if _, replaced := sent.Headers[name]; !replaced {
+			words = append(words, `-H "`+inQuotes.Replace(name)+": $"+strings.ToUpper(notInVariable.ReplaceAllString(name, "_"))+`"`)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		header := name + ": " + c.Headers[name]
-		if c.Headers[name] == "" {
+	for _, name := range slices.Sorted(maps.Keys(sent.Headers)) {
+		header := name + ": " + sent.Headers[name]
+		if sent.Headers[name] == "" {
 			header = name + ";"
 		}
-		command += " -H " + proc.Quote(header)
+		words = append(words, "-H", proc.Quote(header))
 	}
-	return command + ` "http://localhost:$PORT"` + proc.Quote(c.Request)
+	return strings.Join(append(append(words, bodyOptions(sent)...), `"http://localhost:$PORT"`+proc.Quote(sent.Route)), " ")
+}
+
+func bodyOptions(sent scenario.Step) []string {
+	var words []string
+	switch kind, body := execute.Encode(sent); {
+	case len(sent.SendFiles) > 0:
+		for _, name := range slices.Sorted(maps.Keys(sent.SendForm)) {
+			words = append(words, "--form-string", proc.Quote(name+"="+scenario.Text(sent.SendForm[name])))
+		}
+		for _, name := range slices.Sorted(maps.Keys(sent.SendFiles)) {
+			words = append(words, "-F", proc.Quote(name+"=@"+sent.SendFiles[name].Name))
+		}
+	case kind != "":
+		words = append(words, "-H", proc.Quote("Content-Type: "+kind), "--data-raw", proc.Quote(string(body)))
+	}
+	return words
 }

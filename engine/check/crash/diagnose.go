@@ -2,13 +2,14 @@ package crash
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	"reprobe/engine/check/stack"
 	"reprobe/engine/host/witness"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/syntax"
 )
 
@@ -19,29 +20,40 @@ const (
 )
 
 // Diagnose says why a request failed, from that one answer.
-func (e Examiner) Diagnose(a *probe.Answer) Finding {
+func (e Examiner) Diagnose(a *execute.Exchange) Finding {
 	thrown := unbundled(e.errorOf(a), a.Log)
-	frames := e.Client.Locator().Frames(thrown)
+	frames := e.Executor.Locator().Frames(thrown)
 	if stack.At(frames...) == "" {
 		frames = append(frames[:min(len(frames), maxFrames/2)], e.lastEntered(a)...)
 	}
 	frames = e.withCode(frames)
 	c := report.Crash{
-		Request: a.Target, Route: a.Route, Kind: kindOf(a), Status: a.Status, Edge: a.Edge,
-		At: stack.At(frames...), Frames: frames, Error: e.errorText(a, thrown),
+		Method: a.Sent.Method, Request: a.Target(), Headers: a.Step.Headers, Route: a.Route, Kind: kindOf(a), Status: a.Status,
+		Edge: a.Step.Intent.Varied, At: stack.At(frames...), Frames: frames, Error: e.errorText(a, thrown),
 	}
-	for name := range a.Header {
-		if c.Headers == nil {
-			c.Headers = map[string]string{}
-		}
-		c.Headers[name] = a.Header.Get(name)
-	}
-	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames))
-	c.Cause, c.Curl = sentence(a, c, thrown), curl(c, e.Client.Credentials())
-	return Finding{Crash: c, Request: a.Request, Error: thrown, Answer: a, Environment: environmentFault(a, thrown, failingLine(frames))}
+	_, body := execute.Encode(a.Sent)
+	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames), string(body))
+	c.Cause, c.Curl = sentence(a, c, thrown), curl(a.Sent, e.credentials(a.Step.Actor()))
+	return Finding{Crash: c, Error: thrown, Exchange: a, Environment: environmentFault(a, thrown, failingLine(frames))}
 }
 
-func kindOf(a *probe.Answer) report.CrashKind {
+// credentials names the headers that the config and an actor's login add to each request.
+func (e Examiner) credentials(name string) []string {
+	actor, _ := e.Executor.Actor(name)
+	var names []string
+	for _, headers := range []map[string]string{e.Executor.Headers(), actor.Headers} {
+		for name := range headers {
+			names = append(names, http.CanonicalHeaderKey(name))
+		}
+	}
+	if len(actor.Steps) > 0 && len(actor.Headers) == 0 {
+		names = append(names, "Cookie")
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func kindOf(a *execute.Exchange) report.CrashKind {
 	switch {
 	case a.Hung:
 		return report.CrashHang
@@ -53,7 +65,7 @@ func kindOf(a *probe.Answer) report.CrashKind {
 }
 
 // errorOf picks the exception that best explains a failure.
-func (e Examiner) errorOf(a *probe.Answer) witness.Error {
+func (e Examiner) errorOf(a *execute.Exchange) witness.Error {
 	last, seen := a.Trace.Last(witness.Fatal)
 	if !seen || last.Type == "SystemExit" {
 		if i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool { return e.How == witness.Escaped }); i >= 0 {
@@ -77,7 +89,7 @@ func (e Examiner) errorOf(a *probe.Answer) witness.Error {
 	}
 	printed := slices.Concat(stack.Printed(string(a.Body)), stack.Printed(a.Log))
 	for _, candidate := range slices.Backward(printed) {
-		if stack.At(e.Client.Locator().Frames(candidate)...) != "" {
+		if stack.At(e.Executor.Locator().Frames(candidate)...) != "" {
 			return candidate
 		}
 	}
@@ -101,15 +113,15 @@ func unbundled(thrown witness.Error, log string) witness.Error {
 	return thrown
 }
 
-func (e Examiner) errorText(a *probe.Answer, thrown witness.Error) string {
+func (e Examiner) errorText(a *execute.Exchange, thrown witness.Error) string {
 	switch {
 	case thrown.Type != "":
 		return stack.Headline(thrown)
 	case a.Hung:
-		return fmt.Sprintf("no answer within %s", e.Client.Timeout())
+		return fmt.Sprintf("no answer within %s", e.Executor.Timeout())
 	case a.Died:
 		return "the app died or hung up (" + stack.Shorten(a.Broken[strings.LastIndex(a.Broken, "->")+1:]) + ")"
-	case len(a.Body) > 0 && !strings.Contains(a.ResponseHeader.Get("Content-Type"), "html"):
+	case len(a.Body) > 0 && !strings.Contains(a.Header.Get("Content-Type"), "html"):
 		return fmt.Sprintf("HTTP %d: %s", a.Status, stack.Shorten(string(a.Body[:min(len(a.Body), 200)])))
 	default:
 		return fmt.Sprintf("HTTP %d", a.Status)
@@ -117,13 +129,13 @@ func (e Examiner) errorText(a *probe.Answer, thrown witness.Error) string {
 }
 
 // lastEntered stands in for a stack: the last of the app's handlers or middleware that began.
-func (e Examiner) lastEntered(a *probe.Answer) []report.Frame {
+func (e Examiner) lastEntered(a *execute.Exchange) []report.Frame {
 	handler := e.Handler(a.Route)
 	for _, step := range slices.Backward(a.Trace.Steps) {
 		if step.Handler && handler.Exists() {
 			break
 		}
-		site := e.Client.Locator().Site(step.Site)
+		site := e.Executor.Locator().Site(step.Site)
 		if !site.App {
 			continue
 		}
@@ -202,17 +214,18 @@ func failingLine(frames []report.Frame) string {
 	return ""
 }
 
-func sentence(a *probe.Answer, c report.Crash, thrown witness.Error) string {
+func sentence(a *execute.Exchange, c report.Crash, thrown witness.Error) string {
 	var what string
+	request := c.Method + " " + c.Request
 	switch {
 	case a.Unexplained:
-		what = "The app died during the run, last asked for GET " + c.Request
+		what = "The app died during the run, last asked for " + request
 	case a.Hung && thrown.Type == "":
-		what = "GET " + c.Request + " got " + c.Error
+		what = request + " got " + c.Error
 	case a.Died && a.Status == 0 && thrown.Type != "":
-		what = "GET " + c.Request + " killed the process"
+		what = request + " killed the process"
 	default:
-		what = "GET " + c.Request + " " + a.Outcome()
+		what = request + " " + a.Outcome()
 	}
 	switch {
 	case thrown.Type != "" && c.At != "":

@@ -7,7 +7,7 @@ import (
 
 	"reprobe/engine/check/stack"
 	"reprobe/engine/host/witness"
-	"reprobe/engine/probe"
+	"reprobe/engine/scenario/execute"
 )
 
 var (
@@ -36,7 +36,7 @@ var (
 func IsCodeError(e witness.Error) bool { return slices.Contains(codeErrors, e.Type) }
 
 // environmentFault says what is not ready around the app, if that is why a request failed.
-func environmentFault(a *probe.Answer, thrown witness.Error, line string) string {
+func environmentFault(a *execute.Exchange, thrown witness.Error, line string) string {
 	for e := &thrown; e != nil; e = e.Cause {
 		if notReady.MatchString(e.Title()) {
 			return withAddress(stack.Headline(*e), a)
@@ -72,7 +72,7 @@ func environmentFault(a *probe.Answer, thrown witness.Error, line string) string
 	return ""
 }
 
-func withAddress(text string, a *probe.Answer) string {
+func withAddress(text string, a *execute.Exchange) string {
 	for _, connection := range slices.Concat(a.Trace.Connections, a.Unreachable) {
 		port := connection.Address[strings.LastIndex(connection.Address, ":")+1:]
 		if connection.Failed() && !strings.Contains(text, port) {

@@ -1,43 +1,73 @@
-// Package crash replays a failure alone, and says what caused it.
+// Package crash finds the failures in transcripts, replays each by the shortest
+// scenario that causes it, and says what that cause is.
 package crash
 
 import (
+	"slices"
+
 	"reprobe/engine/host/witness"
-	"reprobe/engine/probe"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
 
-// Finding is a request that crashes the app.
+// Finding is one cause of crashes.
 type Finding struct {
-	Crash   report.Crash
-	Request probe.Request
-	// Also lists the made-up requests that fail for the same cause.
-	Also []probe.Request
+	Crash report.Crash
 	// Error is the exception behind it. Its Type is empty when none was seen.
 	Error witness.Error
-	// Answer is the failure that was diagnosed.
-	Answer *probe.Answer
+	// Exchange is the failure that was diagnosed, and Also holds the others of the same cause.
+	Exchange *execute.Exchange
+	Also     []*execute.Exchange
+	// NeedsState says that the last step crashes only after some that it takes no value from.
+	NeedsState bool
 	// Environment is set, in place of all else, when the app's surroundings are at fault.
 	Environment string
 }
 
+// Key is the same for a finding throughout a run.
+func (f Finding) Key() string { return f.Crash.Steps.Key() }
+
+// Dependable says that the unpatched app crashed on every replay, without which no fix can be verified.
+func (f Finding) Dependable() bool { return f.Crash.Replays > 0 && !f.Crash.Intermittent }
+
+// SameCause says that one change would mend both. A value that is absent, null
+// or of the wrong type fails with three messages at one place.
+func (f Finding) SameCause(other Finding) bool {
+	a, b := f.Error, other.Error
+	isAlike := a.Type == b.Type && a.Code == b.Code || IsCodeError(a) && IsCodeError(b)
+	return f.Crash.Fingerprint == other.Crash.Fingerprint ||
+		a.Type != "" && isAlike && f.Crash.At != "" && slices.Equal(f.places(), other.places())
+}
+
+// places gives the two innermost lines of the app, since one helper may fail for many callers' reasons.
+func (f Finding) places() []report.Frame {
+	var places []report.Frame
+	for _, frame := range f.Crash.Frames {
+		if frame.App && len(places) < 2 {
+			places = append(places, report.Frame{File: frame.File, Line: frame.Line})
+		}
+	}
+	return places
+}
+
 // Examiner diagnoses the failures of one version of an app's code.
 type Examiner struct {
-	Client   *probe.Client
+	Executor *execute.Executor
+	Version  execute.Version
 	Project  *syntax.Project
 	handlers map[string]syntax.Node
 }
 
 // NewExaminer is for the code in project, which declares these routes.
-func NewExaminer(client *probe.Client, project *syntax.Project, declared []routes.Route) Examiner {
+func NewExaminer(executor *execute.Executor, version execute.Version, project *syntax.Project, declared []routes.Route) Examiner {
 	handlers := map[string]syntax.Node{}
 	for _, route := range declared {
-		handlers[probe.Shape(route.Name())] = route.Handler
+		handlers[routes.Shape(route.Name())] = route.Handler
 	}
-	return Examiner{Client: client, Project: project, handlers: handlers}
+	return Examiner{Executor: executor, Version: version, Project: project, handlers: handlers}
 }
 
 // Handler is the last function of a route, if the source shows it.
-func (e Examiner) Handler(route string) syntax.Node { return e.handlers[probe.Shape(route)] }
+func (e Examiner) Handler(route string) syntax.Node { return e.handlers[routes.Shape(route)] }

@@ -22,11 +22,11 @@ var (
 
 // fingerprint names a crash by its error, and by the function and the text of the
 // line that failed, so that it survives moved lines, reformatting and different ids.
-func fingerprint(c report.Crash, thrown witness.Error, function string) string {
+func fingerprint(c report.Crash, thrown witness.Error, function, body string) string {
 	file, _, _ := strings.Cut(c.At, ":")
 	parts := []string{string(c.Kind), c.Route}
 	if thrown.Type != "" {
-		parts = []string{thrown.Type, thrown.Code, maskValues(thrown.Message, c.Request)}
+		parts = []string{thrown.Type, thrown.Code, maskValues(thrown.Message, c.Request+" "+body)}
 		line := nonWord.ReplaceAllString(failingLine(c.Frames), "")
 		if line == "" {
 			line = c.Route

@@ -2,138 +2,108 @@ package crash
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"reprobe/engine/host/launch"
-	"reprobe/engine/probe"
-	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 )
 
 const (
-	// A replay on the same process is cheap, so there are enough to unmask a
-	// crash that comes by chance; each death or hang costs a boot.
-	maxReplays   = 10
-	minReplays   = 3
-	bootReplays  = 2
-	replayBudget = time.Second
-	// maxReplayed bounds the requests of one run that get a boot of their own.
-	maxReplayed = 50
-	// A limiter that says nothing of itself is only suspected after this many requests.
-	limiterFloor = 10
+	// maxReplayed bounds the failures of one run that get boots of their own, and maxPerRoute those of a route that show no error.
+	maxReplayed = 100
+	maxPerRoute = 4
+	// maxAlso bounds the further requests that a report lists for one cause.
+	maxAlso = 8
 )
 
-// Replay fires a request alone at a fresh boot, and then again several times.
-// It stops early when done says so of an answer.
-func Replay(ctx context.Context, client *probe.Client, r probe.Request, done func(*probe.Answer) bool) ([]*probe.Answer, error) {
-	first, err := client.Alone(ctx, r)
-	if err == nil && first.Status == http.StatusNotFound && !first.Failed() && !done(first) && r.FollowID() {
-		first, err = client.Alone(ctx, r)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return ReplayMore(ctx, client, r, []*probe.Answer{first}, done)
-}
-
-// ReplayMore adds replays on the running app to those already made.
-func ReplayMore(ctx context.Context, client *probe.Client, r probe.Request, answers []*probe.Answer, done func(*probe.Answer) bool) ([]*probe.Answer, error) {
-	for began := time.Now(); len(answers) < maxReplays; {
-		last := answers[len(answers)-1]
-		if done(last) || (last.Hung || last.Died) && len(answers) >= bootReplays || len(answers) >= minReplays && time.Since(began) > replayBudget {
-			break
+// Reproduce adds the failures of these transcripts to the known findings, one finding
+// for each cause. Failures that are the environment's fault are among those it returns.
+func (e Examiner) Reproduce(ctx context.Context, transcripts []*execute.Transcript, known []Finding, announce func(request string)) ([]Finding, error) {
+	findings, replayed := slices.Clone(known), 0
+	// Until it is replayed, a failure whose error the app caught is known only by its answer.
+	byAnswer, unexplained := map[string]int{}, map[string][]int{}
+	for _, x := range failures(transcripts) {
+		seen := e.Diagnose(x)
+		i, isKnown := byAnswer[answerKey(seen)]
+		if earlier := unexplained[x.Route]; !isKnown && seen.Error.Type == "" && len(earlier) == maxPerRoute {
+			i, isKnown = earlier[0], true
 		}
-		a, err := client.Repeat(ctx, r, false)
-		if err == nil && a.Limited() {
-			if len(answers) >= minReplays {
-				break
-			}
-			a, err = client.Alone(ctx, r)
+		if !isKnown && seen.Error.Type != "" {
+			i = indexOfCause(findings, seen)
+			isKnown = i >= 0
 		}
-		if err != nil {
-			return answers, err
-		}
-		answers = append(answers, a)
-	}
-	return answers, nil
-}
-
-// Reproduce replays each failure among the answers. What it returns are
-// crashes, and failures that are the environment's fault.
-func (e Examiner) Reproduce(ctx context.Context, answers []*probe.Answer, announce func(request string)) ([]Finding, error) {
-	var findings []Finding
-	replayed := 0
-	for position, a := range answers {
-		if !a.Failed() {
-			continue
-		}
-		finding := e.Diagnose(a)
-		if finding.Environment == "" && !joinEdge(findings, finding) {
+		if !isKnown && seen.Environment == "" {
+			found := seen
 			if replayed++; replayed <= maxReplayed {
-				announce(a.Target)
+				announce(x.Sent.String())
 				var err error
-				if finding, err = e.replay(ctx, finding, position); err != nil {
+				if found, err = e.replay(ctx, seen, findings); err != nil {
 					return nil, err
 				}
+			} else {
+				found.Crash.Steps = ownSteps(x)
 			}
-			if a.Failed() && (finding.Environment != "" || !joinEdge(findings, finding)) {
-				findings = append(findings, finding)
+			if i = indexOfCause(findings, found); i < 0 {
+				i, findings = len(findings), append(findings, found)
+			} else {
+				findings[i].join(x)
 			}
-		} else if finding.Environment != "" {
-			findings = append(findings, finding)
+			if byAnswer[answerKey(seen)] = i; seen.Error.Type == "" {
+				unexplained[x.Route] = append(unexplained[x.Route], i)
+			}
+		} else if seen.Environment != "" {
+			i, findings = len(findings), append(findings, seen)
+		} else {
+			findings[i].join(x)
 		}
-		a.Environment = finding.Environment != ""
+		x.Environment = findings[i].Environment != ""
 	}
 	return findings, nil
 }
 
-// joinEdge adds a made-up request to the finding that has its cause, if there is one.
-func joinEdge(findings []Finding, edge Finding) bool {
-	i := slices.IndexFunc(findings, func(f Finding) bool { return f.Environment == "" && f.Crash.Fingerprint == edge.Crash.Fingerprint })
-	if !edge.Crash.Edge || i < 0 {
-		return false
+// failures lists those of requests that were meant to be valid first, since such a one shows a cause best.
+func failures(transcripts []*execute.Transcript) []*execute.Exchange {
+	var valid, varied []*execute.Exchange
+	for _, t := range transcripts {
+		for _, x := range t.Exchanges {
+			switch {
+			case !x.Failed():
+			case x.Step.Intent.Varied:
+				varied = append(varied, x)
+			default:
+				valid = append(valid, x)
+			}
+		}
 	}
-	findings[i].Crash.Also = append(findings[i].Crash.Also, edge.Crash.Request)
-	findings[i].Also = append(findings[i].Also, edge.Request)
-	return true
+	return append(valid, varied...)
 }
 
-func (e Examiner) replay(ctx context.Context, seen Finding, position int) (Finding, error) {
-	replays, err := Replay(ctx, e.Client, seen.Request, func(a *probe.Answer) bool { return a.Failed() && e.Diagnose(a).Environment != "" })
-	var obstacle *launch.Obstacle
-	if err != nil && !errors.As(err, &obstacle) {
-		return seen, err
+var changingText = regexp.MustCompile(`\w*\d\w*|\\"[^"\\]*\\"|'[^']*'`)
+
+func answerKey(f Finding) string {
+	if f.Error.Type != "" {
+		return f.Crash.Fingerprint
 	}
-	failures := slices.DeleteFunc(slices.Clone(replays), func(a *probe.Answer) bool { return !a.Failed() })
-	if len(replays) > 0 && len(failures) == 0 && position >= limiterFloor && turnedAwayAtTheDoor(seen) {
-		// Our own earlier requests did this, as they do to a rate limiter.
-		*seen.Answer = *replays[0]
-		return seen, nil
-	}
-	finding := seen
-	if len(failures) > 0 {
-		finding = e.Diagnose(failures[0])
-		// The replay's id differs in an app that makes new ones at each boot.
-		finding.Crash.Cause = strings.Replace(finding.Crash.Cause, finding.Crash.Request, seen.Crash.Request, 1)
-		finding.Request, finding.Crash.Request, finding.Crash.Curl = seen.Request, seen.Crash.Request, seen.Crash.Curl
-	}
-	c := &finding.Crash
-	c.Replays, c.Reproduced = len(replays), len(failures)
-	if c.Intermittent = c.Reproduced < c.Replays; c.Intermittent {
-		c.Cause += fmt.Sprintf(" It is intermittent: it came back in %d of %s.", c.Reproduced, report.Count(c.Replays, "replay"))
-	}
-	return finding, nil
+	body := f.Exchange.Body
+	return fmt.Sprint(f.Crash.Fingerprint, f.Crash.Status, changingText.ReplaceAllString(string(body[:min(len(body), 300)]), ""))
 }
 
-// turnedAwayAtTheDoor says that middleware answered with a 5xx ahead of any route, and not by a mistake in its code.
-func turnedAwayAtTheDoor(f Finding) bool {
-	a := f.Answer
-	return f.Crash.Kind == report.CrashStatus && len(a.Trace.Steps) > 0 && len(a.Matched) == 0 && !IsCodeError(f.Error)
+func indexOfCause(findings []Finding, f Finding) int {
+	return slices.IndexFunc(findings, func(known Finding) bool { return known.Environment == "" && f.Environment == "" && known.SameCause(f) })
 }
 
-// Dependable says that the unpatched app crashed on every replay, without which no fix can be verified.
-func (f Finding) Dependable() bool { return f.Crash.Replays > 0 && !f.Crash.Intermittent }
+// join adds another failure of the same cause.
+func (f *Finding) join(x *execute.Exchange) {
+	c := &f.Crash
+	f.Also = append(f.Also, x)
+	request := strings.TrimPrefix(x.Sent.String(), "GET ")
+	isOwn := x.Route == c.Route && x.Sent.Method != "GET" || x.Sent.Method == c.Method && x.Target() == c.Request
+	if !isOwn && len(c.Also) < maxAlso && len(request) < 200 && !slices.Contains(c.Also, request) && (x.Sent.Method == "GET" || !slices.Contains(c.AlsoAt, x.Route)) {
+		c.Also = append(c.Also, request)
+	}
+	if x.Route != c.Route && !slices.Contains(c.AlsoAt, x.Route) {
+		c.AlsoAt = append(c.AlsoAt, x.Route)
+	}
+}

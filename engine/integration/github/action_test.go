@@ -111,7 +111,7 @@ func TestActionHandsOnTheResult(t *testing.T) {
 	assert.Equal(t, "fixed", run.output("verdict"))
 	assert.Equal(t, result.Report.Patch, contents(run.output("patch"), ""))
 	assert.Contains(t, run.summary, result.Report.ScopeText())
-	assert.True(t, strings.HasSuffix(run.called, "\n--strict\n--\n.\ntoken=\n"), run.called)
+	assert.True(t, strings.HasSuffix(run.called, "\n--strict=true\n--\n.\ntoken=\n"), run.called)
 	assert.Regexp(t, `^::stop-commands::\w{32}\n::error::printed by the app\n\n::\w{32}::\n::error::a crash\n$`, run.log)
 }
 

@@ -116,3 +116,8 @@ func (r Route) Fill(values map[string]string) (path string, missing []string) {
 	}
 	return "/" + strings.TrimLeft(path, "/"), missing
 }
+
+var namedParam = regexp.MustCompile(`:\w+\??`)
+
+// Shape is equal for patterns, or names of routes, that differ only in their parameters' names or a last slash.
+func Shape(path string) string { return strings.TrimRight(namedParam.ReplaceAllString(path, ":"), "/") }

@@ -1,0 +1,151 @@
+package explore
+
+import (
+	"slices"
+	"time"
+
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/generate"
+)
+
+const (
+	// maxTries bounds the requests with which one operation's complaints are heeded.
+	maxTries = 24
+	// maxRestarts bounds the boots that one operation may cost.
+	maxRestarts = 5
+	passes      = 3
+)
+
+// reachAll looks for a request that each operation accepts. What one shows may help another, so it goes round again.
+func (e *explorer) reachAll() {
+	e.plan.OnPhase("Making records, and using every route")
+	for range passes {
+		for _, role := range []role{creates, reads, changes, removes, signsUp, logsIn, recovers, endsAccount} {
+			order := e.withRole(role)
+			slices.SortStableFunc(order, func(a, b *operation) int { return len(a.params) - len(b.params) })
+			for _, op := range order {
+				if op.accepted == nil && (op.last == nil || op.retry || op.role == reads && op.subject() != nil && !op.hasLearnt) && !e.mustWait(op) {
+					e.reach(op)
+				}
+			}
+		}
+	}
+	for _, op := range e.where(func(op *operation) bool { return op.accepted == nil && op.last != nil && !e.mustWait(op) }) {
+		e.reachAfterOthers(op)
+	}
+	e.readEverything()
+}
+
+// reach tries each actor until one is let in, and learns from what the app says.
+func (e *explorer) reach(op *operation) {
+	e.making[op], op.retry = true, false
+	defer delete(e.making, op)
+	e.readFormOf(op)
+	for _, as := range e.actorsToTry(op) {
+		c := e.prepare(op, as)
+		x := e.do(op, c)
+		if x == nil {
+			e.tryPlainValues(op, as)
+			return
+		}
+		op.hasLearnt = true
+		x = e.learn(op, c, x)
+		e.noteAccess(op, x)
+		if x.Accepted() {
+			e.showAround(op, c, x)
+		}
+		if e.spoils(op, c, x); !x.RefusesLogin() {
+			return
+		}
+	}
+}
+
+// prepare gives a call that leaves the shared records and accounts as they are.
+func (e *explorer) prepare(op *operation, as string) *call {
+	c := &call{as: as, records: map[string]*record{}, fresh: op.role == changes || op.role == removes || len(op.before) > 0}
+	e.lendAccount(op, c)
+	if subject := op.subject(); len(op.before) > 0 && subject != nil {
+		e.recordFor(op, subject.noun, c, true)
+	}
+	for _, earlier := range op.before {
+		step := c.again()
+		step.as = e.actorFor(earlier, c.as)
+		e.do(earlier, step)
+	}
+	return c
+}
+
+// readFormOf reads the page at an operation's own path, which may hold its form.
+func (e *explorer) readFormOf(op *operation) {
+	r := e.rowFor("GET", op.row.Path, false)
+	if op.shownBy != nil || op.method == "GET" || r == nil || len(r.operations) == 0 || r.Path != op.row.Path {
+		return
+	}
+	if shows := r.operations[0]; shows.role == reads && shows.accepted == nil && !shows.hasLearnt && shows.subject() != nil && !e.making[shows] {
+		e.reach(shows)
+	}
+}
+
+// showAround takes from an operation's first success what others may need: forms, links, mail, and a record to share.
+func (e *explorer) showAround(op *operation, c *call, x *execute.Exchange) {
+	switch op.role {
+	case reads:
+		e.noteForms(op, x)
+	case creates:
+		if key := (sharedKey{op, c.as}); e.shared[key] == nil {
+			e.shared[key] = e.locate(op, c, x)
+		}
+	case recovers, endsAccount:
+		if e.session != nil && op.says("forgot forgotten recover recovery resend send request reset") {
+			op.mail = e.session.AwaitMail(e.ctx, time.Second/2)
+		}
+		for _, waiting := range e.withRole(recovers) {
+			waiting.retry = waiting.retry || op.mail != ""
+		}
+	}
+}
+
+// tryPlainValues is for a path whose parameters are amounts or settings. It counts only if the app accepts them.
+func (e *explorer) tryPlainValues(op *operation, as string) {
+	c := &call{as: as, values: map[string]string{}, varied: true}
+	for _, p := range op.params {
+		switch {
+		case p.wildcard && !op.row.isFallback():
+			c.values[p.Name] = "sample"
+		case generate.IsPlainValue(p.Field):
+			c.values[p.Name] = scenario.Text(generate.Scalar(p.Field, 0))
+		}
+	}
+	if !e.plan.Edges || len(c.values) == 0 || op.hasLearnt {
+		return
+	}
+	if x := e.do(op, c); x != nil && x.Accepted() {
+		x.Step.Intent.Varied, op.accepted, op.actor = false, x, as
+		for i, p := range op.params {
+			op.params[i].example = c.values[p.Name]
+		}
+		e.noteAccess(op, x)
+	}
+}
+
+// reachAfterOthers is for an action that a new record is not ready for, as an empty order is not for paying.
+func (e *explorer) reachAfterOthers(op *operation) {
+	subject, x := op.subject(), op.last
+	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() || len(x.Handled) == 0 && len(x.Matched) > 0 {
+		return
+	}
+	earlier := nearest(op, e.where(func(other *operation) bool {
+		isRelated := subject == nil && other.role == creates || subject != nil && slices.Contains(other.uses, subject.noun)
+		return other.accepted != nil && (other.role == creates || other.role == changes) && isRelated
+	}))
+	for _, other := range firstOf(earlier, 5) {
+		op.before = append(slices.Clone(other.before), other)
+		c := e.prepare(op, e.mainActor)
+		if x := e.do(op, c); x != nil && x.Accepted() {
+			e.noteAccess(op, e.learn(op, c, x))
+			return
+		}
+	}
+	op.before = nil
+}

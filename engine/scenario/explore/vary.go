@@ -1,0 +1,200 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"reprobe/engine/report"
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/generate"
+	"reprobe/engine/source/routes"
+)
+
+// The budget is counted in requests, so that it ends at the same place on every run. Only an app that is very slow meets the clock.
+const (
+	variationBudget = 20_000
+	mostVariations  = 120
+	leastVariations = 30
+	// firstRound is how many each route gets before any gets more. It is all that one gets which never accepted a request.
+	firstRound  = 12
+	varyingTime = 10 * time.Minute
+)
+
+// experiment makes one thing wrong in a call.
+type experiment func(c *call)
+
+// queue is what is left to try at one operation.
+type queue struct {
+	op          *operation
+	experiments []experiment
+	// planned holds the fields that it has experiments for.
+	planned map[*generate.Field]bool
+	sent    int
+	// next is a call whose records and account no accepted request has changed.
+	next *call
+}
+
+// vary sends each request with one thing wrong, and builds on those that the app takes.
+func (e *explorer) vary() {
+	e.plan.OnPhase("Probing with made-up values")
+	var queues []*queue
+	for _, op := range e.where(e.isWorthVarying) {
+		queues = append(queues, &queue{op: op, experiments: e.pathExperiments(op), planned: map[*generate.Field]bool{}})
+	}
+	share := min(max(variationBudget/max(len(queues), 1), leastVariations), mostVariations)
+	for _, limit := range []int{firstRound, share} {
+		for _, q := range queues {
+			if q.op.accepted != nil || limit == firstRound {
+				e.runQueue(q, limit)
+			}
+		}
+	}
+	cut := 0
+	for _, q := range queues {
+		e.result.Edges.Requests += q.sent
+		e.result.Edges.Routes += rank(q.sent > 0)
+		cut += rank(len(q.experiments) > 0 && q.op.accepted != nil)
+	}
+	if cut > 0 && e.stopped == "" {
+		e.executor.HitLimit(fmt.Sprintf("The budget for made-up values ran out at %s: each gets at most %d requests and %d restarts, and all %s.",
+			report.Count(cut, "route"), share, maxRestarts, varyingTime))
+	}
+	e.tryBadLogins()
+	if e.plan.Writes {
+		e.readEverything()
+	}
+}
+
+func (e *explorer) isWorthVarying(op *operation) bool {
+	if op.row.isFallback() || op.role == wipes || op.role == setsUp || op.row.isOnlyTheFrontDoor() && op.accepted == nil {
+		return false
+	}
+	if op.accepted == nil && op.last == nil && !e.plan.Writes && op.role == reads {
+		e.tryPlainValues(op, e.mainActor)
+	}
+	x := op.last
+	return op.accepted != nil || x == nil ||
+		x.Unsent == "" && !x.Hung && !x.StoppedBySeal() && !x.Limited() && (!x.RefusesLogin() || op.role == logsIn) && x.Miss != report.ReasonNotServed
+}
+
+// pathExperiments lists the wrong ids, and the wrong cookies.
+func (e *explorer) pathExperiments(op *operation) []experiment {
+	var experiments []experiment
+	known := map[string]string{}
+	if op.accepted != nil {
+		known, _ = op.row.Match(op.accepted.Sent.Path())
+	}
+	for _, p := range slices.Backward(op.params) {
+		for _, id := range generate.WrongIDs(p.Field, known[p.Name]) {
+			experiments = append(experiments, func(c *call) { c.values[p.Name] = id })
+		}
+	}
+	for _, p := range op.row.Params {
+		if p.In == routes.InCookie && (op.accepted == nil || scenario.IsAnonymous(op.actor)) {
+			for _, value := range []string{generate.Malformed, ""} {
+				experiments = append(experiments, func(c *call) { c.variation = new(generate.HeaderVariation("Cookie", p.Name+"="+value)) })
+			}
+		}
+	}
+	return experiments
+}
+
+// plan adds the experiments for the fields that have none yet: a handler may show what else it reads once a value has got past its first check.
+func (q *queue) plan() {
+	var added []experiment
+	fields := map[*generate.Field]bool{}
+	for _, v := range q.op.draft.Variations(q.op.takesBody()) {
+		if !q.planned[v.Of] {
+			fields[v.Of] = true
+			added = append(added, func(c *call) { c.variation = &v })
+		}
+	}
+	// The first two wrong ids find most, and the rest can wait.
+	head := min(len(q.experiments), 2)
+	if len(q.planned) > 0 {
+		head = len(q.experiments)
+	}
+	q.experiments = slices.Insert(q.experiments, head, added...)
+	maps.Copy(q.planned, fields)
+}
+
+func (e *explorer) runQueue(q *queue, limit int) {
+	op, stored := q.op, false
+	for q.plan(); len(q.experiments) > 0 && q.sent < limit && op.restarts < maxRestarts && time.Since(e.began) < varyingTime && e.stopped == ""; {
+		if q.next == nil {
+			q.next = e.baseCall(op)
+		}
+		c := q.next.again()
+		c.varied, c.fresh = true, q.next.fresh
+		q.experiments[0](c)
+		q.experiments, q.sent = q.experiments[1:], q.sent+1
+		x, r := e.perform(op, c)
+		if x == nil {
+			return
+		}
+		isNew := e.lastWasNew
+		if q.next.records = c.records; op.draft.Absorb(x.Trace.Inputs(), false) || op.role == reads {
+			q.plan()
+		}
+		switch {
+		case x.Hung:
+			op.restarts = maxRestarts
+		case x.RefusesLogin() && op.accepted == nil && op.role != logsIn:
+			q.experiments = nil
+		case op.role == reads || !x.Accepted() && !x.Failed():
+		case !x.Accepted() || op.role == logsIn || op.role == recovers:
+			q.next = nil
+		case isNew && op.role != removes:
+			q.next = nil
+			e.buildOn(op, c.as, r)
+		default:
+			q.next, stored = nil, true
+			e.readAround(c.as, r, 2, op.role == removes)
+		}
+		if len(c.values) == 0 || op.role != removes {
+			e.spoils(op, c, x)
+		}
+	}
+	if stored {
+		e.readLists(op)
+	}
+}
+
+// baseCall is the valid call that an experiment changes. Where no record could be had, its ids are made up too.
+func (e *explorer) baseCall(op *operation) *call {
+	c := e.prepareAsAccepted(op)
+	c.values, c.onlyListed = map[string]string{}, !e.plan.Writes || op.accepted == nil && op.last == nil
+	for _, p := range op.params {
+		if op.accepted == nil && op.last == nil && p.given == "" && !p.optional {
+			c.values[p.Name] = generate.WrongIDs(p.Field, "")[0]
+		}
+	}
+	// Where only a link or an owner's request showed a value.
+	if _, _, filled := e.fillPath(op, c); !filled && op.last != nil {
+		c.values, _ = op.row.Match(op.last.Sent.Path())
+	}
+	if c.values == nil {
+		c.values = map[string]string{}
+	}
+	return c
+}
+
+// tryBadLogins sends a token that is none to one route, since all of them share the code that reads it.
+func (e *explorer) tryBadLogins() {
+	actor, _ := e.executor.Actor(e.mainActor)
+	if e.canary == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(actor.Headers)) {
+		scheme, _, _ := strings.Cut(actor.Headers[name], "{{")
+		if scheme == actor.Headers[name] {
+			continue
+		}
+		for _, value := range slices.Compact([]string{scheme + generate.Malformed, generate.Malformed}) {
+			e.do(e.canaryOperation, &call{as: e.guest(), varied: true, onlyListed: true, variation: new(generate.HeaderVariation(name, value))})
+		}
+	}
+}
