@@ -63,7 +63,8 @@ func (p *Plan) makeFolders(dir string, fromHome []string) (env []string, err err
 
 func furnish(home, cache string, names []string) error {
 	users, unknown := os.UserHomeDir()
-	err := errors.Join(os.MkdirAll(filepath.Join(cache, "xdg_cache_home"), 0o700), link(filepath.Join(cache, "xdg_cache_home"), filepath.Join(home, ".cache")))
+	caches := filepath.Join(cache, "xdg_cache_home")
+	err := errors.Join(os.MkdirAll(caches, 0o700), link(caches, filepath.Join(home, ".cache")))
 	for _, name := range names {
 		if _, missing := os.Stat(filepath.Join(users, name)); unknown != nil || missing != nil {
 			continue

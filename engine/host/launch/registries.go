@@ -19,8 +19,10 @@ var (
 	registryURL = regexp.MustCompile(`(?i)\b(https?|socks[45]?[ah]?|ssh|git)://(?:[^/\s"']*@)?(\[[0-9a-f:]+\]|[\w.-]+)(?::(\d+))?`)
 	schemePorts = map[string]string{"http": "80", "https": "443", "ssh": "22", "git": "9418"}
 
-	machineRegistryFiles = []string{"/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml"}
-	homeRegistryFiles    = []string{
+	machineRegistryFiles = []string{
+		"/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml",
+	}
+	homeRegistryFiles = []string{
 		".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pnpm/rc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml",
 		".gitconfig", ".cargo/config.toml",
 	}
@@ -29,7 +31,8 @@ var (
 		"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "Pipfile.lock",
 	}
 	// packageSource is a line of a manifest that says where packages come from, as against a script's or a home page's.
-	packageSource = regexp.MustCompile(`(?im)^\s*"[^"]+":\s*"(git\+\S+|https?://\S+\.(tgz|tar\.gz|git)\b.*)$|^.*\b(url|index-url|git)\s*=.*$|^.* @ \S+://.*$`)
+	packageSource = regexp.MustCompile(`(?im)^\s*"[^"]+":\s*"(git\+\S+|https?://\S+\.(tgz|tar\.gz|git)\b.*)$|` +
+		`^.*\b(url|index-url|git)\s*=.*$|^.* @ \S+://.*$`)
 	installOption = regexp.MustCompile(`(--registry|--(extra-)?index(-url)?|-i|--find-links|--proxy)[= ]\S+`)
 )
 

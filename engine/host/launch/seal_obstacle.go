@@ -60,7 +60,8 @@ func (p *Plan) networkHelp(outside, local []string) (help []string) {
 		help = append(help, setting(fmt.Sprintf("allowHosts: [%q]", hosts[0]), "if the app may reach that host"))
 	}
 	if len(outside) > 0 && p.phase != installing {
-		help = append(help, setting(fmt.Sprintf(`stubs: [{ url: "%s/*", json: {} }]`, origin(outside[0])), "to answer in its place, if it speaks HTTP"))
+		stub := fmt.Sprintf(`stubs: [{ url: "%s/*", json: {} }]`, origin(outside[0]))
+		help = append(help, setting(stub, "to answer in its place, if it speaks HTTP"))
 	}
 	return append(help, liftHelp)
 }

@@ -3,6 +3,7 @@
 package seal
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"unsafe"
@@ -40,7 +41,7 @@ func (g gate) Supervise(files proc.Files, listener *os.File) {
 	for awaitCall(fd) {
 		c := &call{listener: fd}
 		switch err := ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)); {
-		case err == unix.ENOENT: // A signal has taken the call back.
+		case errors.Is(err, unix.ENOENT): // A signal has taken the call back.
 		case err != nil:
 			return
 		case c.number == unix.SYS_CONNECT:
