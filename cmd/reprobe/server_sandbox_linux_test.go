@@ -57,6 +57,11 @@ func assertConfined(t *testing.T, server *process, data, url string) {
 		socket = map[string]any{"path": fmt.Sprintf("%s/.s.PGSQL.%d", database.Host, database.Port)}
 	}
 	spy, neighbour, keyFile := serverFixture(t, "spy"), serverFixture(t, "gated"), filepath.Join(data, "secret.key")
+	if filepath.IsAbs(database.Host) {
+		// The seal would answer this socket with a throwaway Postgres. It must stay hidden from an app that lifts the seal too.
+		settings := "install: node attempts.js install\nnetwork: open\n"
+		require.NoError(t, os.WriteFile(filepath.Join(spy, ".reprobe", "config.yaml"), []byte(settings), 0o644))
+	}
 	targets := map[string]map[string]any{
 		"the data folder": {"file": keyFile},
 		"another project": {"file": filepath.Join(neighbour, "server.js")},
