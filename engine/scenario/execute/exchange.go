@@ -20,6 +20,8 @@ type Transcript struct {
 	Logins []*Exchange
 	// Values holds what was captured, by name.
 	Values map[string]any
+	// Lines are those of the app that ran, as far as the session was asked for them.
+	Lines witness.Lines
 }
 
 // Scenario gives the steps as they were written, with their placeholders.

@@ -12,6 +12,7 @@ import (
 
 	"reprobe/engine/check/stack"
 	"reprobe/engine/host/app"
+	"reprobe/engine/host/witness"
 	"reprobe/engine/host/workspace"
 	"reprobe/engine/scenario"
 	"reprobe/engine/source/routes"
@@ -102,7 +103,7 @@ func (e *Executor) Begin(ctx context.Context, version Version) (*Session, error)
 		return e.session, nil
 	}
 	e.Stop()
-	s := &Session{executor: e, version: version, transcript: &Transcript{Values: map[string]any{}}}
+	s := &Session{executor: e, version: version, transcript: &Transcript{Values: map[string]any{}, Lines: witness.Lines{}}}
 	if err := s.restart(ctx); err != nil {
 		return nil, err
 	}

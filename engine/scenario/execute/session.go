@@ -119,8 +119,8 @@ func (s *Session) send(ctx context.Context, x *Exchange) {
 		return
 	}
 	s.classify(ctx, x)
-	if s.Detail.Lines && s.Witnessed() {
-		x.Lines, _ = s.process.Lines(ctx) // An app that cannot say has died, which the next step shows.
+	if s.Detail.Lines {
+		x.Lines = s.TakeLines(ctx)
 	}
 	x.Changed = changedKeys(data, s.data(ctx))
 	for _, name := range slices.Sorted(maps.Keys(x.Step.Capture)) {
@@ -185,6 +185,18 @@ func (s *Session) AwaitMail(ctx context.Context, patience time.Duration) string 
 			return ""
 		}
 	}
+}
+
+// TakeLines gives the lines of the app that have run since it was last asked, and adds them to the transcript's.
+func (s *Session) TakeLines(ctx context.Context) witness.Lines {
+	if !s.Witnessed() {
+		return nil
+	}
+	lines, _ := s.process.Lines(ctx) // An app that cannot say has died, which the next step shows.
+	for file, numbers := range lines {
+		s.transcript.Lines[file] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.transcript.Lines[file], numbers))))
+	}
+	return lines
 }
 
 // data is nil when it was not asked for, or cannot be read.

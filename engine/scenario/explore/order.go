@@ -50,10 +50,7 @@ func (e *explorer) perform(op *operation, c *call) (*execute.Exchange, *record) 
 	case x == nil || !x.Accepted():
 		return x, nil
 	case op.role == creates && e.named[op.noun]:
-		isNew := e.lastWasNew
-		r := e.locate(op, c, x)
-		e.lastWasNew = isNew
-		return x, r
+		return x, e.locate(op, c, x)
 	case subject != nil:
 		return x, c.records[subject.noun]
 	}

@@ -28,8 +28,6 @@ type sender struct {
 	// prelude names the steps that every other rests on.
 	prelude []string
 	sent    int
-	// lastWasNew says that the latest request ran code that none before it had.
-	lastWasNew bool
 }
 
 func newSender() sender { return sender{sources: map[string]*source{}} }
@@ -133,7 +131,7 @@ func (e *explorer) note(op *operation, x *execute.Exchange) {
 	if x.Failed() {
 		op.failures++
 	}
-	r.exchanges, e.lastWasNew = append(r.exchanges, x), e.reachedNewLines(x)
+	r.exchanges = append(r.exchanges, x)
 	// A route that is declared earlier may take a request, and its crash is then that route's.
 	if x.Route != r.Name() {
 		if i := slices.IndexFunc(e.rows, func(other *row) bool { return other.Name() == x.Route }); i >= 0 {
@@ -167,7 +165,7 @@ func (e *explorer) openSession() (isFresh bool) {
 		if e.fail(err) {
 			return false
 		}
-		e.session, session.Detail.Lines = session, e.plan.Writes
+		e.session = session
 		e.result.Transcripts = append(e.result.Transcripts, session.Transcript())
 		return true
 	}
@@ -195,6 +193,7 @@ func (e *explorer) endSession() {
 		return
 	}
 	transcript := e.session.End(e.ctx)
+	e.reachedNewLines()
 	e.session = nil
 	if i := slices.IndexFunc(transcript.Exchanges, func(x *execute.Exchange) bool { return x.Unexplained }); i >= 0 {
 		e.findKiller(transcript.Exchanges[i])
@@ -218,9 +217,13 @@ func (e *explorer) findKiller(last *execute.Exchange) {
 	}
 }
 
-// reachedNewLines says that an exchange ran code that none before it had.
-func (e *explorer) reachedNewLines(x *execute.Exchange) (isNew bool) {
-	for file, lines := range x.Lines {
+// reachedNewLines says that the requests since it was last asked ran code that none before them had.
+// In Node.js that costs more than a request does, so it is asked only where the answer matters.
+func (e *explorer) reachedNewLines() (isNew bool) {
+	if e.session == nil {
+		return false
+	}
+	for file, lines := range e.session.TakeLines(e.ctx) {
 		if e.lines[file] == nil {
 			e.lines[file] = map[int]bool{}
 		}

@@ -40,6 +40,7 @@ type queue struct {
 // vary sends each request with one thing wrong, and builds on those that the app takes.
 func (e *explorer) vary() {
 	e.plan.OnPhase("Probing with made-up values")
+	e.reachedNewLines()
 	var queues []*queue
 	for _, op := range e.where(e.isWorthVarying) {
 		queues = append(queues, &queue{op: op, experiments: e.pathExperiments(op), planned: map[*generate.Field]bool{}})
@@ -135,7 +136,6 @@ func (e *explorer) runQueue(q *queue, limit int) {
 		if x == nil {
 			return
 		}
-		isNew := e.lastWasNew
 		if q.next.records = c.records; op.draft.Absorb(x.Trace.Inputs(), false) || op.role == reads {
 			q.plan()
 		}
@@ -147,9 +147,10 @@ func (e *explorer) runQueue(q *queue, limit int) {
 		case op.role == reads || !x.Accepted() && !x.Failed():
 		case !x.Accepted() || op.role == logsIn || op.role == recovers:
 			q.next = nil
-		case isNew && op.role != removes:
+		case op.role != removes && e.reachedNewLines():
 			q.next = nil
 			e.buildOn(op, c.as, r)
+			e.reachedNewLines()
 		default:
 			q.next, stored = nil, true
 			e.readAround(c.as, r, 2, op.role == removes)
