@@ -4,67 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"net"
-	"os"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"reprobe/engine/host/service"
 )
-
-// read is how the source uses a variable.
-type read struct {
-	// optional says that the source has a value to fall back on, and fallback is that value if it is written out.
-	optional bool
-	fallback string
-	// orSQLite says that the file which reads it knows of SQLite too.
-	orSQLite bool
-}
-
-var (
-	readsEnvironment = regexp.MustCompile(`\benv\b|environ|getenv|Settings|[cC]onfig`)
-	upperName        = regexp.MustCompile(`\b([A-Z][A-Z0-9_]{3,})\b(.*)`)
-	// settingsField is pydantic's, which it reads from the environment in any case.
-	settingsField = regexp.MustCompile(`(?m)^ +([a-z]+_[a-z_]+)(: .*)`)
-	fallsBack     = regexp.MustCompile(`^(?:["'\])!]*\s*(?:\|\||\?\?|or\b)|["']\s*,\s*(?:default\s*=)?|: [\w\[\]| ]+ =|:.*\.default\()\s*(?:["']([^"']*)["'])?`)
-)
-
-// findReads lists the variables with a service's kind of name that the source may read.
-func (n *needs) findReads() map[string]read {
-	reads := map[string]read{}
-	for file, text := range n.sources {
-		if !matchesAny(path.Ext(file), ".*js", ".*ts", ".py", ".prisma") || !readsEnvironment.MatchString(text) {
-			continue
-		}
-		note := func(name, rest string) {
-			if _, part := splitSetting(name); part == "" {
-				return
-			}
-			r := reads[name]
-			if match := fallsBack.FindStringSubmatch(rest); match != nil {
-				r.optional, r.fallback = true, max(r.fallback, match[1])
-			}
-			r.orSQLite = r.orSQLite || strings.Contains(text, "sqlite")
-			reads[name] = r
-		}
-		for rest := text; ; {
-			found := upperName.FindStringSubmatchIndex(rest)
-			if found == nil {
-				break
-			}
-			note(rest[found[2]:found[3]], rest[found[4]:found[5]])
-			rest = rest[found[3]:]
-		}
-		if strings.Contains(text, "BaseSettings") {
-			for _, match := range settingsField.FindAllStringSubmatch(text, -1) {
-				note(strings.ToUpper(match[1]), match[2])
-			}
-		}
-	}
-	return reads
-}
 
 // handedOver are the variables under which a service that the config names is always given.
 var handedOver = map[string]string{
@@ -212,27 +157,4 @@ func (n *needs) mentions(text string) bool {
 		}
 	}
 	return false
-}
-
-var (
-	sqliteFile = regexp.MustCompile(`(?i)\.(db3?|sqlite3?)$`)
-	// sqlitePath finds an absolute path, or one under the home folder. After "sqlite://", a third slash is no part of it.
-	sqlitePath = regexp.MustCompile(`^(sqlite[\w+]*:///|sqlite3?:|file://|file:|)([/~][^?]*)(\?.*)?$`)
-)
-
-// sqliteInCopy gives a setting that names a SQLite file outside the copy with a file inside it, and "" for any other.
-func (p *Plan) sqliteInCopy(value string) string {
-	parts := sqlitePath.FindStringSubmatch(value)
-	if parts == nil || strings.HasPrefix(parts[2], "//") || !strings.HasPrefix(value, "sqlite") && !sqliteFile.MatchString(parts[2]) ||
-		strings.HasPrefix(parts[2], p.copy.Root()+"/") {
-		return ""
-	}
-	// A file of the app's own has its copy. Any other begins empty.
-	inside, own := strings.CutPrefix(path.Clean(parts[2]), p.copy.Source()+"/")
-	if !own {
-		inside = path.Join("reprobe-data", strings.TrimPrefix(path.Clean("/"+parts[2]), "/~"))
-		p.notef("The SQLite file %s is outside the app, so the copy got an empty one in its place.", parts[2])
-	}
-	_ = os.MkdirAll(filepath.Join(p.copy.Root(), path.Dir(inside)), 0o755) // If this fails, the app cannot open the file, and says so.
-	return parts[1] + filepath.Join(p.copy.Root(), inside) + parts[3]
 }
