@@ -28,7 +28,7 @@ var (
 	// runtimeNames steer a runtime, a server or a version manager, in ways that a user's own shell may rely on.
 	runtimeNames = regexp.MustCompile(`^(SHELL|TERM|CI|DEBUG|XDG_\w+_(HOME|DIRS)|NODE_(ENV|OPTIONS|PATH)|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX|` +
 		`DJANGO_SETTINGS_MODULE|FLASK_(APP|ENV|DEBUG)|(UVICORN|GUNICORN|TS_NODE|PRISMA|FNM|NODENV|POETRY|PIPENV|NIX|DYLD)_\w+|` +
-		`(PLAYWRIGHT|PUPPETEER)_\w*(PATH|DIR|DOWNLOAD)|JAVA_HOME|OPENSSL_CONF|LOCALE_ARCHIVE|CPATH|LIBRARY_PATH|SSH_AUTH_SOCK|GIT_SSH(_COMMAND)?)$`)
+		`(PLAYWRIGHT|PUPPETEER)_\w*(PATH|DIR|DOWNLOAD)|JAVA_HOME|OPENSSL_CONF|LOCALE_ARCHIVE|CPATH|LIBRARY_PATH|GIT_SSH(_COMMAND)?)$`)
 )
 
 // RuntimeNeeds says whether runtimes or installers read the variable, though no app names it.

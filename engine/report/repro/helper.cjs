@@ -60,7 +60,7 @@ const commands = {
     const json = read(`value.${name}`);
     const text = json.startsWith('"') ? JSON.parse(json) : json;
     if (encoding === "path" || encoding === "query") return encodeURIComponent(text);
-    return { json, string: JSON.stringify(text).slice(1, -1), link: text.replace(/^\w+:\/\/[^/]*/, "") }[encoding] ?? text;
+    return { string: JSON.stringify(text).slice(1, -1), link: text.replace(/^\w+:\/\/[^/]*/, "") }[encoding] ?? text;
   },
 
   pick(kind, where) {

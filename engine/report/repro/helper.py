@@ -55,7 +55,7 @@ def value(name: str, encoding: str) -> str:
     text: str = json.loads(written) if written.startswith('"') else written
     if encoding in ("path", "query"):
         return quote(text, safe="")
-    return {"json": written, "string": json.dumps(text)[1:-1], "link": re.sub(r"^\w+://[^/]*", "", text)}.get(encoding, text)
+    return {"string": json.dumps(text)[1:-1], "link": re.sub(r"^\w+://[^/]*", "", text)}.get(encoding, text)
 
 
 def pick(kind: str, where: str) -> str:

@@ -22,7 +22,7 @@ helper() { (cd "$work" && $runtime - "$@" <helper); }
 # Each value is a file of JSON.
 keep() { cat >"$work/value.$1"; }
 has_all() { for name; do [ -s "$work/value.$name" ] || return; done; }
-value() { helper value "$1" "$2"; }
+value() { if [ "$2" = json ]; then cat "$work/value.$1"; else helper value "$1" "$2"; fi; }
 need() { has_all "$@" || cannot_tell "no earlier answer held a value for {{$name}}"; }
 capture() { if [ "$status" -lt 400 ]; then helper pick "$2" "$3"; fi | keep "$1"; }
 from_environment() { [ -n "$2" ] && text "$2" >"$work/given" && helper given | keep "$1"; }
