@@ -40,7 +40,7 @@ func byHand(b *testing.B, dir, start string, boots ...[]string) func() {
 }
 
 func compareRun(b *testing.B, given, installed string, want report.Verdict, boots ...[]string) {
-	reprobe := func() { require.Equal(b, want, runReprobe(b, given).Verdict) }
+	reprobe := func() { require.Equal(b, want, runReprobe(b, given, "--read-only", "--edges=false").Verdict) }
 	reprobe()
 	seconds := sideBySide(15, reprobe, byHand(b, installed, "npm start", boots...), byHand(b, installed, "node server.js", boots...))
 	reportMetrics(b, map[string]float64{
