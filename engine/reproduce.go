@@ -45,6 +45,7 @@ func (r *run) examine(ctx context.Context, transcripts []*execute.Transcript) er
 			faults, failed[f.Environment] = appendNew(faults, f.Environment), append(failed[f.Environment], f.Exchange)
 			continue
 		}
+		r.tell(report.Event{Kind: report.EventCrash, Crash: &f.Crash})
 		if r.findings = append(r.findings, f); f.Crash.Replays == 0 {
 			r.report.Limits = appendNew(r.report.Limits, "Some crashes were not replayed alone, and so get no fix.")
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -58,10 +59,19 @@ func (r *run) actors() []scenario.Actor {
 	if r.executor == nil {
 		return nil
 	}
-	return slices.DeleteFunc(r.executor.Actors(), func(actor scenario.Actor) bool {
+	actors := slices.DeleteFunc(r.executor.Actors(), func(actor scenario.Actor) bool {
 		isSpare := strings.TrimRight(actor.Name, "0123456789") != actor.Name && r.config.Actors[actor.Name] == nil
 		return isSpare && !slices.ContainsFunc(r.findings, func(f crash.Finding) bool {
 			return strings.Contains(f.Key(), `"`+actor.Name+`"`) || strings.Contains(f.Key(), "{{"+actor.Name+".")
 		})
 	})
+	// A script that replays a crash must also send the config's headers that are for everybody.
+	if shared := r.executor.Headers(); len(shared) > 0 {
+		actors = append(actors, scenario.Actor{Name: scenario.Anonymous})
+		for i, actor := range actors {
+			actors[i].Headers = maps.Clone(shared)
+			maps.Copy(actors[i].Headers, actor.Headers)
+		}
+	}
+	return actors
 }

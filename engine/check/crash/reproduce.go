@@ -63,7 +63,8 @@ func (e Examiner) Reproduce(ctx context.Context, transcripts []*execute.Transcri
 	return findings, nil
 }
 
-// failures lists those of requests that were meant to be valid first, since such a one shows a cause best.
+// failures lists those of requests that were meant to be valid first, since such a one shows a cause best,
+// and then those that rest on the fewest others.
 func failures(transcripts []*execute.Transcript) []*execute.Exchange {
 	var valid, varied []*execute.Exchange
 	for _, t := range transcripts {
@@ -77,6 +78,11 @@ func failures(transcripts []*execute.Transcript) []*execute.Exchange {
 			}
 		}
 	}
+	lengths := map[*execute.Exchange]int{}
+	for _, x := range varied {
+		lengths[x] = len(ownSteps(x))
+	}
+	slices.SortStableFunc(varied, func(a, b *execute.Exchange) int { return lengths[a] - lengths[b] })
 	return append(valid, varied...)
 }
 

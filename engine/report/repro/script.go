@@ -104,6 +104,9 @@ func (w *writer) comment(text string) { w.steps.WriteString("\n  # " + oneLine(t
 func oneLine(text string) string { return prose.Line(text, 200) }
 
 func (w *writer) actor(name string) scenario.Actor {
+	if scenario.IsAnonymous(name) {
+		name = scenario.Anonymous
+	}
 	if i := slices.IndexFunc(w.actors, func(a scenario.Actor) bool { return a.Name == name }); i >= 0 {
 		return w.actors[i]
 	}

@@ -20,7 +20,7 @@ var (
 		`additional propert|read.?only|invalid keyword|unexpected keyword|cannot be (set|changed|updated)|no column named|has no column`)
 	taken    = pattern(`already|taken|in use|duplicate|unique|exists$|conflict`)
 	noRecord = pattern(`not found|no such|unknown|(does not|doesn't|must) exist|foreign key|invalid pk|object ?id|one of your|valid \w* ?id\b|valid choice`)
-	choices  = pattern(`(?:one of(?: the following(?: values)?| these)?|(?:allowed|valid|permitted|possible|expected) (?:values|options)(?: are)?|` +
+	choices  = pattern(`(?:(?:must be )?one of(?: the following(?: values)?| these)?|(?:allowed|valid|permitted|possible|expected) (?:values|options)(?: are)?|` +
 		`must be either|must be in|enum value\. expected|input should be(?: ')|must be)\s*:?\s*[\[(]?(.+?)(?:[\])]|, received|\.\s|\.?$)`)
 	between = pattern(`(?:between |from )?(-?\d+(?:\.\d+)?) ?(?:and|to|-|–) ?(-?\d+(?:\.\d+)?)`)
 	atLeast = pattern(`(at least|minimum(?: allowed)?(?: length| value)?(?: is| of)?|min(?: length)?|(?:greater|longer|more) than or equal to|` +
