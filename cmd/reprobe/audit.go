@@ -20,12 +20,14 @@ func auditCommand() *cobra.Command {
 	var (
 		options audit.Options
 		results resultFlags
+		static  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "audit [DIR]",
 		Short: "Check an Express or React app against 50 readiness rules",
 		Long: `Check each Express app, and each React app built with Vite, against the readiness rules.
-The folder is only read, and nothing is run unless --fix is given.
+The folder is only read. Where the source does not show whether CORS, a rate limiter
+or an error handler is sound, a throwaway copy is booted to find out.
 
 It exits 0 at a score of 90 or more, with no P0 rule failing and none in error.
 With --rule it exits 0 only if that rule passes. Both speak of the folder as it
@@ -37,6 +39,8 @@ is, with or without --fix.`,
 	ci := addCIFlags(cmd)
 	cmd.Flags().StringVar(&options.Only, "rule", "", "check the rule with this `ID` alone")
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "fix what can be fixed in a copy, boot it, and give one patch")
+	cmd.Flags().BoolVar(&static, "static", false, "only read the source, and run nothing")
+	cmd.MarkFlagsMutuallyExclusive("static", "fix")
 	cmd.Flags().BoolVar(&results.json, "json", false, "print the audit as one JSON document")
 	cmd.Flags().StringVar(&results.out, "out", "", "keep the patch in `DIR` (default: a new folder outside the app)")
 	_ = cmd.MarkFlagDirname("out")
@@ -54,6 +58,7 @@ is, with or without --fix.`,
 		if err := errors.Join(ci.prepare(), results.clearAuditPatch()); err != nil {
 			return err
 		}
+		options.Boot = !static
 		options.Step = func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), report.Printable(text)) }
 		result, err := audit.Run(cmd.Context(), dir, options)
 		if err != nil {

@@ -22,6 +22,8 @@ type Options struct {
 	Only string
 	// Fix asks for a patch.
 	Fix bool
+	// Boot lets the running app decide what its source leaves open. Fix does too.
+	Boot bool
 	// Engine says how an app is booted. Its Config may hold waivers too.
 	Engine engine.Options
 	// NoBoot, if set, says why the app is known not to boot, and spares the attempt.
@@ -46,9 +48,18 @@ func Run(ctx context.Context, dir string, o Options) (*report.Audit, error) {
 	if err != nil {
 		return nil, err
 	}
+	var notes []string
+	if (o.Boot || o.Fix) && o.NoBoot == "" {
+		if project, notes, err = askApps(ctx, dir, project, settings, o); err != nil {
+			return nil, err
+		}
+	}
 	audit, err := project.Audit(ctx, o.Only)
-	if err != nil || !o.Fix || len(audit.Apps) == 0 {
-		return audit, err
+	if err != nil {
+		return nil, err
+	}
+	if audit.Notes = notes; !o.Fix || len(audit.Apps) == 0 {
+		return audit, nil
 	}
 	f := &fixer{dir: dir, project: project, options: o}
 	if err := f.fix(ctx, audit); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/audit/rules/internal/express"
 	"reprobe/engine/audit/rules/internal/flow"
 	"reprobe/engine/source/syntax"
 )
@@ -140,14 +141,22 @@ func checkCORS(_ context.Context, a *app) (result outcome) {
 			result.findings = append(result.findings, unsure(s.call, "of the environment, only NODE_ENV was seen to have a part in the origins"))
 		} else if a.admitsStranger(s) == maybe {
 			doubt := unsure(s.call, "code decides which origins are allowed, and the source does not show that it refuses a foreign one")
-			// A request shows what the app's own middleware does, and nothing of socket.io's.
-			if pkg, _ := a.code.Origin(s.call.Callee()); pkg != "socket.io" {
+			if a.meetsEveryRequest(s) {
 				doubt = doubt.testable()
 			}
 			result.findings = append(result.findings, doubt)
 		}
 	}
 	return result
+}
+
+// meetsEveryRequest says whether a setting is for all paths and methods, so that any request tests it.
+func (a *app) meetsEveryRequest(setting corsSetting) bool {
+	s := a.servers()[0]
+	return !setting.header && !a.code.Value(setting.options).IsFunction() && slices.ContainsFunc(s.Middleware, func(layer *express.Layer) bool {
+		first := len(s.Routes) == 0 || layer.Index < s.Routes[0].Index
+		return layer.Handlers[0] == setting.call && layer.Paths[0] == "/" && first && len(s.Conditions(a.code, layer)) == 0
+	})
 }
 
 // unreadCORS finds signs of CORS that led to none of the settings.

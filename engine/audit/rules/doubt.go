@@ -6,12 +6,14 @@ import (
 
 	"reprobe/engine/audit/rules/internal/express"
 	"reprobe/engine/audit/rules/internal/flow"
+	"reprobe/engine/report"
 	"reprobe/engine/source/syntax"
 )
 
 // doubt says why the source does not show whether a rule holds.
 type doubt struct {
 	text string
+	at   report.Finding
 	// testable says that the running app can settle it.
 	testable bool
 }
@@ -23,7 +25,7 @@ func unsure(n syntax.Node, format string, args ...any) finding {
 }
 
 func (f finding) inDoubt() finding {
-	f.doubt = &doubt{text: "could not tell at " + f.Location() + ": " + f.Message}
+	f.doubt = &doubt{text: "could not tell at " + f.Location() + ": " + f.Message, at: f.Finding}
 	return f
 }
 

@@ -98,6 +98,9 @@ func (p *Project) mend(ctx context.Context, r *rule) (Step, *Project, error) {
 		maps.Copy(step.Changes, changes)
 		after = after.with(changes)
 	}
+	if len(step.Changes) == 0 {
+		return step, nil, leave("no edit can be worked out from the files alone")
+	}
 	step.Packages, step.Assumes, step.hidden = brought.packages, brought.assumes, brought.hidden
 	for _, key := range brought.env {
 		if step.Env = append(step.Env, key.name); key.was != "" {

@@ -27,6 +27,8 @@ type Project struct {
 	// owners gives the folder of the nearest package.json, for each folder that holds a file.
 	owners  map[string]string
 	results sync.Map // *rule -> report.RuleResult
+	// answers are the running app's, to what the source left open.
+	answers map[asked]Answer
 	*memory
 }
 
@@ -74,11 +76,13 @@ func newProject(listed *folder.Folder, code *syntax.Project, waivers map[string]
 
 // with gives the project as it would be after the changes.
 func (p *Project) with(changes map[string][]byte) *Project {
-	return newProject(p.files.With(changes), p.graph.With(changes), p.waivers, p.memory)
+	after := newProject(p.files.With(changes), p.graph.With(changes), p.waivers, p.memory)
+	after.answers = p.answers
+	return after
 }
 
-// listApps lists the Express and React apps in the folder.
-func (p *Project) listApps() []report.AuditApp {
+// Apps lists the Express and React apps in the folder.
+func (p *Project) Apps() []report.AuditApp {
 	var apps []report.AuditApp
 	for _, a := range p.apps {
 		apps = append(apps, report.AuditApp{Stack: a.stack, Dir: a.dir})
@@ -92,7 +96,7 @@ func (p *Project) Audit(ctx context.Context, only string) (*report.Audit, error)
 	if err != nil {
 		return nil, err
 	}
-	audit := &report.Audit{Apps: p.listApps(), Rules: p.checkAll(ctx, chosen)}
+	audit := &report.Audit{Apps: p.Apps(), Rules: p.checkAll(ctx, chosen)}
 	if only != "" {
 		audit.Only = chosen[0].id
 	}
@@ -136,7 +140,7 @@ func (p *Project) check(ctx context.Context, r *rule) report.RuleResult {
 	var outcomes []outcome
 	for _, a := range p.apps {
 		if a.stack == r.stack {
-			outcomes = append(outcomes, r.checkApp(ctx, a))
+			outcomes = append(outcomes, p.settle(r, a, r.checkApp(ctx, a)))
 		}
 	}
 	result := r.collapse(outcomes, p.waivers[r.id])
