@@ -46,6 +46,12 @@ const (
 	CrashStatus CrashKind = "status"
 	CrashExit   CrashKind = "exit"
 	CrashHang   CrashKind = "hang"
+	// CrashHidden is an error that the app answered with a status under 500.
+	CrashHidden CrashKind = "hidden"
+	// CrashBackground is an error after the answer, or in work that the answer did not wait for.
+	CrashBackground CrashKind = "background"
+	// CrashUnfinished is an answer that was begun and never ended.
+	CrashUnfinished CrashKind = "unfinished"
 )
 
 // Frame is one call of a stack.

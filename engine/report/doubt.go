@@ -30,10 +30,14 @@ const (
 	doubtNotReached    DoubtKind = "not-reached"
 	doubtUnchecked     DoubtKind = "unchecked"
 	doubtCoverage      DoubtKind = "coverage"
+	doubtNoneAccepted  DoubtKind = "nothing-accepted"
+	doubtNotExplored   DoubtKind = "not-explored"
 )
 
 func (r *Report) deriveDoubts() {
-	derived := []DoubtKind{doubtNothingProbed, doubtNoDenominator, doubtLogin, doubtNotReached, doubtUnchecked, doubtCoverage}
+	derived := []DoubtKind{
+		doubtNothingProbed, doubtNoDenominator, doubtLogin, doubtNotReached, doubtUnchecked, doubtCoverage, doubtNoneAccepted, doubtNotExplored,
+	}
 	r.Doubts = slices.DeleteFunc(r.Doubts, func(d Doubt) bool { return slices.Contains(derived, d.Kind) })
 	switch {
 	case !r.Served:
@@ -57,14 +61,35 @@ func (r *Report) deriveRouteDoubts() {
 	if r.countRoutes(isDeclared) == 0 {
 		r.doubt(doubtNoDenominator, "Neither the source, the live router nor OpenAPI gave a route, so it is unknown how much of the app was seen.")
 	}
+	r.doubtUnexplored()
 	if r.Scope.Probed == 0 {
 		r.doubt(doubtNothingProbed, "No probe reached a handler.")
+	} else if r.Scope.Accepted == 0 && len(r.Crashes) == 0 && r.TellsOfSeal() {
+		// A report from before the seal does not say what was accepted.
+		r.doubt(doubtNoneAccepted, "No route accepted a request, so only the code that refuses one was seen.")
 	}
 	if r.Answers.Unchecked > 0 {
 		r.doubt(doubtUnchecked, "%s could not be checked%s", Count(r.Answers.Unchecked, "declared answer"), r.firstCheck(CheckUnchecked))
 	}
 	if wanted := r.countRoutes(r.isWanted); float64(r.Scope.Probed)*100 < r.MinCoverage*float64(wanted) {
 		r.doubt(doubtCoverage, "Only %d of %s were probed, and it takes %g%%.", r.Scope.Probed, Count(wanted, "route"), r.MinCoverage)
+	}
+}
+
+// routesPerEndpoint is what a GraphQL or tRPC endpoint is taken to be worth, since its operations are not counted.
+const routesPerEndpoint = 10
+
+// doubtUnexplored is for an app in which what was not explored may be as large as what was.
+func (r *Report) doubtUnexplored() {
+	unexplored := slices.DeleteFunc(slices.Clone(r.Routes), func(route Route) bool { return route.Reason != ReasonNotExplored })
+	weight := 0
+	for _, route := range unexplored {
+		if weight++; route.Protocol != "" {
+			weight += routesPerEndpoint - 1
+		}
+	}
+	if weight > 0 && weight >= r.Scope.Probed {
+		r.doubt(doubtNotExplored, "What may be the app's main API was not explored, at %s: %s.", unexplored[0].Name(), unexplored[0].Detail)
 	}
 }
 

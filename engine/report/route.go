@@ -21,6 +21,8 @@ type Route struct {
 	Probes []Probe `json:"probes,omitempty"`
 	// Varied counts the requests with one thing made wrong on purpose.
 	Varied int `json:"varied,omitempty"`
+	// Protocol is "GraphQL" or "tRPC" for an endpoint that holds an API of its own.
+	Protocol string `json:"protocol,omitempty"`
 }
 
 // AnyMethod is the method of a route that takes every method.
@@ -94,6 +96,9 @@ const (
 	ReasonNeedsBody      Reason = "needs-body"
 	ReasonNeedsNetwork   Reason = "needs-network"
 	ReasonNeedsFolder    Reason = "needs-folder"
+	ReasonUnavailable    Reason = "unavailable"
+	ReasonStillWaiting   Reason = "still-waiting"
+	ReasonNotExplored    Reason = "not-explored"
 	ReasonNotServed      Reason = "not-served"
 	ReasonNotReached     Reason = "not-reached"
 )
@@ -108,6 +113,9 @@ var reasonMeanings = map[Reason]string{
 	ReasonNeedsBody:      "it refused every request that Reprobe could make up",
 	ReasonNeedsNetwork:   "it failed for a connection that the seal refused",
 	ReasonNeedsFolder:    "it failed for a write outside the app's folder, which the seal refused",
+	ReasonUnavailable:    "the app chose to answer 501 or 503",
+	ReasonStillWaiting:   "it was still waiting on purpose, as a long poll does",
+	ReasonNotExplored:    "the operations, version or host behind it were not run",
 	ReasonNotServed:      "it is declared, but no handler took the request",
 	ReasonNotReached:     "the run was stopped before it got there",
 }
