@@ -56,7 +56,7 @@ func (s *Store) CreateProject(ctx context.Context, location Location) (*Project,
 	if err := location.clean(); err != nil {
 		return nil, err
 	}
-	project := &Project{Name: location.Name, Source: location.Source, Branch: location.Branch}
+	project := &Project{Name: location.Name, Source: location.Source, Branch: location.Branch, Edges: true}
 	err := s.transact(ctx, func(tx *gorm.DB) error {
 		if err := tx.Create(project).Error; err != nil {
 			return nameTaken(err, location.Name)

@@ -47,7 +47,8 @@ func (s *Server) apiProjectCreate(c echo.Context) error {
 	var body struct {
 		Name, Source, Branch string
 		Username, Token      string
-		Edges, Open          bool
+		Edges                *bool
+		Open                 bool
 	}
 	if err := readJSON(c, &body, true); err != nil {
 		return err
@@ -57,8 +58,8 @@ func (s *Server) apiProjectCreate(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if project.Edges = body.Edges; project.Edges {
-		if err := s.store.SetEdges(contextOf(c), project.ID, true); err != nil {
+	if project.Edges = body.Edges == nil || *body.Edges; !project.Edges {
+		if err := s.store.SetEdges(contextOf(c), project.ID, false); err != nil {
 			return err
 		}
 	}

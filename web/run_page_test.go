@@ -81,6 +81,7 @@ func TestTheRunPageInEachState(t *testing.T) {
 	site := webtest.New(t)
 	project, admin := site.AddProject("shop"), site.As(store.Admin)
 	add := func(r *report.Report) *store.Run { return site.AddRun(project, store.Outcome{Report: r}) }
+	require.NoError(t, site.SetEdges(t.Context(), project.ID, false))
 	cancelled := site.BeginRun(project, "").Run
 	require.NoError(t, site.CancelRun(t.Context(), cancelled.ID, admin.User))
 	uploaded, err := site.UploadRun(t.Context(), project.ID, admin.User, store.Outcome{Report: &report.Report{

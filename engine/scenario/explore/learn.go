@@ -72,7 +72,7 @@ func (e *explorer) isWorthAnotherTry(op *operation, x *execute.Exchange, complai
 		return hasNews
 	case hasNews:
 		return true
-	case !op.draft.TakesBody() && op.method != "GET" && op.method != "DELETE" && e.copyListedShape(op):
+	case op.method != "GET" && op.method != "DELETE" && e.copyListedShape(op):
 		return true
 	}
 	return op.draft.Learn(complaints, op.method == "GET" || op.method == "DELETE" && !op.draft.TakesBody())
@@ -112,14 +112,15 @@ func (e *explorer) pageRedirectedTo(op *operation, x *execute.Exchange) *operati
 	return nil
 }
 
-// copyListedShape takes a body's fields from a record that the app lists, where nothing else shows any.
+// copyListedShape takes a body's fields from a record that the app lists, where nothing else shows
+// any, or only one that is named after the record: {"user": ...}.
 func (e *explorer) copyListedShape(op *operation) bool {
 	noun := op.noun
 	if subject := op.subject(); noun == "" && subject != nil {
 		noun = subject.noun
 	}
-	listed := e.listedFor(op, noun)
-	if len(listed) == 0 {
+	wrapper, listed := op.draft.EmptyWrapper(), e.listedFor(op, noun)
+	if len(listed) == 0 || op.draft.TakesBody() && scenario.PlainName(wrapper) != noun {
 		return false
 	}
 	var fields []inputs.Field
@@ -127,6 +128,9 @@ func (e *explorer) copyListedShape(op *operation) bool {
 		if sample := listed[0].fields[name]; sample != nil {
 			fields = append(fields, inputs.Field{Name: name, Shape: inputs.Shape{Type: inputs.TypeOf(sample)}})
 		}
+	}
+	if wrapper != "" {
+		fields = []inputs.Field{{Name: wrapper, Shape: inputs.Shape{Fields: fields}}}
 	}
 	return op.draft.Absorb(inputs.Request{Body: inputs.Shape{Fields: fields}}, false)
 }

@@ -168,6 +168,14 @@ func (f *Field) descendants() []*Field {
 // TakesBody says that something is known of a body.
 func (d *Draft) TakesBody() bool { return len(d.Body.Members) > 0 || d.Body.Item != nil }
 
+// EmptyWrapper names the body's only field, if that may be an object of which nothing is known.
+func (d *Draft) EmptyWrapper() string {
+	if only := d.Body.Members; len(only) == 1 && len(only[0].Members) == 0 && cmp.Or(only[0].known.Type, inputs.Object) == inputs.Object {
+		return only[0].Name
+	}
+	return ""
+}
+
 // Has says that the body has a field of that kind.
 func (d *Draft) Has(kind Kind) bool {
 	return slices.ContainsFunc(d.Body.descendants(), func(f *Field) bool { return f.Kind() == kind })
