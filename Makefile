@@ -36,6 +36,7 @@ BENCH ?= .
 BENCHMARK = go test $(GO_FLAGS) -p 1 -run '^$$' -bench '$(BENCH)' -timeout 60m
 bench: setup build
 	$(BENCHMARK) -benchtime 1x ./cmd/reprobe/...
+	$(BENCHMARK) -benchtime 5x ./engine/host/service
 	$(BENCHMARK) -benchtime 200x ./web
 
 dist:

@@ -58,7 +58,6 @@ func TestAnAppFindsEachServiceWhereItLooksAndEveryBootBeginsAfresh(t *testing.T)
 		if boot > 0 {
 			a.boot()
 		}
-		a.AwaitServices(t.Context())
 		data, err := a.Data(t.Context())
 		require.NoError(t, err)
 		assert.Regexp(t, "^1 rows", data["postgres:users"])

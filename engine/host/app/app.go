@@ -139,6 +139,7 @@ func (a *App) try(ctx context.Context, start string, changes workspace.Changes) 
 	failure := process.awaitServing(ctx, a.options, a.plan.Seal)
 	if failure == "" {
 		a.followMoves(process)
+		a.plan.AwaitServices(ctx)
 		return process, nil
 	}
 	process.halt()

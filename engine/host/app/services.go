@@ -27,6 +27,3 @@ func (a *App) SeedText() string { return a.plan.SeedText() }
 
 // ServiceSecrets are the passwords that the app has used for a service, or that its settings hold for one.
 func (a *App) ServiceSecrets() []string { return a.plan.ServiceSecrets() }
-
-// AwaitServices waits until the app that has just booted has made its tables and indexes.
-func (a *App) AwaitServices(ctx context.Context) { a.plan.AwaitServices(ctx) }
