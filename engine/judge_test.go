@@ -132,7 +132,7 @@ func TestVerifyNeedsACrashAndAPatchThatApplies(t *testing.T) {
 		{"a path outside the app", strings.ReplaceAll(patch, "/server.js", "/../server.js"), "", report.Unresolved, "does not apply"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			v, err := engine.Verify(t.Context(), dir, []byte(c.patch), c.request, engine.Options{}, nil)
+			v, err := engine.Verify(t.Context(), dir, []byte(c.patch), c.request, engine.Options{ReadOnly: true, NoEdges: true}, nil)
 			require.NoError(t, err)
 			assert.Equal(t, c.outcome, v.Outcome, v.Reason)
 			assert.Contains(t, v.Reason, c.says)

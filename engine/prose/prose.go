@@ -29,8 +29,20 @@ func Line(text string, most int) string {
 	}), " "), most)
 }
 
+// irregular pairs the end of a plural with that of its singular.
+var irregular = [][2]string{
+	{"people", "person"}, {"children", "child"}, {"elves", "elf"}, {"halves", "half"}, {"calves", "calf"}, {"loaves", "loaf"},
+	{"knives", "knife"}, {"quizzes", "quiz"}, {"atoes", "ato"}, {"aliases", "alias"}, {"analyses", "analysis"}, {"indices", "index"},
+	{"alias", "alias"}, {"series", "series"}, {"species", "species"}, {"campuses", "campus"}, {"menus", "menu"}, {"skus", "sku"},
+}
+
 // Singular guesses the singular of an English noun in lower case.
 func Singular(word string) string {
+	for _, endings := range irregular {
+		if stem, isIrregular := strings.CutSuffix(word, endings[0]); isIrregular {
+			return stem + endings[1]
+		}
+	}
 	endsIn := func(endings ...string) bool {
 		for _, ending := range endings {
 			if strings.HasSuffix(word, ending) {

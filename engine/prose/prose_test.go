@@ -19,6 +19,7 @@ func TestSingular(t *testing.T) {
 	for plural, singular := range map[string]string{
 		"orders": "order", "categories": "category", "movies": "movie", "pies": "pie", "boxes": "box", "classes": "class",
 		"statuses": "status", "status": "status", "caches": "cache", "courses": "course", "heroes": "hero",
+		"shelves": "shelf", "people": "person", "drives": "drive", "menus": "menu", "aliases": "alias", "alias": "alias",
 	} {
 		assert.Equal(t, singular, Singular(plural))
 	}

@@ -110,7 +110,7 @@ func (r *replayer) reproduce(known []Finding) (Finding, error) {
 // shortest gives a scenario that has been run. Where none crashes again, that is own.
 func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 	x := r.seen.Exchange
-	if plain := minimize.Tidy(minimize.Inline(own, x.Transcript.Values)); own.Reads() {
+	if plain := minimize.Tidy(minimize.Inline(minimize.Select(x.Transcript.Scenario(), x.Position), x.Transcript.Values)); own.Reads() {
 		if held, err := r.holds(plain); held || err != nil {
 			return plain, err
 		}

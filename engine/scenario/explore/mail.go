@@ -52,23 +52,25 @@ func (e *explorer) awaitMail() string {
 // withConfirmation adds to a sign-up what its mail asks for: to follow a link, or to send back a code.
 func (e *explorer) withConfirmation(plain *recipe, mail string, logins, locked []*operation) *recipe {
 	type way struct {
-		where string
-		step  func(a *account) scenario.Step
+		name, where string
+		step        func(a *account) scenario.Step
 	}
 	var ways []way
-	if link, found := scenario.Pick(scenario.Answer{Mail: mail}, scenario.FromMail+mailedLink); found &&
-		e.rowFor("GET", scenario.Get("", link.(string)).Path(), false) != nil {
-		ways = append(ways, way{scenario.FromMail + mailedLink, func(*account) scenario.Step { return scenario.Get("", scenario.Ref(self+".mailed")) }})
+	if link, found := scenario.Pick(scenario.Answer{Mail: mail}, scenario.FromMail+mailedLink); found {
+		if target := e.rowFor("GET", scenario.Get("", scenario.Text(link)).Path(), false); target != nil {
+			follow := scenario.Step{Method: "GET", Route: scenario.Ref(self + ".link"), Intent: scenario.Intent{Route: target.Name()}}
+			ways = append(ways, way{"link", scenario.FromMail + mailedLink, func(*account) scenario.Step { return follow }})
+		}
 	}
 	for _, op := range e.where(func(op *operation) bool {
 		return op.says("verify verification confirm activate") && !op.says("resend send")
 	}) {
 		if where := tokenInMail(mail); where != "" {
-			ways = append(ways, way{where, func(a *account) scenario.Step { return e.confirmStep(op, a) }})
+			ways = append(ways, way{"mailed", where, func(a *account) scenario.Step { return e.confirmStep(op, a) }})
 		}
 	}
 	for _, w := range firstOf(ways, 3) {
-		r := &recipe{signUp: plain.signUp, signUpCaptures: scenario.Step{Capture: plain.signUpCaptures}.Capturing(self+".mailed", w.where).Capture}
+		r := &recipe{signUp: plain.signUp, signUpCaptures: scenario.Step{Capture: plain.signUpCaptures}.Capturing(self+"."+w.name, w.where).Capture}
 		r.confirm = scenario.Scenario{w.step(&account{name: self, values: map[string]any{"email": "", "username": ""}, captured: []string{"mailed"}})}
 		if r.logins, r.headers = e.learnLogins(e.signUp(r, e.spareName()), logins, locked); len(r.logins) > 0 && e.works(r, locked) {
 			return r

@@ -25,7 +25,7 @@ func (e *explorer) reachAll() {
 			order := e.withRole(role)
 			slices.SortStableFunc(order, func(a, b *operation) int { return len(a.params) - len(b.params) })
 			for _, op := range order {
-				if op.accepted == nil && (op.last == nil || op.retry || op.role == reads && op.subject() != nil && !op.hasLearnt) && !e.mustWait(op) {
+				if op.accepted == nil && (op.last == nil || op.retry || op.role == reads && !op.hasLearnt && e.mayGetFurther(op)) && !e.mustWait(op) {
 					e.reach(op)
 				}
 			}
@@ -35,6 +35,11 @@ func (e *explorer) reachAll() {
 		e.reachAfterOthers(op)
 	}
 	e.readEverything()
+}
+
+// mayGetFurther says that a first read may only have lacked a record, or more rights.
+func (e *explorer) mayGetFurther(read *operation) bool {
+	return read.subject() != nil || len(e.privileged) > 0 && read.last.RefusesLogin()
 }
 
 // reach tries each actor until one is let in, and learns from what the app says.
