@@ -73,10 +73,25 @@ func (e *explorer) withConfirmation(plain *recipe, mail string, logins, locked [
 		r := &recipe{signUp: plain.signUp, signUpCaptures: scenario.Step{Capture: plain.signUpCaptures}.Capturing(self+"."+w.name, w.where).Capture}
 		r.confirm = scenario.Scenario{w.step(&account{name: self, values: map[string]any{"email": "", "username": ""}, captured: []string{"mailed"}})}
 		if r.logins, r.headers = e.learnLogins(e.signUp(r, e.spareName()), logins, locked); len(r.logins) > 0 && e.works(r, locked) {
+			e.countConfirmation(r.confirm.Last().Intent.Route)
 			return r
 		}
 	}
 	return nil
+}
+
+// countConfirmation gives a route the confirmation that it accepted during a sign-up, since a token may work only once.
+func (e *explorer) countConfirmation(route string) {
+	i := slices.IndexFunc(e.rows, func(r *row) bool { return r.Name() == route })
+	if i < 0 || e.session == nil {
+		return
+	}
+	for _, x := range slices.Backward(e.session.Transcript().Logins) {
+		if x.Route == route && x.Accepted() {
+			e.rows[i].exchanges = append(e.rows[i].exchanges, x)
+			return
+		}
+	}
 }
 
 // confirmStep sends back what was mailed, in whichever field the operation has for it.
