@@ -14,8 +14,11 @@ import (
 	"reprobe/engine/report"
 	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/secret"
+	"reprobe/engine/source/inputs"
 	"reprobe/engine/source/routes"
+	"reprobe/engine/source/syntax"
 	"reprobe/engine/verify"
 )
 
@@ -50,7 +53,9 @@ type judgement struct {
 	*run
 	patch, request string
 	claimed        []crash.Finding
-	ruling         verify.Ruling
+	// wanted are the broken checks that the patch is judged on, where no crash is.
+	wanted []report.Check
+	ruling verify.Ruling
 }
 
 var writeMethod = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) +`)
@@ -113,7 +118,15 @@ func (j *judgement) judge(ctx context.Context) (err error) {
 		return nil
 	}
 	j.begin(report.PhaseVerify, "Restarting with the patch")
-	j.ruling, err = j.verifier().Judge(ctx, j.patch, j.claimed, others)
+	verifier := j.verifier()
+	if len(j.claimed) > 0 {
+		j.ruling, err = verifier.Judge(ctx, j.patch, j.claimed, others)
+		return err
+	}
+	j.wanted = slices.DeleteFunc(verifier.Broken(), func(check report.Check) bool {
+		return j.request != "" && check.Request != j.request && routes.Shape(check.Route) != routes.Shape(j.request)
+	})
+	j.ruling, err = verifier.JudgeAnswers(ctx, j.patch, j.wanted, others)
 	return err
 }
 
@@ -136,7 +149,7 @@ func (j *judgement) verification(rep *report.Report) *report.Verification {
 			v.Notes = append(v.Notes, "Not judged, and still down: "+f.Crash.Cause)
 		}
 	}
-	if rep.Served && len(j.claimed) == 0 && j.request == "" {
+	if rep.Served && len(j.claimed)+len(j.wanted) == 0 && j.request == "" {
 		v.Help = append(v.Help, "If the crash needs a certain value, name it with --request.")
 	}
 	return v
@@ -147,5 +160,29 @@ func (r *run) verifier() *verify.Verifier {
 		Executor: r.executor, Copy: r.copy, Python: r.plan.Python,
 		Project: r.project, Declared: r.declared, Live: r.live, Explored: r.explored.Transcripts, Reads: r.explored.Reads,
 		Checks: r.checks, Rules: rules.Guard(r.project, r.config.Waive).Regressed,
+		Admit: r.explored.Admit, Explore: r.exploreVersion,
 	}
+}
+
+// exploreVersion explores patched code, and leaves the report and the run's actors as they are.
+func (r *run) exploreVersion(ctx context.Context, version execute.Version, project *syntax.Project, known []routes.Route) (*explore.Result, error) {
+	actors := r.executor.Actors()
+	defer r.executor.Define(actors...)
+	for _, actor := range actors {
+		if !r.isDeclared(actor) {
+			r.executor.Forget(actor.Name)
+		}
+	}
+	return explore.Run(ctx, r.executor, explore.Plan{
+		Config: r.config, Version: version, Routes: known, Declares: r.checks.declares,
+		FromSource: func(route routes.Route) inputs.Request { return inputs.FromSource(project, route) },
+		Writes:     r.report.ReadOnly == "", Edges: !r.options.NoEdges, Seeds: r.seeds,
+		OnRoute: func(report.Route) {}, OnPhase: func(string) {}, OnSecret: r.masker.Add,
+	})
+}
+
+// isDeclared tells the owner's actors from the accounts that an exploration made.
+func (r *run) isDeclared(actor scenario.Actor) bool {
+	_, isNamed := r.config.Actors[actor.Name]
+	return isNamed || actor.Name == r.explored.Reader() || actor.Name == scenario.Anonymous
 }

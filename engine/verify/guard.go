@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	"reprobe/engine/check/compare"
-	"reprobe/engine/check/crash"
 	"reprobe/engine/host/launch"
 	"reprobe/engine/report"
-	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
 )
 
@@ -25,107 +23,94 @@ const (
 
 func (t *trial) lostRoutes() []string {
 	var lost []string
-	live := t.Executor.LiveRoutes()
 	for _, route := range t.Live {
-		if !isAmong(live, route.Name()) {
+		if !isAmong(t.live, route.Name()) {
 			lost = append(lost, route.Name()+" is no longer a route")
 		}
 	}
 	return lost
 }
 
-// guard gives the ruling on a patch that has mended its crashes.
-func (t *trial) guard(ctx context.Context, lost []string) (Ruling, error) {
-	var changed []string
-	guarded := 0
+// guard runs every scenario that was explored, and names what the patch breaks. It counts the requests that it compared.
+func (t *trial) guard(ctx context.Context) (changed []string, guarded int, err error) {
 	for _, explored := range t.Explored {
 		answered := slices.DeleteFunc(slices.Clone(explored.Exchanges), func(x *execute.Exchange) bool { return !x.Answered() })
-		if guarded += len(answered); len(answered) == 0 || len(changed) > 0 {
+		if guarded += len(answered); len(answered) == 0 {
 			continue
 		}
-		var err error
-		if changed, err = t.changesIn(ctx, explored, answered); err != nil {
-			return Ruling{}, err
+		if changed, err = t.changesIn(ctx, explored, answered); err != nil || len(changed) > 0 {
+			return changed, guarded, err
 		}
 	}
-	answers, broken := t.brokenChecks(ctx)
-	failing, err := t.Rules(ctx, t.changes)
-	if err = errors.Join(ctx.Err(), err); err != nil {
-		return Ruling{}, err
+	for _, m := range t.mended {
+		if route := m.answer.Route; m.refusesEarlier() && !t.accepting[route] {
+			changed = append(changed, route+" no longer accepts any request")
+		}
 	}
-	if regressed := slices.Concat(lost, changed, broken, failing); len(regressed) > 0 {
-		return Ruling{Outcome: report.Blocked, Reason: "the crash is gone, but the patch breaks something else: " + regressed[0], Regressed: regressed}, nil
-	}
-	mended := map[string]bool{}
-	for _, f := range t.mended {
-		mended[f.Key()] = true
-	}
-	return Ruling{
-		Outcome: report.Resolved, Mended: mended, Answers: answers, ReachedHandler: t.reachedHandler,
-		Reason: fmt.Sprintf("after a restart the crash is gone, its handler still runs, and %s that answered before answer the same",
-			report.Count(guarded, "request")),
-	}, nil
+	return changed, guarded, nil
 }
 
 // changesIn runs the steps of an explored scenario that were answered, and names those that now are in another way.
 func (t *trial) changesIn(ctx context.Context, explored *execute.Transcript, kept []*execute.Exchange) ([]string, error) {
-	for round := 1; ; round++ {
-		baseline, err := t.baseline(ctx, explored, kept)
+	for round := 1; len(kept) > 0; round++ {
+		reference, err := t.reference(ctx, explored, kept)
 		if err != nil {
 			return nil, err
 		}
-		patched, err := t.Executor.Run(ctx, t.changes, baseline.Steps, execute.Detail{})
+		patched, err := reference.Run(ctx, t.Executor, t.changes)
 		if err != nil {
 			return nil, err
 		}
 		for i, x := range patched.Exchanges {
 			t.after[kept[i]], t.reachedHandler = x, t.reachedHandler || x.Miss == "" && x.Status != 0
+			t.accepting[x.Route] = t.accepting[x.Route] || x.Accepted()
 		}
 		// A bad value that is now refused is no longer stored, which later answers would show.
 		stored := map[*execute.Exchange]bool{}
-		for _, change := range baseline.Changes(patched.Exchanges, t.Copy.Root()) {
-			if x := patched.Exchanges[change.Position]; t.refusesBadValue(x) && change.Before.Accepted && !x.Sent.Reads() {
+		for _, change := range reference.Differences(patched) {
+			if x := patched.Exchanges[change.Position]; change.Before.Accepted && !x.Sent.Reads() && isRefusal(x) && t.allows(change, patched) {
 				stored[kept[change.Position]] = true
 			}
 		}
 		if len(stored) == 0 || round == maxRounds {
-			return t.confirmChanges(ctx, baseline, patched)
+			return t.confirm(ctx, reference, nil, patched, func(change compare.Change) bool {
+				x := patched.Exchanges[change.Position]
+				isDocument := change.Kind != DataChanged && change.Before.Status == x.Status && t.Checks.Generated(x.Target())
+				return isDocument || t.allows(change, patched) || t.corrects(change, x)
+			})
 		}
 		kept = slices.DeleteFunc(slices.Clone(kept), func(x *execute.Exchange) bool { return stored[x] })
 	}
+	return nil, nil
 }
 
-// baseline takes what the exploration saw, unless a step that is left out may have written.
-func (t *trial) baseline(ctx context.Context, explored *execute.Transcript, kept []*execute.Exchange) (*compare.Baseline, error) {
-	baseline := compare.NewBaseline(kept, t.Copy.Root())
-	key := baseline.Steps.Key()
-	if known := t.baselines[key]; known != nil {
+// reference takes what the exploration saw, unless a step that is left out may have written.
+func (t *trial) reference(ctx context.Context, explored *execute.Transcript, kept []*execute.Exchange) (*Reference, error) {
+	reference := NewReference(kept)
+	key := reference.Steps.Key()
+	if known := t.references[key]; known != nil {
 		return known, nil
 	}
-	last := kept[len(kept)-1].Position
-	if slices.ContainsFunc(explored.Exchanges[:last], func(x *execute.Exchange) bool { return !x.Sent.Reads() && x.Unsent == "" && !slices.Contains(kept, x) }) {
-		again, err := t.Executor.Run(ctx, nil, baseline.Steps, execute.Detail{})
-		if err != nil {
-			return nil, notThePatchsFault(err)
-		}
-		baseline = compare.NewBaseline(again.Exchanges, t.Copy.Root())
+	isLeftOut := func(x *execute.Exchange) bool { return !x.Sent.Reads() && x.Unsent == "" && !slices.Contains(kept, x) }
+	isWhole := !slices.ContainsFunc(explored.Exchanges[:kept[len(kept)-1].Position], isLeftOut)
+	if isWhole {
+		reference.addAnswers(kept, t.Copy.Root())
+	} else if err := reference.Sample(ctx, t.Executor, nil); err != nil {
+		return nil, notThePatchsFault(err)
 	}
-	if t.baselines == nil {
-		t.baselines = map[string]*compare.Baseline{}
-	}
-	t.baselines[key] = baseline
-	return baseline, nil
+	t.references[key] = reference
+	return reference, nil
 }
 
-// confirmChanges runs the code as given again while anything differs. Coming after the
+// confirm runs the reference's version again while anything differs. Coming after the
 // patched boot, that shows up even a clock that moves only once a second.
-func (t *trial) confirmChanges(ctx context.Context, baseline *compare.Baseline, patched *execute.Transcript) ([]string, error) {
+func (t *trial) confirm(ctx context.Context, reference *Reference, version execute.Version, patched *Outcome, allowed func(compare.Change) bool) ([]string, error) {
 	for control := 0; ; control++ {
-		changes := slices.DeleteFunc(baseline.Changes(patched.Exchanges, t.Copy.Root()), func(change compare.Change) bool {
-			x := patched.Exchanges[change.Position]
-			return t.refusesBadValue(x) || change.Kind == compare.ValueChanged && t.Checks.Generated(x.Target())
-		})
-		if control == controlRuns || !slices.ContainsFunc(changes, func(c compare.Change) bool { return c.Kind != compare.NewCrash }) {
+		changes := slices.DeleteFunc(reference.Differences(patched), allowed)
+		// The exploration does not read the data.
+		lacksData := len(reference.Data) == 0 && (len(tablesOf(patched.data...)) > 0 || !reference.Steps.Reads())
+		mayVary := slices.ContainsFunc(changes, func(c compare.Change) bool { return !patched.Exchanges[c.Position].Failed() })
+		if control == controlRuns || !mayVary && !lacksData {
 			var texts []string
 			for _, change := range changes {
 				if !slices.Contains(texts, change.Text) && len(texts) < maxRegressions {
@@ -134,11 +119,9 @@ func (t *trial) confirmChanges(ctx context.Context, baseline *compare.Baseline, 
 			}
 			return texts, nil
 		}
-		again, err := t.Executor.Run(ctx, nil, baseline.Steps, execute.Detail{})
-		if err != nil {
+		if err := reference.Sample(ctx, t.Executor, version); err != nil {
 			return nil, notThePatchsFault(err)
 		}
-		baseline.Add(again.Exchanges, t.Copy.Root())
 	}
 }
 
@@ -152,32 +135,68 @@ func notThePatchsFault(err error) error {
 	return err
 }
 
-// refusesBadValue says that a request which was wrong on purpose is turned away by a route of a mended crash.
-func (t *trial) refusesBadValue(x *execute.Exchange) bool {
-	return x.Step.Intent.Varied && x.Answered() && x.Status/100 == 4 && !x.RefusesLogin() && slices.ContainsFunc(t.mended, func(f crash.Finding) bool {
-		return slices.Contains(f.Crash.AlsoAt, x.Route) || slices.ContainsFunc(f.Crash.Steps, func(step scenario.Step) bool { return step.Intent.Route == x.Route })
-	})
+// conclude gives the ruling on a patch that has mended its crashes. The checks that cost boots come last.
+func (t *trial) conclude(ctx context.Context) (Ruling, error) {
+	changed, guarded, err := t.guard(ctx)
+	if err != nil {
+		return Ruling{}, err
+	}
+	answers, broken := t.brokenChecks(ctx)
+	failing, err := t.Rules(ctx, t.changes)
+	if err = errors.Join(ctx.Err(), err); err != nil {
+		return Ruling{}, err
+	}
+	if why := t.stillBroken(answers); why != "" && len(changed) == 0 {
+		return unresolved("%s", why), nil
+	}
+	subject := "the crash is gone"
+	if len(t.mended) == 0 {
+		subject = "the expectation holds"
+	}
+	regressed := slices.Concat(t.lostRoutes(), changed, broken, failing, t.changedSeeds(), t.newWaysIn())
+	for _, check := range []func(context.Context) ([]string, error){t.openedAccess, t.soundRecords, t.additions} {
+		if len(regressed) > 0 {
+			break
+		}
+		if regressed, err = check(ctx); err != nil {
+			return Ruling{}, err
+		}
+	}
+	if len(regressed) > 0 {
+		reason := subject + ", but the patch breaks something else: "
+		if t.stillBroken(answers) != "" {
+			reason = "the patch breaks something else: "
+		}
+		return Ruling{Outcome: report.Blocked, Reason: reason + regressed[0], Regressed: regressed}, nil
+	}
+	mended := map[string]bool{}
+	for _, m := range t.mended {
+		mended[m.Key()] = true
+	}
+	handler := "its handler still runs"
+	if i := slices.IndexFunc(t.mended, mend.refusesEarlier); i >= 0 {
+		handler = "the " + t.mended[i].answer.Route + " that led to it is refused"
+	}
+	return Ruling{
+		Outcome: report.Resolved, Mended: mended, Answers: answers, ReachedHandler: t.reachedHandler,
+		Reason: fmt.Sprintf("after a restart %s, %s, and %s that answered before answer the same%s",
+			subject, handler, report.Count(guarded, "request"), t.exceptions()),
+	}, nil
 }
 
-// brokenChecks names the declared answers that held before, or concern a mended request, and do not hold now.
-func (t *trial) brokenChecks(ctx context.Context) (report.Answers, []string) {
-	held := map[string]bool{}
-	for _, check := range t.Checks.Before(t.Reads).Checks {
-		held[check.ID] = check.State == report.CheckHeld
-	}
-	patched, repaired := slices.Clone(t.Reads), map[string]bool{}
-	for i, before := range patched {
-		if after := t.after[before]; after != nil {
-			asked := *after
-			asked.Sent = before.Sent
-			patched[i], repaired[before.Target()] = &asked, repaired[before.Target()] || before.Failed() && !after.Failed()
+// exceptions admits the answers that were allowed to change.
+func (t *trial) exceptions() string {
+	refused := 0
+	for before, after := range t.after {
+		if before.Accepted() && isRefusal(after) {
+			refused++
 		}
 	}
-	answers, broken := t.Checks.After(ctx, t.changes, patched)
-	for _, check := range answers.Checks {
-		if check.State != report.CheckHeld && (held[check.ID] || repaired[check.Request]) {
-			broken = append(broken, check.Message)
-		}
+	switch {
+	case len(t.corrected) > 0:
+		return ", but for those of the route whose expectation was broken"
+	case refused > 0:
+		return fmt.Sprintf(", but for %s like the one that crashed, now refused", report.Count(refused, "request"))
 	}
-	return answers, broken
+	return ""
 }

@@ -25,8 +25,15 @@ type trial struct {
 	// examiner and declared are those of the patched code.
 	examiner crash.Examiner
 	declared []routes.Route
+	live     []routes.Route
 	// unclaimed are the crashes that the patch need not mend, and mended those that it has been seen to.
-	unclaimed, mended []crash.Finding
+	unclaimed []crash.Finding
+	mended    []mend
+	// wanted are the broken checks that it must meet. corrected holds, by a broken check's id, a change that was put down to it.
+	wanted    []report.Check
+	corrected map[string]string
+	// accepting holds the routes at which it has accepted a request.
+	accepting map[string]bool
 	// after holds the patched app's answer to each exchange of the code as given.
 	after map[*execute.Exchange]*execute.Exchange
 	// reachedHandler says that some request got past all middleware.
@@ -39,18 +46,20 @@ func newTrial(v *Verifier, changes workspace.Changes) *trial {
 	return &trial{
 		Verifier: v, changes: changes, declared: declared,
 		examiner: crash.NewExaminer(v.Executor, changes, project, declared),
-		after:    map[*execute.Exchange]*execute.Exchange{},
+		after:    map[*execute.Exchange]*execute.Exchange{}, corrected: map[string]string{}, accepting: map[string]bool{},
 	}
 }
 
 func (t *trial) run(ctx context.Context, claimed, others []crash.Finding) (Ruling, error) {
-	t.unclaimed = others
+	if _, err := t.Executor.Begin(ctx, t.changes); err != nil {
+		return Ruling{}, err
+	}
+	t.unclaimed, t.live = others, t.Executor.LiveRoutes()
 	for _, f := range claimed {
 		if ruling, refused, err := t.try(ctx, f); refused || err != nil {
 			return ruling, err
 		}
 	}
-	lost := t.lostRoutes()
 	hopeful, err := t.screen(ctx, others, claimed)
 	if err != nil {
 		return Ruling{}, err
@@ -60,7 +69,7 @@ func (t *trial) run(ctx context.Context, claimed, others []crash.Finding) (Rulin
 			return Ruling{}, err
 		}
 	}
-	return t.guard(ctx, lost)
+	return t.conclude(ctx)
 }
 
 // screen gives the other crashes that the patch may have mended too. It asks for all that only read
@@ -104,16 +113,29 @@ func (t *trial) try(ctx context.Context, f crash.Finding) (ruling Ruling, refuse
 			return t.stillCrashes(f, earlier), true, nil
 		}
 	}
-	if ruling, refused := t.refuse(f, first); refused {
-		return ruling, true, nil
+	answer := cmp.Or(refusedEarlier(f, first), first)
+	if answer == first || first.Failed() {
+		if ruling, refused := t.refuse(f, first); refused {
+			return ruling, true, nil
+		}
+	} else if why := cmp.Or(t.stillEscapes(f, answer), t.singlesOut(f, answer)); why != "" {
+		return unresolved("%s answers %d, but %s", answer.Sent, answer.Status, why), true, nil
 	}
 	if i := slices.IndexFunc(answers, func(x *execute.Exchange) bool { return t.isNewFailure(x, f) }); i >= 0 {
 		return unresolved("%s answered once, and then %s", first.Sent, answers[i].Outcome()), true, nil
 	}
+	if other, err := t.withOtherValues(ctx, f); err != nil {
+		return Ruling{}, false, err
+	} else if other != nil && t.isNewFailure(other, f) {
+		return t.stillCrashes(f, other), true, nil
+	}
 	if ruling, refused, err := t.tryOthersOfCause(ctx, f); refused || err != nil {
 		return ruling, refused, err
 	}
-	t.mended, t.reachedHandler = append(t.mended, f), t.reachedHandler || first.Miss == "" || len(first.Trace.Steps) == 0
+	if why, err := t.wrongWrite(ctx, f, answer); why != "" || err != nil {
+		return unresolved("%s answers %d, but %s", answer.Sent, answer.Status, why), true, err
+	}
+	t.mended, t.reachedHandler = append(t.mended, t.newMend(f, answer)), t.reachedHandler || first.Miss == "" || len(first.Trace.Steps) == 0
 	for _, read := range t.Reads {
 		if read.Failed() && read.Sent.Key() == first.Sent.Key() || read.Failed() && read.Step.Key() == f.Crash.Steps.Last().Key() {
 			t.after[read] = first
@@ -145,6 +167,10 @@ func (t *trial) tryOthersOfCause(ctx context.Context, f crash.Finding) (ruling R
 			if t.isNewFailure(x, f) {
 				return t.stillCrashes(f, x), true, nil
 			}
+			isOfCause := slices.ContainsFunc(f.Also, func(old *execute.Exchange) bool { return old.Step.Key() == x.Step.Key() })
+			if why := t.letsIn(f, x); isOfCause && !f.NeedsState && why != "" {
+				return unresolved("%s answers %d, but %s", x.Sent, x.Status, why), true, nil
+			}
 			for _, read := range t.Reads {
 				if read.Failed() && read.Step.Key() == x.Step.Key() && t.after[read] == nil {
 					t.after[read] = x
@@ -175,7 +201,9 @@ func (t *trial) refuse(f crash.Finding, a *execute.Exchange) (Ruling, bool) {
 	case a.Failed() || a.Status >= 500:
 		return t.stillCrashes(f, a), true
 	}
-	for _, check := range []func(crash.Finding, *execute.Exchange) string{t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed} {
+	for _, check := range []func(crash.Finding, *execute.Exchange) string{
+		t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed, t.letsIn, t.blamesTheClient, t.singlesOut,
+	} {
 		if why := check(f, a); why != "" {
 			return unresolved("%s answers %d, but %s", a.Sent, a.Status, why), true
 		}

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
-	"reprobe/engine/check/compare"
 	"reprobe/engine/check/crash"
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
@@ -33,9 +35,42 @@ type Verifier struct {
 	Checks   Checks
 	// Rules names the readiness rules that passed, and fail with these changes.
 	Rules func(ctx context.Context, changes map[string][]byte) ([]string, error)
+	// Admit says whether a scenario may be sent, and Explore explores another version.
+	Admit   func(scenario.Scenario) (admitted scenario.Scenario, refusal string)
+	Explore func(ctx context.Context, version execute.Version, project *syntax.Project, known []routes.Route) (*explore.Result, error)
 
-	// baselines holds what the code as given answers to each scenario that has guarded a patch.
-	baselines map[string]*compare.Baseline
+	// The rest is what has been learnt of the code as given, which every patch is held to.
+	references  map[string]*Reference
+	transcripts map[string]*execute.Transcript
+	siftings    map[string]*sifting
+	effects     map[string]effect
+	valid       map[string]*execute.Exchange
+	before      *report.Answers
+}
+
+// exchanges yields all that the exploration sent.
+func (v *Verifier) exchanges() iter.Seq[*execute.Exchange] {
+	return func(yield func(*execute.Exchange) bool) {
+		for _, transcript := range v.Explored {
+			for _, x := range transcript.Exchanges {
+				if !yield(x) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// asGiven runs a scenario on the unpatched app, once for all patches.
+func (v *Verifier) asGiven(ctx context.Context, steps scenario.Scenario) (*execute.Transcript, error) {
+	if v.transcripts[steps.Key()] == nil {
+		transcript, err := v.Executor.Run(ctx, nil, steps, execute.Detail{})
+		if err != nil {
+			return nil, notThePatchsFault(err)
+		}
+		v.transcripts[steps.Key()] = transcript
+	}
+	return v.transcripts[steps.Key()], nil
 }
 
 // Checks are the owner's declared answers, as they stood before any patch.
@@ -85,8 +120,17 @@ func (v *Verifier) Parses(ctx context.Context, changes workspace.Changes) error 
 // Judge applies a patch to the folder as given and restarts the app. The patch
 // must mend each of the claimed crashes, and may happen to mend others.
 func (v *Verifier) Judge(ctx context.Context, patch string, claimed, others []crash.Finding) (Ruling, error) {
-	if len(claimed) == 0 {
-		return Ruling{Outcome: report.Blocked, Reason: "the unpatched app did not crash, so there is nothing to hold the patch against"}, nil
+	return v.judge(ctx, patch, claimed, others, nil)
+}
+
+// JudgeAnswers is Judge for a patch that must meet some of the Broken checks, and need mend no crash.
+func (v *Verifier) JudgeAnswers(ctx context.Context, patch string, wanted []report.Check, crashes []crash.Finding) (Ruling, error) {
+	return v.judge(ctx, patch, nil, crashes, wanted)
+}
+
+func (v *Verifier) judge(ctx context.Context, patch string, claimed, others []crash.Finding, wanted []report.Check) (Ruling, error) {
+	if len(claimed)+len(wanted) == 0 {
+		return Ruling{Outcome: report.Blocked, Reason: "the unpatched app did not crash, and broke no expectation, so there is nothing to hold the patch against"}, nil
 	}
 	for _, f := range claimed {
 		if !f.Dependable() {
@@ -99,7 +143,12 @@ func (v *Verifier) Judge(ctx context.Context, patch string, claimed, others []cr
 	if err != nil || refusal != "" {
 		return unresolved("%s", refusal), err
 	}
+	if v.references == nil {
+		v.references, v.transcripts = map[string]*Reference{}, map[string]*execute.Transcript{}
+		v.siftings, v.effects = map[string]*sifting{}, map[string]effect{}
+	}
 	t := newTrial(v, changes)
+	t.wanted = wanted
 	ruling, err := t.run(ctx, claimed, others)
 	var obstacle *launch.Obstacle
 	if errors.As(err, &obstacle) {
