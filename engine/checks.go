@@ -90,7 +90,9 @@ func answerOf(x *execute.Exchange) expect.Answer {
 	switch {
 	case x.Environment:
 		answer.Unreached = "its environment is not ready"
+	case x.Miss == report.ReasonUnavailable:
 	case x.Miss != "":
+		answer.Gone = x.Gone
 		answer.Unreached = cmp.Or(x.MissDetail, x.Miss.Meaning())
 	case x.Unsent != "":
 		answer.Unreached = x.Unsent

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"reprobe/engine/check/crash"
-	"reprobe/engine/check/stack"
-	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
 	"reprobe/engine/scenario/execute"
 )
@@ -23,10 +21,26 @@ func (r *run) reproduce(ctx context.Context) error {
 		return err
 	}
 	r.noteOddities()
+	r.checks.set.KnowRoutes(r.servedPaths())
 	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document)
 	r.report.Answers = answers
 	r.note(notes...)
 	return nil
+}
+
+// servedPaths lists the path of every route that the app has, or nothing where its router cannot be seen.
+func (r *run) servedPaths() []string {
+	var paths []string
+	for _, route := range r.live {
+		paths = append(paths, route.Path)
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, route := range slices.Concat(r.declared, r.executor.BuiltinRoutes()) {
+		paths = append(paths, route.Path)
+	}
+	return paths
 }
 
 // examine adds the crashes of these transcripts to the run's, and a doubt for each fault of the environment.
@@ -69,20 +83,13 @@ func whose(exchanges []*execute.Exchange) string {
 	return exchanges[0].Sent.String()
 }
 
-// noteOddities mentions answers under 500 that still look like a fault. They are no crashes.
+// noteOddities mentions each 404 for something that the app itself spoke of. That is no crash.
 func (r *run) noteOddities() {
 	const most = 8
 	var odd []string
 	for _, a := range r.explored.Reads {
-		if !a.Answered() {
-			continue
-		}
-		i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool {
-			return e.How == witness.Escaped && (crash.IsCodeError(e) && a.Status < 400 || e.Code == "ERR_HTTP_HEADERS_SENT" || e.Code == "ENOENT" && a.Miss == "" && e.Status == 0)
-		})
-		if i >= 0 {
-			odd = append(odd, fmt.Sprintf("GET %s answered %d, though its code threw %s.", a.Target(), a.Status, stack.Headline(a.Trace.Errors[i])))
-		} else if a.Status == http.StatusNotFound && a.Miss == "" && a.Step.Intent.Existing && strings.HasSuffix(strings.TrimRight(a.Step.Route, "/"), "}}") {
+		endsInID := strings.HasSuffix(strings.TrimRight(a.Step.Route, "/"), "}}")
+		if a.Answered() && a.Status == http.StatusNotFound && a.Miss == "" && a.Step.Intent.Existing && endsInID {
 			odd = append(odd, fmt.Sprintf("GET %s answered 404, though the app itself listed that id.", a.Target()))
 		}
 	}

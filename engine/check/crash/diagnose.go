@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -23,16 +24,20 @@ const (
 func (e Examiner) Diagnose(a *execute.Exchange) Finding {
 	thrown := unbundled(e.errorOf(a), a.Log)
 	frames := e.Executor.Locator().Frames(thrown)
+	// A fingerprint rests on the last function to begin, even where the handler gets the blame.
+	identifying := frames
 	if stack.At(frames...) == "" {
-		frames = append(frames[:min(len(frames), maxFrames/2)], e.lastEntered(a)...)
+		outside := frames[:min(len(frames), maxFrames/2)]
+		frames, identifying = slices.Concat(outside, e.lastEntered(a, upToHandler(a.Trace.Steps))), slices.Concat(outside, e.lastEntered(a, a.Trace.Steps))
 	}
-	frames = e.withCode(frames)
+	frames, identifying = e.withCode(frames), e.withCode(identifying)
 	c := report.Crash{
-		Method: a.Sent.Method, Request: a.Target(), Headers: a.Step.Headers, Route: a.Route, Kind: kindOf(a), Status: a.Status,
+		Method: a.Sent.Method, Request: a.Target(), Headers: a.Step.Headers, Route: a.Route, Kind: cmp.Or(a.Failure().Kind, report.CrashStatus), Status: a.Status,
 		Edge: a.Step.Intent.Varied, At: stack.At(frames...), Frames: frames, Error: e.errorText(a, thrown),
 	}
 	_, body := execute.Encode(a.Sent)
-	c.Fingerprint = fingerprint(c, thrown, e.failingFunction(frames), string(body))
+	c.Fingerprint = fingerprint(report.Crash{Kind: c.Kind, Route: c.Route, Request: c.Request, At: stack.At(identifying...), Frames: identifying},
+		thrown, e.failingFunction(identifying), string(body))
 	c.Cause, c.Curl = sentence(a, c, thrown), curl(a.Sent, e.credentials(a.Step.Actor()))
 	return Finding{Crash: c, Error: thrown, Exchange: a, Environment: environmentFault(a, thrown, failingLine(frames))}
 }
@@ -53,22 +58,17 @@ func (e Examiner) credentials(name string) []string {
 	return slices.Compact(names)
 }
 
-func kindOf(a *execute.Exchange) report.CrashKind {
-	switch {
-	case a.Hung:
-		return report.CrashHang
-	case a.Died:
-		return report.CrashExit
-	default:
-		return report.CrashStatus
-	}
-}
-
 // errorOf picks the exception that best explains a failure.
 func (e Examiner) errorOf(a *execute.Exchange) witness.Error {
+	if failure := a.Failure(); failure.Error.Type != "" {
+		return failure.Error
+	}
 	last, seen := a.Trace.Last(witness.Fatal)
 	if !seen || last.Type == "SystemExit" {
-		if i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool { return e.How == witness.Escaped }); i >= 0 {
+		if i := slices.IndexFunc(a.Trace.Errors, func(e witness.Error) bool {
+			// A 5xx does not come of work that nothing waited for.
+			return e.How == witness.Escaped && !a.Trace.HandlerBeganAfter(e) && !e.Stray && (!e.Unhandled || a.Status < 500)
+		}); i >= 0 {
 			last, seen = a.Trace.Errors[i], true
 		}
 	}
@@ -79,10 +79,8 @@ func (e Examiner) errorOf(a *execute.Exchange) witness.Error {
 	if seen && last.Cause != nil {
 		return *last.Cause
 	}
-	for _, caught := range slices.Backward(a.Trace.Errors) {
-		if caught.How != witness.Escaped && caught.Status < 500 {
-			return caught
-		}
+	if caught, found := a.CaughtError(); found {
+		return caught
 	}
 	if seen {
 		return last
@@ -119,6 +117,8 @@ func (e Examiner) errorText(a *execute.Exchange, thrown witness.Error) string {
 		return stack.Headline(thrown)
 	case a.Hung:
 		return fmt.Sprintf("no answer within %s", e.Executor.Timeout())
+	case a.Unfinished:
+		return fmt.Sprintf("the answer did not end within %s", e.Executor.Timeout())
 	case a.Died:
 		return "the app died or hung up (" + stack.Shorten(a.Broken[strings.LastIndex(a.Broken, "->")+1:]) + ")"
 	case len(a.Body) > 0 && !strings.Contains(a.Header.Get("Content-Type"), "html"):
@@ -128,10 +128,18 @@ func (e Examiner) errorText(a *execute.Exchange, thrown witness.Error) string {
 	}
 }
 
+// upToHandler drops the helpers that a Python view called: they have returned, and the view has the last word.
+func upToHandler(steps []witness.Step) []witness.Step {
+	if i := slices.IndexFunc(steps, func(step witness.Step) bool { return step.Handler && strings.Contains(step.Site, ".py:") }); i >= 0 {
+		return steps[:i+1]
+	}
+	return steps
+}
+
 // lastEntered stands in for a stack: the last of the app's handlers or middleware that began.
-func (e Examiner) lastEntered(a *execute.Exchange) []report.Frame {
+func (e Examiner) lastEntered(a *execute.Exchange, steps []witness.Step) []report.Frame {
 	handler := e.Handler(a.Route)
-	for _, step := range slices.Backward(a.Trace.Steps) {
+	for _, step := range slices.Backward(steps) {
 		if step.Handler && handler.Exists() {
 			break
 		}
@@ -212,29 +220,4 @@ func failingLine(frames []report.Frame) string {
 		}
 	}
 	return ""
-}
-
-func sentence(a *execute.Exchange, c report.Crash, thrown witness.Error) string {
-	var what string
-	request := c.Method + " " + c.Request
-	switch {
-	case a.Unexplained:
-		what = "The app died during the run, last asked for " + request
-	case a.Hung && thrown.Type == "":
-		what = request + " got " + c.Error
-	case a.Died && a.Status == 0 && thrown.Type != "":
-		what = request + " killed the process"
-	default:
-		what = request + " " + a.Outcome()
-	}
-	switch {
-	case thrown.Type != "" && c.At != "":
-		return fmt.Sprintf("%s: %s, at %s.", what, strings.TrimRight(c.Error, "."), c.At)
-	case thrown.Type != "" || a.Died:
-		return fmt.Sprintf("%s: %s.", what, strings.TrimRight(c.Error, "."))
-	case c.At != "":
-		return fmt.Sprintf("%s, with no error thrown; the last code to begin is at %s.", what, c.At)
-	default:
-		return what + ", and no error was seen."
-	}
 }

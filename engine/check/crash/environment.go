@@ -21,10 +21,22 @@ var (
 		`no such table|relation \\?"[^"]*" does not exist|table \S+ (doesn't|does not) exist|UndefinedTable|ER_NO_SUCH_TABLE`,
 		`(?-i:ENOSPC)|no space left on device|disk is full|unable to open database file|SQLITE_CANTOPEN|missing staticfiles manifest`,
 		`environment variable not found|(missing|required) environment variable|environment variable \S+ (is )?(not set|missing|required|not defined)`,
+		// A setting that is not there.
+		`(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b)\W{0,2} (is |are |was )?(not (set|configured)|unset|must be set)|(missing|unset) (setting|env\w*)\b`,
+		`\b(e?-?mail\w*|smtp|stripe|twilio|sendgrid|s3|storage|api.?key|provider|service|transport)( \w+)? (is )?not (configured|set up)`,
+		`secretOrPrivateKey must have a value|secret option required|no secret key was set|Failed to parse URL from undefined|Invalid URL 'None`,
+		`(missing|did not provide an|no) api.?key( provided)?\. |Could not load credentials|NoCredentialsError|Region is missing`,
+		// Mail that is not set up.
+		`Missing credentials for "|\[EAUTH\]|SMTP(Authentication|Connect|NotSupported)Error|please run connect\(\) first|sendmail ENOENT`,
+		// A front end that is not built, or a bundler that this Node.js refuses.
+		`(ENOENT|FileNotFoundError).*/(dist|build|out|\.next|\.vite|public|client|frontend)/([^'"]*/)?(index\.html|[\w.-]*manifest\.json)`,
+		`Could not find a production build|webpack-stats\S*\.json|Vite manifest|ERR_OSSL_EVP_UNSUPPORTED|digital envelope routines::unsupported`,
 	}, "|"))
 	// readsEnvironment is Python's way of failing on a variable that is not set.
 	readsEnvironment = regexp.MustCompile(`\benviron\[`)
-	usesService      = regexp.MustCompile(`(?i)\b\w*(db|database|client|pool|conn|connection|redis|mongo|collection|channel|cursor)\b`)
+	// usesSetting is Node's: a method is called on the variable.
+	usesSetting = regexp.MustCompile(`process\.env\.(\w+)\.(\w+)`)
+	usesService = regexp.MustCompile(`(?i)\b\w*(db|database|client|pool|conn|connection|redis|mongo|collection|channel|cursor)\b`)
 	// codeErrors are mistakes in code, whatever else is wrong at the time.
 	codeErrors = []string{
 		"TypeError", "ReferenceError", "RangeError", "SyntaxError", "AttributeError", "KeyError", "IndexError",
@@ -45,6 +57,9 @@ func environmentFault(a *execute.Exchange, thrown witness.Error, line string) st
 	if thrown.Type == "KeyError" && readsEnvironment.MatchString(line) {
 		return "the environment variable " + thrown.Message + " is not set"
 	}
+	if m := usesSetting.FindStringSubmatch(line); m != nil && strings.HasSuffix(thrown.Message, "undefined (reading '"+m[2]+"')") {
+		return "the environment variable " + m[1] + " is not set"
+	}
 	if i := slices.IndexFunc(a.Trace.Connections, func(c witness.Connection) bool { return c.Failed() || a.Hung && c.Pending() }); i >= 0 {
 		return a.Trace.Connections[i].Fault()
 	}
@@ -52,7 +67,7 @@ func environmentFault(a *execute.Exchange, thrown witness.Error, line string) st
 		return ""
 	}
 	for _, e := range a.Trace.Errors {
-		if notReady.MatchString(e.Title()) {
+		if e.How != witness.Internal && notReady.MatchString(e.Title()) {
 			return withAddress(stack.Headline(e), a)
 		}
 	}

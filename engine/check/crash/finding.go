@@ -24,6 +24,8 @@ type Finding struct {
 	NeedsState bool
 	// Environment is set, in place of all else, when the app's surroundings are at fault.
 	Environment string
+	// cleared says that a replay found no error behind the sign for which it was suspected.
+	cleared bool
 }
 
 // Key is the same for a finding throughout a run.

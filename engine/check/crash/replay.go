@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,9 @@ func (r *replayer) reproduce(known []Finding) (Finding, error) {
 	found := r.seen
 	if i := slices.IndexFunc(answers, r.crashesAlike); i >= 0 {
 		found = r.Diagnose(answers[i])
+	} else if r.seen.Exchange.Failure().Unconfirmed {
+		found.cleared = true
+		return found, nil
 	}
 	if found.Environment != "" || indexOfCause(known, found) >= 0 {
 		return found, nil
@@ -118,6 +122,10 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 	held, err := r.holds(own)
 	if err != nil {
 		return nil, err
+	}
+	// The same answer with nothing behind it needs no search.
+	if again := r.runs[own.Key()][0]; !held && x.Failure().Unconfirmed && again.Status == x.Status && bytes.Equal(again.Body, x.Body) {
+		return own, nil
 	}
 	steps := own
 	if repeats := r.runs[own.Key()][1:]; !held && slices.ContainsFunc(repeats, r.crashesAlike) {
@@ -161,6 +169,7 @@ func (r *replayer) crashesAlike(x *execute.Exchange) bool {
 		return false
 	}
 	now := r.Diagnose(x)
-	isUnwatched := r.seen.Error.Type == "" || r.seen.Error.How == witness.Logged || r.seen.Error.Status >= 500 || r.seen.Error.How == ""
+	isUnwatched := r.seen.Error.Type == "" || r.seen.Error.How == witness.Logged || r.seen.Error.Status >= 500 || r.seen.Error.How == "" ||
+		r.seen.Error.How == witness.Caught && !r.seen.Exchange.Trace.Watched
 	return now.SameCause(r.seen) || isUnwatched && now.Crash.Kind == r.seen.Crash.Kind && now.Crash.Route == r.seen.Crash.Route
 }

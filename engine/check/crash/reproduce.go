@@ -24,10 +24,15 @@ func (e Examiner) Reproduce(ctx context.Context, transcripts []*execute.Transcri
 	findings, replayed := slices.Clone(known), 0
 	// Until it is replayed, a failure whose error the app caught is known only by its answer.
 	byAnswer, unexplained := map[string]int{}, map[string][]int{}
+	cleared := map[string]bool{}
 	for _, x := range failures(transcripts) {
 		seen := e.Diagnose(x)
+		if x.Failure().Unconfirmed && cleared[answerKey(seen)] {
+			x.Clear()
+			continue
+		}
 		i, isKnown := byAnswer[answerKey(seen)]
-		if earlier := unexplained[x.Route]; !isKnown && seen.Error.Type == "" && len(earlier) == maxPerRoute {
+		if earlier := unexplained[x.Route]; !isKnown && seen.Error.Type == "" && !x.Failure().Unconfirmed && len(earlier) == maxPerRoute {
 			i, isKnown = earlier[0], true
 		}
 		if !isKnown && seen.Error.Type != "" {
@@ -44,6 +49,11 @@ func (e Examiner) Reproduce(ctx context.Context, transcripts []*execute.Transcri
 				}
 			} else {
 				found.Crash.Steps = ownSteps(x)
+			}
+			if found.cleared {
+				cleared[answerKey(seen)] = true
+				x.Clear()
+				continue
 			}
 			if i = indexOfCause(findings, found); i < 0 {
 				i, findings = len(findings), append(findings, found)

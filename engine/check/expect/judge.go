@@ -98,7 +98,8 @@ func (j *judgement) answersTo(e entry) []*reading {
 	} else if a := j.byKey[e.request.Key()]; a != nil {
 		return []*reading{a}
 	}
-	return []*reading{{Answer: Answer{Request: e.request.Request, Route: "GET " + e.request.Route, Unreached: why}}}
+	gone := e.request.open && j.set.lacksRoute(e.request.Route)
+	return []*reading{{Answer: Answer{Request: e.request.Request, Route: "GET " + e.request.Route, Unreached: why, Gone: gone}}}
 }
 
 // isOfTwin keeps a declaration on /users/:name off the answers of /users/:id, where the app has both.
@@ -137,6 +138,9 @@ func (d *Declaration) cannotJudge(a *reading) string {
 }
 
 func (d *Declaration) judgeStatus(a *reading) outcome {
+	if a.Gone && !d.allows(a.Status) {
+		return broken(noSuchRoute).about("status")
+	}
 	if why := d.cannotJudge(a); why != "" {
 		return unchecked("%s", why).about("status")
 	}
@@ -144,6 +148,9 @@ func (d *Declaration) judgeStatus(a *reading) outcome {
 }
 
 func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
+	if a.Gone && !d.allows(a.Status) {
+		return broken(noSuchRoute).about(c.title())
+	}
 	if why := d.cannotJudge(a); why != "" {
 		return unchecked("%s", why).about(c.title())
 	}

@@ -35,6 +35,8 @@ type Answer struct {
 	// Unreached says why no handler answered. What answered in its place, such
 	// as a login check, is still in Status and Body.
 	Unreached string
+	// Gone says that the app has no such route, which breaks whatever was declared of it.
+	Gone bool
 }
 
 // Key is the same for two requests that differ only in the order or escaping of their query.

@@ -38,6 +38,8 @@ type Set struct {
 	// own has the key of each request that the app's own file declares.
 	own   map[string]bool
 	notes []string
+	// served has the paths of the app's routes, where they are known.
+	served []string
 }
 
 // entry is one request of a declaration that is in force.

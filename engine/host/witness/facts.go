@@ -32,6 +32,8 @@ type Route struct {
 	// Key is what a Step names the route by, within one boot.
 	Key  string `json:"key"`
 	Site string `json:"site"`
+	// Variant names the version or host under which it is served, where the framework says.
+	Variant string `json:"variant"`
 	// Builtin marks what a framework brings itself: static files, API pages, an admin.
 	Builtin bool `json:"builtin"`
 	// Unattached marks a route of an app that was not seen to be given to this server.
@@ -48,9 +50,27 @@ type Trace struct {
 	// Reads names the query parameters that were read; "*" is all of them at once.
 	Reads       []string
 	Connections []Connection
+	// Progress is the latest word on a request whose answer was slow to come or to end.
+	Progress Progress
 
 	// wanted is what validators ask for, and read what the app looked up.
 	wanted, read inputs.Request
+}
+
+// Progress says what keeps an answer open.
+type Progress string
+
+// What the witness can tell of an open answer. It is empty when it cannot.
+const (
+	// Waiting means that the handler has set a timer or a listener, or sleeps.
+	Waiting Progress = "waiting"
+	// Abandoned means that the request's work ended in an error which nothing handled, and that none is left.
+	Abandoned Progress = "abandoned"
+)
+
+// HandlerBeganAfter says that the request went on to its handler in spite of an error.
+func (t Trace) HandlerBeganAfter(e Error) bool {
+	return slices.ContainsFunc(t.Steps[min(e.steps, len(t.Steps)):], func(step Step) bool { return step.Handler })
 }
 
 // Step is the start of a middleware or handler, or the router's choice of a route.
@@ -74,6 +94,8 @@ const (
 	Caught  How = "caught"
 	Logged  How = "logged"
 	Fatal   How = "fatal"
+	// Internal errors were thrown with none of the app's code in sight.
+	Internal How = "internal"
 )
 
 // Error is an exception. Node gives a Stack, and Python Frames.
@@ -87,6 +109,23 @@ type Error struct {
 	Stack  string  `json:"stack"`
 	Frames []Frame `json:"frames"`
 	Cause  *Error  `json:"cause"`
+
+	// Deliberate says that the app's own code made it, as against the runtime or a library.
+	Deliberate bool `json:"deliberate"`
+	// Late says that the answer had begun, and Unhandled that nothing was waiting for the work that failed.
+	Late      bool `json:"late"`
+	Unhandled bool `json:"unhandled"`
+	// Stray marks the error of work that belongs to no request. It is in the trace of the latest.
+	Stray bool `json:"stray"`
+	// InLibrary says that a library caught it, and Recovered that the app went on after its own catch.
+	InLibrary bool `json:"inLibrary"`
+	Recovered bool `json:"-"`
+	// Expected says that the app's catch or error handler names its class.
+	Expected bool `json:"expected"`
+	// Number is the same for each report of one exception, where a later event may say more of it.
+	Number int `json:"number"`
+	// steps counts those of the trace that came before it.
+	steps int
 }
 
 // Title is "Type: message", or "Type [CODE]: message".

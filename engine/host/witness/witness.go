@@ -141,6 +141,10 @@ type event struct {
 	How      How    `json:"how"`
 	Error    Error  `json:"error"`
 	ExitCode int    `json:"code"`
+
+	Progress Progress `json:"progress"`
+	Number   int      `json:"number"`
+	Expected bool     `json:"expected"`
 }
 
 func (w *Witness) record(e event) {
@@ -169,16 +173,32 @@ func (w *Witness) record(e event) {
 		e.Code = e.Name
 		trace.Connections = updateConnection(trace.Connections, e.Connection)
 		w.connections = updateConnection(w.connections, e.Connection)
+	case "progress":
+		trace.Progress = e.Progress
+	case "handled", "recovered":
+		trace.noteHandling(e)
 	case "exit":
 		e.Error = Error{Type: "process.exit", Message: fmt.Sprintf("the app ended itself with code %d", e.ExitCode), Stack: e.Site}
 		e.How = Fatal
 		fallthrough
 	case "error":
-		e.Error.How = e.How
+		e.Error.How, e.Error.steps = e.How, len(trace.Steps)
 		trace.Errors = appendBounded(trace.Errors, e.Error)
 		if e.How == Fatal {
 			w.deaths = appendBounded(w.deaths, Death{PID: e.PID, Request: e.ID, Error: e.Error})
 		}
+	}
+}
+
+// noteHandling adds what the app did about an error that it caught.
+func (t *Trace) noteHandling(e event) {
+	i := slices.IndexFunc(t.Errors, func(caught Error) bool { return caught.How == Caught && caught.Number == e.Number })
+	switch {
+	case i < 0:
+	case e.Event == "recovered":
+		t.Errors[i].Recovered = true
+	default:
+		t.Errors[i].Expected = e.Expected
 	}
 }
 

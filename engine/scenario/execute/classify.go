@@ -20,12 +20,19 @@ const noSuchPath = "/reprobe/has/no/route/at/this/path"
 
 // classify works out whether the request got the answer of the handler that it was meant for.
 func (s *Session) classify(ctx context.Context, x *Exchange) {
-	x.rejected = x.isRejection()
+	x.asksLogin, x.readsLikeMistake = x.asksForLoginUnder300(), x.showsRuntimeWords()
+	x.rejected = x.asksLogin || x.isRejection()
+	defer func() {
+		if x.Failure().Unconfirmed {
+			s.executor.suspected[x.Route] = true
+		}
+	}()
 	table := &s.executor.table
 	switch {
 	case s.blameSeal(x), x.Hung, x.Died:
 	case x.Limited():
 		x.miss(report.ReasonNotReached, "a rate limiter answered")
+	case x.classifyUnavailable():
 	case x.redirectsToLogin():
 		x.miss(report.ReasonNeedsLogin, "it redirects to "+x.location())
 	case slices.Contains(x.Handled, x.Route), x.Route == "" && len(x.Handled) > 0:
@@ -33,7 +40,7 @@ func (s *Session) classify(ctx context.Context, x *Exchange) {
 		x.miss(report.ReasonNeedsLogin, x.Outcome())
 	case slices.Contains(x.Matched, x.Route):
 		x.classifyRejectedByMiddleware()
-	case len(x.Matched) > 0 && x.Status >= 500 && !x.Declared:
+	case len(x.Matched) > 0 && x.Failed():
 		// A route that is declared earlier may take a request, and its crash is then that route's.
 		x.Route = x.Matched[0]
 	case len(x.Matched) > 0:
@@ -46,12 +53,22 @@ func (s *Session) classify(ctx context.Context, x *Exchange) {
 		x.miss(report.ReasonNotServed, "it redirects to HTTPS; try `headers: { X-Forwarded-Proto: https }`")
 	case table.names[x.Route] || len(table.live) > 0 && x.Status >= 400:
 		x.miss(report.ReasonNotServed, x.Outcome()+" before any route took it")
+		x.Gone = !table.names[x.Route] && (x.Status == http.StatusNotFound || x.Status == http.StatusMethodNotAllowed)
 	case x.Route != "":
 		s.compareWithFallback(ctx, x)
 	}
 }
 
 func (x *Exchange) miss(reason report.Reason, detail string) { x.Miss, x.MissDetail = reason, detail }
+
+// classifyUnavailable marks a 501 or 503 that the app chose, and says whether it is one.
+func (x *Exchange) classifyUnavailable() bool {
+	isChosen := saysUnavailable(x.Status) && !x.Declared && !x.Failed()
+	if isChosen {
+		x.miss(report.ReasonUnavailable, x.Outcome()+" with no exception behind it")
+	}
+	return isChosen
+}
 
 // blameSeal marks a failure that follows a connection or a write which the seal refused.
 func (s *Session) blameSeal(x *Exchange) bool {
@@ -81,10 +98,11 @@ func (s *Session) blameSeal(x *Exchange) bool {
 
 // classifyRejectedByMiddleware is for a route whose own middleware answered ahead of its handler.
 func (x *Exchange) classifyRejectedByMiddleware() {
-	switch x.Status / 100 {
-	case 3:
+	switch class := x.Status / 100; {
+	case x.Failed():
+	case class == 3:
 		x.miss(report.ReasonNeedsLogin, "its middleware redirects to "+x.location())
-	case 4:
+	case class == 4 || x.rejected:
 		x.miss(report.ReasonNeedsParameter, x.Outcome()+" before its handler ran")
 	}
 }
@@ -99,6 +117,7 @@ func (s *Session) compareWithFallback(ctx context.Context, x *Exchange) {
 	fallback := s.askFallback(ctx)
 	if fallback != nil && x.Status == fallback.Status && x.readsLike(fallback) {
 		x.miss(report.ReasonNotServed, fmt.Sprintf("it gets the same %d as a path that does not exist", x.Status))
+		x.Gone = x.Status == http.StatusNotFound
 	}
 }
 

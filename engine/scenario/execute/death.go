@@ -10,6 +10,7 @@ func (s *Session) blame(ctx context.Context, last *Exchange) {
 	defer s.stop()
 	if last.Died && s.process.Settle(ctx) {
 		// The app is alive, and only hung up on this request.
+		last.hungUp = true
 		s.readTrace(last)
 		return
 	}

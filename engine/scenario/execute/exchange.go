@@ -54,15 +54,15 @@ type Exchange struct {
 	Body   []byte
 	// Truncated says that Body is only the beginning of a long or endless answer.
 	Truncated bool
-	// Hung says that no answer began in time.
-	Hung bool
+	// Hung says that no answer began in time, and Unfinished that one began and never ended.
+	Hung, Unfinished bool
 	// Died says that the process ended during or just after the request, or hung up on it.
 	Died bool
 	// Broken is why the connection gave no whole answer.
 	Broken string
 	// Unexplained marks a death that no request was seen to cause.
 	Unexplained bool
-	// Declared says that the owner expects this status, so that a 5xx is no crash.
+	// Declared says that the owner expects this status, so that a 5xx with no exception behind it is no crash.
 	Declared bool
 
 	Trace witness.Trace
@@ -84,22 +84,27 @@ type Exchange struct {
 	// Miss is why the request did not get its route's own answer, if it did not.
 	Miss       report.Reason
 	MissDetail string
+	// Gone says that the app has no route for the request.
+	Gone bool
 	// Environment is set once a failure is known to be the fault of the app's surroundings.
 	Environment bool
 
 	id      string
 	logMark int
-	// rejected marks a refusal that was sent with a status under 400.
-	rejected bool
+	// rejected marks a refusal that was sent with a status under 400, and asksLogin one that wants a login.
+	rejected, asksLogin bool
+	// hungUp says that the app outlived the connection that it dropped.
+	hungUp bool
+	// watched says that caught errors were asked for, and settled that the work it left behind is over.
+	watched, settled bool
+	// readsLikeMistake is a sign in the answer, and cleared says that a replay found nothing behind a sign.
+	readsLikeMistake, cleared bool
+	// text is the answer without its escapes, once that has been needed.
+	text string
 }
 
 // Target is the path and query that was sent.
 func (x *Exchange) Target() string { return x.Sent.Route }
-
-// Failed says whether the exchange is a crash, unless its environment is to blame.
-func (x *Exchange) Failed() bool {
-	return !x.StoppedBySeal() && (x.Hung || x.Died || x.Status >= 500 && !x.Declared && !x.Limited() && !x.isDisguisedRefusal())
-}
 
 // StoppedBySeal says that the request failed for a connection or a write that the seal refused.
 func (x *Exchange) StoppedBySeal() bool {
@@ -161,11 +166,15 @@ func (x *Exchange) Outcome() string {
 		return "was not sent, since " + x.Unsent
 	case x.Hung:
 		return "gave no answer in time"
+	case x.Unfinished:
+		return fmt.Sprintf("began to answer %d, and never finished", x.Status)
+	case x.Died && x.Status != 0 && x.hungUp:
+		return fmt.Sprintf("began to answer %d, and then dropped the connection", x.Status)
 	case x.Died && x.Status != 0:
 		return fmt.Sprintf("answered %d, and then the process died", x.Status)
 	case x.Died:
 		return "got no answer"
-	case x.rejected:
+	case x.rejected && !x.Failed():
 		return fmt.Sprintf("answered %d with a refusal", x.Status)
 	default:
 		return fmt.Sprintf("answered %d", x.Status)

@@ -60,6 +60,8 @@ type Executor struct {
 	table   table
 	// fallbackIsFatal is set for an app that does not survive a path which it does not have.
 	fallbackIsFatal bool
+	// suspected holds the routes with an answer that only their caught errors can explain.
+	suspected map[string]bool
 
 	requests int
 	reached  map[string]bool
@@ -73,7 +75,10 @@ func New(a *app.App, options Options) *Executor {
 		timeout = compilingRequestTimeout
 	}
 	options.Timeout = cmp.Or(options.Timeout, timeout)
-	return &Executor{app: a, options: options, reached: map[string]bool{}, table: table{awaited: options.Declared}}
+	return &Executor{
+		app: a, options: options, reached: map[string]bool{}, suspected: map[string]bool{},
+		table: table{awaited: options.Declared, ran: map[string]bool{}},
+	}
 }
 
 // Run sends each step to a fresh boot of the version, and waits for the work that they leave behind.

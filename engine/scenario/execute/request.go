@@ -3,61 +3,68 @@ package execute
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"reprobe/engine/report"
 )
 
-const (
-	maxBodyBytes = 4 << 20
-	// An answer that has begun is read for this long, and an event stream for less.
-	bodyPatience   = 3 * time.Second
-	streamPatience = 200 * time.Millisecond
-)
-
-var errTimeUp = errors.New("time is up")
+const maxBodyBytes = 4 << 20
 
 // exchange sends one request to the running process, and recovers from nothing.
 func (s *Session) exchange(ctx context.Context, x *Exchange, header http.Header, body []byte) {
-	timeout := s.executor.options.Timeout
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	clock := time.AfterFunc(timeout, func() { cancel(errTimeUp) })
-	defer clock.Stop()
-
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, x.Sent.Method, "http://app"+EscapeTarget(x.Target()), bytes.NewReader(body))
 	if err != nil || !strings.HasPrefix(x.Target(), "/") || !areValid(header) {
 		x.Unsent = "HTTP cannot carry it"
 		return
 	}
 	request.Header, request.Host = header, header.Get("Host")
-	response, err := s.process.Send(request)
-	if err != nil {
-		x.Hung = errors.Is(context.Cause(ctx), errTimeUp)
-		x.Died, x.Broken = !x.Hung, err.Error()
-		return
-	}
-	defer response.Body.Close()
-	x.Status, x.Header = response.StatusCode, response.Header
-	patience := min(bodyPatience, timeout)
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		patience = streamPatience
-	}
-	clock.Reset(patience)
-	x.Body, err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes))
+
+	var progress arrival
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = s.receive(request, x, &progress)
+	}()
+	end := s.await(x, &progress, done)
+	cancel()
+	<-done
+
 	if len(x.Body) == maxBodyBytes {
 		s.executor.HitLimit(fmt.Sprintf("Only the first %d MB of a long answer were read.", maxBodyBytes>>20))
 	}
-	x.Truncated = err != nil || len(x.Body) == maxBodyBytes
-	if err != nil && !errors.Is(context.Cause(ctx), errTimeUp) {
+	x.Truncated = x.Status != 0 && err != nil || len(x.Body) == maxBodyBytes
+	switch {
+	case err == nil:
+	case end == keepWaiting:
 		x.Died, x.Broken = true, err.Error()
+	case x.Status != 0:
+		x.Unfinished = end == neverCame
+	case end == onPurpose:
+		x.Hung = true
+		x.miss(report.ReasonStillWaiting, fmt.Sprintf("no answer within %s, while its handler waited on purpose", s.executor.options.Timeout))
+	default:
+		x.Hung, x.Broken = true, err.Error()
 	}
+}
+
+func (s *Session) receive(request *http.Request, x *Exchange, progress *arrival) error {
+	response, err := s.process.Send(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	x.Status, x.Header = response.StatusCode, response.Header
+	progress.begin(response.Header.Get("Content-Type"))
+	x.Body, err = io.ReadAll(io.TeeReader(io.LimitReader(response.Body, maxBodyBytes), progress))
+	return err
 }
 
 // areValid keeps a header that Go would refuse to send from looking like a dropped connection.

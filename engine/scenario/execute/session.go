@@ -73,6 +73,7 @@ func (s *Session) stop() {
 	if !s.Alive() {
 		return
 	}
+	s.closeTraces()
 	for _, connection := range s.process.Witness.Connections() {
 		if !connection.Unopened() {
 			s.executor.reached[connection.Address] = true
@@ -133,7 +134,8 @@ func (s *Session) fire(ctx context.Context, x *Exchange, c *client, form pageVal
 	e.requests++
 	x.id, x.logMark, x.Origin = strconv.Itoa(e.requests), e.app.Log().Mark(), s.process.Origin.String()
 	header, body := s.compose(x.Sent, c, form)
-	s.process.Witness.Tag(header, x.id, s.Detail.Caught)
+	x.watched = s.Detail.Caught || e.suspected[x.Route]
+	s.process.Witness.Tag(header, x.id, x.watched)
 	refusals := len(e.app.Refusals())
 	s.exchange(ctx, x, header, body)
 	x.Refused = slices.Clone(e.app.Refusals()[refusals:])
@@ -224,13 +226,21 @@ func (s *Session) End(ctx context.Context) *Transcript {
 	switch {
 	case !s.Alive() || len(s.sent) == 0:
 	case s.process.Settle(ctx):
-		for _, x := range s.sent {
-			s.readTrace(x)
-		}
+		s.closeTraces()
 	case ctx.Err() == nil:
 		s.blame(ctx, s.sent[len(s.sent)-1])
 	}
 	return s.transcript
+}
+
+// closeTraces takes in what the requests' work did after their answers. Until then that
+// counts for nothing, so that a scenario goes the same way however fast the work is.
+func (s *Session) closeTraces() {
+	for _, x := range s.sent {
+		if x.settled = true; !x.Died {
+			s.readTrace(x)
+		}
+	}
 }
 
 // readTrace may be called again, since work goes on in the app after its answer.
@@ -238,13 +248,15 @@ func (s *Session) readTrace(x *Exchange) {
 	x.Trace = s.process.Witness.Trace(x.id)
 	x.Matched, x.Handled = nil, nil
 	var current []string
+	var key string
 	for _, step := range x.Trace.Steps {
 		if step.Key != "" {
-			current = s.executor.table.routesOf(step.Key, x.Sent)
+			key, current = step.Key, s.executor.table.routesOf(step.Key, x.Sent)
 			x.Matched = append(x.Matched, current...)
 		}
 		if step.Handler || step.Opaque && !x.RefusesLogin() {
 			x.Handled = append(x.Handled, current...)
+			s.executor.table.noteRan(key)
 		}
 	}
 	// What later requests print is not this one's.

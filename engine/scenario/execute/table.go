@@ -21,12 +21,14 @@ type table struct {
 	awaited []routes.Route
 	// full is the size to which live grows, in an app that may mount routes late.
 	full int
+	// ran holds the key of each route whose handler has run, on any boot.
+	ran map[string]bool
 }
 
 type liveRoute struct {
 	routes.Route
-	key, framework string
-	builtin        bool
+	key, framework, variant string
+	builtin                 bool
 }
 
 // LiveRoutes lists the app's own routes as the latest boot's router has them.
@@ -54,6 +56,31 @@ func (e *Executor) BuiltinRoutes() []routes.Route {
 	return builtin
 }
 
+// Variant is one of several handlers for the same method and path, such as that of a version or a host.
+type Variant struct {
+	routes.Route
+	// Label names the version or host, where the framework says.
+	Label string
+}
+
+// UnrunVariants lists the handlers that never ran, of the routes of which another did.
+func (e *Executor) UnrunVariants() []Variant {
+	t, ran := &e.table, map[string]bool{}
+	for _, live := range t.live {
+		ran[live.Name()] = ran[live.Name()] || t.ran[live.key]
+	}
+	var unrun []Variant
+	for _, live := range t.live {
+		// Django takes the first of two patterns, which is how an app replaces a library's view.
+		if ran[live.Name()] && !t.ran[live.key] && !live.builtin && live.framework != "django" {
+			unrun = append(unrun, Variant{live.Route, live.variant})
+		}
+	}
+	return unrun
+}
+
+func (t *table) noteRan(key string) { t.ran[key] = true }
+
 func (t *table) own() []routes.Route {
 	var own []routes.Route
 	for _, live := range t.live {
@@ -71,7 +98,7 @@ func (t *table) read(process *app.Process, locator stack.Locator) {
 		route := routes.New(row.Framework, row.Method, row.Path, report.FromLive)
 		route.DeclaredAt = stack.At(locator.Site(row.Site))
 		gets[route.Path] = gets[route.Path] || route.TakesGet()
-		t.live = append(t.live, liveRoute{route, row.Key, row.Framework, row.Builtin})
+		t.live = append(t.live, liveRoute{route, row.Key, row.Framework, row.Variant, row.Builtin})
 	}
 	// Frameworks add a HEAD to each GET, and CORS plugins an OPTIONS to everything.
 	t.live = slices.DeleteFunc(t.live, func(live liveRoute) bool {

@@ -24,8 +24,8 @@ const (
 )
 
 var missOrder = []report.Reason{
-	report.ReasonNeedsNetwork, report.ReasonNeedsFolder, report.ReasonNeedsBody, report.ReasonNeedsParameter,
-	report.ReasonNeedsLogin, report.ReasonNotServed, report.ReasonNotReached,
+	report.ReasonNeedsNetwork, report.ReasonNeedsFolder, report.ReasonUnavailable, report.ReasonStillWaiting,
+	report.ReasonNeedsBody, report.ReasonNeedsParameter, report.ReasonNeedsLogin, report.ReasonNotServed, report.ReasonNotReached,
 }
 
 // state gives the row as it now stands. A clean answer to a request that was wrong on purpose is no coverage.
@@ -52,7 +52,7 @@ func (r *row) state() report.Route {
 	}
 	stoppedBySeal := route.Reason == report.ReasonNeedsNetwork || route.Reason == report.ReasonNeedsFolder
 	switch {
-	case route.Accepted || crashed || ran && !stoppedBySeal:
+	case route.Accepted || crashed || ran && !stoppedBySeal && route.Reason != report.ReasonUnavailable && route.Reason != report.ReasonStillWaiting:
 		route.State, route.Reason, route.Detail = report.Probed, "", ""
 	case r.forbidden != "":
 		route.Reason, route.Detail = r.forbidden, r.detail
@@ -73,10 +73,12 @@ func (r *row) missOf(x *execute.Exchange) (report.Reason, string) {
 		return report.ReasonNotServed, x.Route + " took the request"
 	case x.Failed() || x.Accepted():
 		return x.Miss, x.MissDetail
-	case isWrite && x.Invalid() && x.Miss != report.ReasonNeedsLogin && (x.Miss != report.ReasonNotServed || len(x.Matched) == 0):
+	case isWrite && x.Invalid() && !x.RefusesLogin() && x.Miss != report.ReasonNeedsLogin && (x.Miss != report.ReasonNotServed || len(x.Matched) == 0):
 		return report.ReasonNeedsBody, x.Outcome() + quoteComplaint(x)
 	case x.Miss == report.ReasonNeedsLogin || isWrite && x.Miss == "" && x.RefusesLogin():
 		return report.ReasonNeedsLogin, cmp.Or(x.MissDetail, x.Outcome()) + rightsHint(x)
+	case x.Miss == "" && x.Status == http.StatusNotFound && len(r.pathParams()) > 0 && !x.Step.Intent.Existing:
+		return report.ReasonNeedsParameter, x.Target() + " answered 404; give a value that exists under `params`"
 	}
 	return x.Miss, x.MissDetail
 }

@@ -30,6 +30,8 @@ type Plan struct {
 	Declares func(sent scenario.Step, status int) bool
 	// Writes allows every method, and Edges values that are wrong on purpose.
 	Writes, Edges bool
+	// Endpoints are the APIs that the source serves behind one path each.
+	Endpoints []routes.Endpoint
 	// Seeds are texts that may hold the login of an account which the app comes with.
 	Seeds func() []string
 

@@ -41,7 +41,7 @@ func (r *Result) Routes() []report.Route {
 		}
 		table = append(table, state)
 	}
-	return table
+	return r.explorer.withUnexplored(table)
 }
 
 // Accepted gives, for each route and method, the request that showed how to use it.

@@ -17,6 +17,10 @@ const settings = JSON.parse(process.env.REPROBE_WITNESS ?? '{}');
  * @property {Map<any, {part: string, path: string[]}>} data the objects that were parsed from it
  * @property {Set<unknown>} reported
  * @property {number} budget
+ * @property {import('node:http').ServerResponse} response
+ * @property {{marker: Error, isPending: () => boolean}[]} waits the timers and listeners that its handler has set
+ * @property {boolean} [inMiddleware]
+ * @property {boolean} [abandoned] some of its work ended in an error that nothing handled
  */
 /** @type {AsyncLocalStorage<Served>} */
 const serving = new AsyncLocalStorage();
@@ -36,6 +40,9 @@ function resume(message, work) {
   return request && request !== serving.getStore() ? serving.run(request, work) : work();
 }
 
+/** Work that runs outside any request, such as a queue's, is put down to the latest. @type {{request?: Served}} */
+const latest = {};
+
 const MAX_TEXT = 16_000;
 /** @type {number | undefined} */
 let descriptor;
@@ -47,6 +54,7 @@ let descriptor;
  * @param {Served | null} [request]
  */
 function emit(event, fields, request = serving.getStore()) {
+  if (request && event === 'enter') request.inMiddleware = !(/** @type {any} */ (fields).handler);
   if (request && event !== 'error' && request.budget-- <= 0) return;
   try {
     descriptor ??= fs.openSync(settings.events, 'a');
@@ -61,7 +69,7 @@ function emit(event, fields, request = serving.getStore()) {
  * @returns {object}
  */
 function describe(error, depth = 0) {
-  if (Object(error) !== error) return { type: 'thrown value', message: String(error).slice(0, MAX_TEXT) };
+  if (Object(error) !== error) return { type: 'thrown value', message: String(error).slice(0, MAX_TEXT), deliberate: true };
   const status = Number(error.status ?? error.statusCode ?? error.output?.statusCode);
   const cause = error.cause ?? error.original ?? error.errors?.[0];
   const named = error.name && error.name !== 'Error' ? error.name : error.constructor?.name;
@@ -71,23 +79,52 @@ function describe(error, depth = 0) {
     code: typeof error.code === 'string' ? error.code : undefined,
     status: Number.isInteger(status) ? status : undefined,
     stack: String(error.stack ?? '').slice(0, MAX_TEXT),
+    deliberate: isDeliberate(error),
     cause: cause instanceof Error && depth < 3 ? describe(cause, depth + 1) : undefined,
   };
 }
 
+/** @type {Map<string, string[]>} */
+const sources = new Map();
+
 /**
- * @param {'escaped' | 'caught' | 'logged' | 'fatal'} how
- * @param {unknown} error
+ * Says that the app's own code made the error, as against the runtime or a library.
+ * @param {any} error
  */
-function emitError(how, error, request = serving.getStore()) {
-  if (how === 'escaped') {
-    if (!request || request.reported.has(error)) return;
-    request.reported.add(error);
-  }
+function isDeliberate(error) {
+  if (typeof error.stack !== 'string') return true;
+  const top = error.stack.split('\n').find((/** @type {string} */ line) => /^\s+at /.test(line)) ?? '';
+  const [, file, line, column] = /(?:\(|at (?:async )?)((?:file:)?\/.*):(\d+):(\d+)\)?$/.exec(top) ?? [];
+  if (!file || !isAppFrame(decodeURI(top.replace(/%(?![0-9A-F]{2})/g, '%25')))) return false;
+  if (/ is not (a constructor|defined)$|before initialization$|^Invalid array length|^Invalid regular expression/.test(error.message)) return false;
   try {
-    emit('error', { how, error: describe(error) }, request);
+    if (!sources.has(file)) sources.set(file, fs.readFileSync(file.startsWith('file:') ? new URL(file) : file, 'utf8').split('\n'));
   } catch {
-    emit('error', { how, error: { type: 'Error', message: 'an error that cannot be printed' } }, request);
+    return false;
+  }
+  const code = sources.get(file)?.[Number(line) - 1] ?? '';
+  const isOwnClass = !(error.constructor?.name in globalThis);
+  return isOwnClass && /captureStackTrace|\bsuper\(/.test(code) || /^\s*(throw\s+)?(new\s|\w*Error\()/.test(code.slice(Number(column) - 1));
+}
+
+/**
+ * @param {'escaped' | 'caught' | 'internal' | 'logged' | 'fatal'} how
+ * @param {unknown} error
+ * @param {{unhandled?: boolean, inLibrary?: boolean}} [circumstances]
+ */
+function emitError(how, error, request = serving.getStore(), circumstances = {}) {
+  const stray = how === 'escaped' && !request;
+  if (how === 'escaped') {
+    request ??= latest.request;
+    if (!request || request.reported.has(error) && !circumstances.unhandled) return;
+    request.reported.add(error);
+    request.abandoned ||= circumstances.unhandled && !stray;
+  }
+  const seen = { ...circumstances, stray, late: request?.response.headersSent };
+  try {
+    emit('error', { how, error: { ...describe(error), ...seen } }, request);
+  } catch {
+    emit('error', { how, error: { type: 'Error', message: 'an error that cannot be printed', ...seen } }, request);
   }
 }
 
@@ -102,4 +139,4 @@ function callSite() {
   return () => (site ??= String(marker.stack).split('\n').find(isAppFrame)?.trim() ?? '');
 }
 
-module.exports = { settings, serving, owners, resume, emit, emitError, isAppFrame, callSite };
+module.exports = { settings, serving, owners, latest, resume, emit, emitError, isAppFrame, callSite };

@@ -146,6 +146,10 @@ function rows(route, path) {
 
 tables.push((server) => {
   const attached = apps.filter((app) => servers.get(app)?.includes(server));
+  // vhost keeps the apps of its hosts to itself.
+  if (attached.some((app) => stackOf(app).some((/** @type {any} */ layer) => layer.name === 'vhost'))) {
+    attached.push(...apps.filter((app) => !app.parent && !servers.has(app)));
+  }
   if (attached.length > 0) return attached.flatMap((app) => walk(stackOf(app), ''));
   // The server's own listener may hand its requests on to an app.
   return apps.filter((app) => !app.parent && !servers.has(app)).flatMap((app) => walk(stackOf(app), '')).map((row) => ({ ...row, unattached: true }));

@@ -1,17 +1,21 @@
-// Reports errors that kill the process, that are logged, or that the app catches itself.
+// Reports errors that kill the process, that nothing handles, or that are logged.
 'use strict';
 
 const { serving, emit, emitError, isAppFrame } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 
-const MAX_CAUGHT = 30;
+/** @param {unknown} error */
+const unhandled = (error) => emitError('escaped', error, serving.getStore(), { unhandled: true });
 
 function install() {
   // A deep framework stack would otherwise push the app's own frames out.
   Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);
-  process.on('uncaughtExceptionMonitor', (error) => emitError('fatal', error));
+  process.on('uncaughtExceptionMonitor', (error) => {
+    if (process.listenerCount('uncaughtException') > 0) unhandled(error);
+    else emitError('fatal', error);
+  });
   wrap(process, 'emit', (original) => function (name, ...args) {
-    if (name === 'unhandledRejection') emitError('escaped', args[0]);
+    if (name === 'unhandledRejection') unhandled(args[0]);
     return original.call(this, name, ...args);
   });
   wrap(process, 'exit', (exit) => function (...args) {
@@ -27,53 +31,4 @@ function install() {
   }
 }
 
-/** @type {import('./events.cjs').Served | undefined} */
-let watched;
-let caught = 0;
-/** @type {import('node:inspector').Session | undefined} */
-let session;
-
-/**
- * Reports every throw during one request. The debugger costs milliseconds a
- * throw, so Reprobe asks for it only when it replays a crash.
- * @param {import('./events.cjs').Served | undefined} request
- */
-function watchThrows(request) {
-  const was = watched;
-  watched = request;
-  caught = 0;
-  if (!request === !was) return;
-  try {
-    session ??= openDebugger();
-    session.post('Debugger.setPauseOnExceptions', { state: request ? 'all' : 'none' });
-  } catch {
-    watched = undefined;
-  }
-}
-
-const watching = () => watched !== undefined;
-
-function openDebugger() {
-  const opened = new (require('node:inspector').Session)();
-  Object.defineProperty(globalThis, Symbol.for('reprobe.caught'), {
-    /** @param {any} error */
-    value(error) {
-      if (String(error?.stack).split('\n').some(isAppFrame) && caught++ < MAX_CAUGHT) emitError('caught', error, watched);
-    },
-  });
-  opened.connect();
-  opened.on('Debugger.paused', ({ params }) => {
-    const objectId = /** @type {any} */ (params.data)?.objectId;
-    if (watched && objectId) {
-      opened.post('Runtime.callFunctionOn', {
-        objectId,
-        functionDeclaration: 'function () { globalThis[Symbol.for("reprobe.caught")](this) }',
-      });
-    }
-    opened.post('Debugger.resume');
-  });
-  opened.post('Debugger.enable');
-  return opened;
-}
-
-module.exports = { install, watchThrows, watching };
+module.exports = { install };

@@ -17,17 +17,28 @@ function install() {
   initialization.subscribe((/** @type {any} */ { fastify }) => adoptInstance(fastify));
 }
 
+/**
+ * Names the version, host or other constraint under which a route is served.
+ * @param {any} route
+ */
+const variantOf = (route) => Object.entries(route.constraints ?? {}).map(([name, value]) => `${name} ${value}`).join(', ');
+
 /** @param {any} fastify */
 function adoptInstance(fastify) {
-  /** @type {{methods: string[], path: string, site: () => string}[]} */
+  /** @type {{methods: string[], path: string, key: string, variant: string, site: () => string}[]} */
   const routes = [];
+  /** Which variant of a path will run is known only once its handler begins. @type {Map<string, string>} */
+  const firstKeys = new Map();
   fastify.addHook('onRoute', (/** @type {any} */ route) => {
     const { url: path, handler } = route;
     const site = callSite();
     const methods = [route.method].flat();
-    routes.push({ methods: methods.length > 6 ? ['all'] : methods, path, site });
+    const variant = variantOf(route);
+    const key = `fastify ${path} ${variant}`;
+    if (!variant || !firstKeys.has(path)) firstKeys.set(path, key);
+    routes.push({ methods: methods.length > 6 ? ['all'] : methods, path, key, variant, site });
     const watched = observe(handler, ([request]) => {
-      emit('enter', { name: handler.name, site: site(), key: `fastify ${path}`, handler: !host.decidesHandler });
+      emit('enter', { name: handler.name, site: site(), key, handler: !host.decidesHandler });
       spyOnParts(request, 'query', 'body');
     }, (error) => emitError('escaped', error));
     route.handler = disguise(function (...args) {
@@ -36,7 +47,7 @@ function adoptInstance(fastify) {
   });
   fastify.addHook('onRequest', (/** @type {any} */ request, /** @type {any} */ _reply, /** @type {() => void} */ done) => {
     const path = request.routeOptions?.url ?? request.routerPath;
-    if (path) emit('enter', { key: `fastify ${path}` });
+    if (path) emit('enter', { key: firstKeys.get(path) });
     reportSchemas(request);
     done();
   });
@@ -44,8 +55,8 @@ function adoptInstance(fastify) {
     emitError('escaped', error);
     done();
   });
-  tables.push((server) => (server !== fastify.server ? [] : routes.flatMap(({ methods, path, site }) =>
-    methods.map((method) => ({ framework: 'fastify', method, path, key: `fastify ${path}`, site: site() })))));
+  tables.push((server) => (server !== fastify.server ? [] : routes.flatMap(({ methods, path, key, variant, site }) =>
+    methods.map((method) => ({ framework: 'fastify', method, path, key, variant, site: site() })))));
 }
 
 /**

@@ -1,9 +1,13 @@
 // NestJS runs its guards and exception filters inside one Express or Fastify handler.
 'use strict';
 
+const fs = require('node:fs');
+const path = require('node:path');
+const { createRequire } = require('node:module');
 const { emit, emitError } = require('./events.cjs');
 const { host } = require('./express.cjs');
 const { wrap } = require('./hooks.cjs');
+const { tables } = require('./requests.cjs');
 
 /** @param {any} exported */
 function adopt(exported) {
@@ -41,5 +45,21 @@ function watchHandler(method) {
     },
   });
 }
+
+/** A Nest of ES modules never passes through require(). Once it serves, asking for its files brings them to adopt. */
+function requireModules() {
+  if (host.decidesHandler || !('getMetadata' in Reflect)) return [];
+  const fromApp = createRequire(path.resolve(process.argv[1] ?? 'app'));
+  try {
+    const core = path.dirname(fromApp.resolve('@nestjs/core'));
+    if (JSON.parse(fs.readFileSync(path.join(core, 'package.json'), 'utf8')).type !== 'module') return [];
+    fromApp(path.join(core, 'exceptions/exceptions-handler.js'));
+    fromApp(path.join(core, 'interceptors/interceptors-consumer.js'));
+  } catch {
+    // This app has no Nest.
+  }
+  return [];
+}
+tables.push(requireModules);
 
 module.exports = { adopt };

@@ -1,44 +1,44 @@
 // Tags each of Reprobe's requests, and answers its questions before the app sees them.
 'use strict';
 
-const { createHook } = require('node:async_hooks');
 const http = require('node:http');
 const net = require('node:net');
+const { watchThrows, watching } = require('./caught.cjs');
 const coverage = require('./coverage.cjs');
-const { settings, serving, owners, resume, emit } = require('./events.cjs');
-const { watchThrows, watching } = require('./failures.cjs');
+const { settings, serving, owners, latest, resume, emit } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 const { spyOnSearchParams } = require('./spy.cjs');
 const { watchBodies } = require('./validators.cjs');
+const waiting = require('./waiting.cjs');
 
 const HEADER = 'x-reprobe-witness';
 const EVENTS_PER_REQUEST = 500;
-const SETTLE_MS = 3000;
 
-/** @typedef {{framework: string, method: string, path: string, key: string, site?: string, builtin?: boolean}} LiveRoute */
+/** @typedef {{framework: string, method: string, path: string, key: string, site?: string, variant?: string, builtin?: boolean}} LiveRoute */
 /** Each framework adds a function that lists a server's routes. @type {((server: net.Server) => LiveRoute[])[]} */
 const tables = [];
-/** Timers that requests started. @type {{timer: any, began: number}[]} */
-let timers = [];
 let inCluster = false;
 
 function install() {
   let hooked = false;
+  waiting.watchWorkers();
   wrap(net.Server.prototype, 'emit', (original) => function (name, ...args) {
     const [req, res] = args;
     const tag = name === 'request' && req instanceof http.IncomingMessage ? takeTag(req) : undefined;
     if (!tag) return original.call(this, name, ...args);
     const [verb, id] = tag;
     if (verb === 'routes') return reply(res, tables.flatMap((table) => table(this)));
-    if (verb === 'settle') return settle(res, Date.now() + SETTLE_MS);
+    if (verb === 'settle') return waiting.settle(() => reply(res, [])) ?? true;
     if (verb === 'lines') return reply(res, [], coverage.report());
     if (verb === 'executable') return reply(res, [], coverage.reportExecutable());
     if (!hooked) hookRequestWork();
     hooked = true;
     const request = {
       id, url: req.url, isWrite: !['GET', 'HEAD'].includes(req.method), watched: verb === 'watch',
-      body: Buffer.alloc(0), data: new Map(), reported: new Set(), budget: EVENTS_PER_REQUEST,
+      body: Buffer.alloc(0), data: new Map(), reported: new Set(), budget: EVENTS_PER_REQUEST, response: res, waits: [],
     };
+    latest.request = request;
+    serving.exit(() => waiting.follow(request));
     // The next question may go to another worker.
     if (inCluster) res.once('prefinish', coverage.report);
     owners.set(req, request).set(res, request);
@@ -63,29 +63,10 @@ function hookRequestWork() {
   wrap(http.IncomingMessage.prototype, 'emit', (original) => function (...args) {
     return resume(this, () => original.apply(this, args));
   });
-  createHook({
-    init(_id, type, _trigger, timer) {
-      if (type === 'Timeout' && serving.getStore() && timers.length < 10_000) timers.push({ timer, began: Date.now() });
-    },
-  }).enable();
+  waiting.install();
   if (!settings.reads) return;
   watchBodies();
   spyOnSearchParams();
-}
-
-/**
- * Answers once the work that requests left behind is over, since it may still kill the process.
- * @param {http.ServerResponse} res
- * @param {number} deadline
- */
-function settle(res, deadline) {
-  const now = Date.now();
-  timers = timers.filter(({ timer, began }) =>
-    !timer._destroyed && timer.hasRef() && timer._idleTimeout <= SETTLE_MS && now <= began + timer._idleTimeout + 50);
-  const busy = process.getActiveResourcesInfo?.().some((kind) => /^(FSReq|GetAddrInfo|Connect)/.test(kind));
-  if ((timers.length > 0 || busy) && now < deadline) serving.exit(() => setTimeout(settle, 5, res, deadline));
-  else reply(res, []);
-  return true;
 }
 
 /**

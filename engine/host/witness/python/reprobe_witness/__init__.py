@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 from types import TracebackType
 
-from . import django_adapter, events, fastapi_adapter, flask_adapter, forms, hooks, network, reads, tracing, validators
+from . import background, django_adapter, events, fastapi_adapter, flask_adapter, forms, hooks, network, reads, tracing, validators
 
 
 def install() -> None:
     network.install()
-    hooks.after_import({**flask_adapter.MODULES, **fastapi_adapter.MODULES, **django_adapter.MODULES})
+    background.install()
+    hooks.after_import({**background.MODULES, **flask_adapter.MODULES, **fastapi_adapter.MODULES, **django_adapter.MODULES})
     if events.SETTINGS.get("reads"):
         hooks.after_import({**validators.MODULES, **forms.MODULES})
         reads.watch_json()

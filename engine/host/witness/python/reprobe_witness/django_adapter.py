@@ -16,6 +16,8 @@ def _adopt_base(module: Any) -> None:
     hooks.observe(module.BaseHandler, "make_view_atomic", lambda _, view: tracing.matched(view, _handler))
     for name in ("get_response", "get_response_async"):
         hooks.observe(module.BaseHandler, name, lambda _, request: events.serving_as(request), escapes=False)
+    # A middleware's process_exception may answer in the place of Django's own 500.
+    hooks.observe(module.BaseHandler, "process_exception_by_middleware", lambda _, error, *__: _escaped(None, error))
     reads.spy_on(sys.modules["django.utils.datastructures"].MultiValueDict, _part_of)
 
 

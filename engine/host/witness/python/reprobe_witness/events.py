@@ -6,7 +6,9 @@ import contextlib
 import functools
 import itertools
 import json
+import opcode
 import os
+from collections.abc import Iterable
 from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import Any
@@ -35,9 +37,28 @@ class Request:
         self.data: dict[int, tuple[Any, list[str]]] = {}
         # The framework's own object for it.
         self.native: Any = None
+        # Whether its answer has begun, and whether all of its work is over.
+        self.answered = self.is_over = False
+        # Where the app's code for it last began.
+        self.thread = 0
+        self.task: Any = None
+        # The classes of exception for which the app has an error handler of their own.
+        self.expected: tuple[type, ...] = ()
+        # How often each place has thrown, and the exception that each frame, by id, is dealing with.
+        self.places: dict[object, int] = {}
+        self.handling: dict[int, BaseException] = {}
+
+    def expect(self, handled: Iterable[object]) -> None:
+        self.expected = tuple(kind for kind in handled if isinstance(kind, type) and kind not in (Exception, BaseException))
+
+    def number_of(self, error: BaseException) -> int:
+        """Counts from 1, and is the same for each report of one exception."""
+        return next((i for i, (_, seen) in enumerate(self.reported, 1) if seen is error), 0)
 
 
 serving: ContextVar[Request | None] = ContextVar("reprobe_request", default=None)
+# Work that runs outside any request, such as a queue's, is put down to the latest.
+latest: Request | None = None
 
 
 def serving_as(native: Any) -> None:
@@ -72,6 +93,7 @@ def _plain(value: Any) -> Any:
 
 def emit_error(how: str, error: BaseException, caller: FrameType | None = None) -> None:
     request = serving.get()
+    error = _unwrapped(error)
     if request:
         if any(how == way and error is seen for way, seen in request.reported):
             return
@@ -79,7 +101,17 @@ def emit_error(how: str, error: BaseException, caller: FrameType | None = None) 
     elif how != "fatal":
         return
     with contextlib.suppress(Exception):
-        emit("error", how=how, error=_describe(error, caller))
+        seen = {"late": request.answered, "expected": isinstance(error, request.expected), "number": request.number_of(error)} if request else {}
+        emit("error", how=how, error={**_describe(error, caller), **seen})
+
+
+def emit_unhandled(error: BaseException, request: Request | None) -> None:
+    """Report the error of work that nothing waits for."""
+    blamed = request or latest
+    if blamed:
+        with contextlib.suppress(Exception):
+            described = {**_describe(error, None), "unhandled": True, "stray": request is None}
+            write({"event": "error", "id": blamed.id, "how": "escaped", "error": described})
 
 
 def is_app_code(code: CodeType) -> bool:
@@ -96,13 +128,20 @@ def is_app_file(path: str) -> bool:
 real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
 
 
-def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) -> dict[str, Any]:
+def _unwrapped(error: BaseException) -> BaseException:
     while len(getattr(error, "exceptions", ())) == 1:
         error = error.exceptions[0]  # type: ignore[attr-defined]
-    frames = []
+    return error
+
+
+def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) -> dict[str, Any]:
+    error = _unwrapped(error)
+    frames, deliberate = [], False
     traceback = error.__traceback__
     while traceback:
-        frames.append(_frame(traceback.tb_frame.f_code, traceback.tb_lineno, traceback.tb_lasti))
+        code = traceback.tb_frame.f_code
+        frames.append(_frame(code, traceback.tb_lineno, traceback.tb_lasti))
+        deliberate = is_app_code(code) and code.co_code[traceback.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
         traceback = traceback.tb_next
     frames.reverse()
     while caller:
@@ -113,6 +152,7 @@ def _describe(error: BaseException, caller: FrameType | None, depth: int = 0) ->
         "type": type(error).__name__,
         "message": (str(error) or str(getattr(error, "detail", "")))[:_MAX_TEXT],
         "status": _asked_status(error),
+        "deliberate": deliberate and not isinstance(error, AssertionError),
         "frames": [frame for frame in frames if "reprobe_witness" not in frame["file"]][:_MAX_FRAMES],
         "cause": _describe(cause, None, depth + 1) if cause and depth < 3 else None,
     }

@@ -29,6 +29,13 @@ def _solving(*, request: Any, dependant: Any, **_: Any) -> None:
         fastapi_inputs.report(dependant)
 
 
+def _answered(_task: Any) -> None:
+    """Behind some middleware, a background task begins before the answer has left."""
+    request = events.serving.get()
+    if request:
+        request.answered = True
+
+
 def _matched(endpoint: Any) -> None:
     tracing.matched(endpoint, lambda view, method: getattr(view, method, view))
 
@@ -49,5 +56,6 @@ def _routes(app: Any, prefix: str = "") -> Iterator[dict[str, Any]]:
 
 MODULES: dict[str, Callable[[Any], None]] = {
     "starlette.applications": _adopt_starlette,
+    "starlette.background": lambda module: hooks.observe(module.BackgroundTask, "__call__", _answered),
     "fastapi.routing": _adopt_fastapi,
 }

@@ -27,6 +27,9 @@ def _part_of(container: Any) -> str | None:
 def _matched(app: Any, *_: Any) -> None:
     request = sys.modules["flask"].request._get_current_object()
     events.serving_as(request)
+    served = events.serving.get()
+    if served:
+        served.expect(kind for codes in app.error_handler_spec.values() for kinds in codes.values() for kind in kinds)
     rule = request.url_rule
     if rule:
         view = app.view_functions[rule.endpoint]

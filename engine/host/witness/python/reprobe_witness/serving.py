@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import coverage, events, hooks, tracing
+from . import background, coverage, events, hooks, tracing, waiting
 
 _HEADER = "x-reprobe-witness"
 _ENVIRON_KEY = "HTTP_X_REPROBE_WITNESS"
-_SETTLE_SECONDS = 3
+_SETTLE = f"{events.SETTINGS.get('token')} settle"
 
 
 def _begin(tag: str, method: str, length: str, app: Any, table: Callable[[Any], Iterator[dict[str, Any]]]) -> bytes | None:
@@ -24,24 +23,48 @@ def _begin(tag: str, method: str, length: str, app: Any, table: Callable[[Any], 
         return None
     if verb not in ("serve", "watch"):
         events.serving.set(None)
-        routes = list(table(app)) if verb == "routes" else _settle() if verb == "settle" else []
+        routes = list(table(app)) if verb == "routes" else []
         coverage.report()
         if verb == "executable":
             coverage.report_executable()
         return json.dumps({"pid": os.getpid(), "routes": routes, "hasLines": True, "sendsLines": True}).encode()
-    events.serving.set(events.Request(request_id, method, int(length) if length.isdecimal() else 0, verb == "watch"))
+    events.latest = events.Request(request_id, method, int(length) if length.isdecimal() else 0, verb == "watch")
+    events.latest.expect(getattr(app, "exception_handlers", ()))
+    events.serving.set(events.latest)
+    waiting.follow(events.latest)
     events.emit("request", watched=verb == "watch")
     tracing.start()
     return None
 
 
-def _settle() -> list[dict[str, Any]]:
-    """Wait for the timers that requests left behind, since one may still end the process."""
-    deadline = time.monotonic() + _SETTLE_SECONDS
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer) and thread.interval <= _SETTLE_SECONDS:
-            thread.join(max(deadline - time.monotonic(), 0))
-    return []
+class _WatchedBody:
+    """The app's code may still run, and fail, while the server reads its answer and closes it."""
+
+    def __init__(self, body: Any, request: events.Request) -> None:
+        self._body, self._request = body, request
+
+    def __iter__(self) -> Iterator[bytes]:
+        with hooks.reporting_escapes():
+            # `yield from` would close the body a second time.
+            for chunk in self._body:  # noqa: UP028
+                yield chunk
+
+    def close(self) -> None:
+        try:
+            with hooks.reporting_escapes():
+                getattr(self._body, "close", tuple)()
+        finally:
+            waiting.forget(self._request)
+
+
+def _watch_body(body: Any, request: events.Request) -> Any:
+    request.answered = True
+    # A server knows a list by its length, and a file by its wrapper's class.
+    if isinstance(body, list) or not hasattr(body, "__iter__") or hasattr(body, "filelike"):
+        waiting.forget(request)
+        return body
+    background.keep(lambda: request.is_over)
+    return _WatchedBody(body, request)
 
 
 def watch_wsgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]]) -> None:
@@ -53,15 +76,21 @@ def watch_wsgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
             return original(self, environ, start_response)
         environ["reprobe.seen"] = True
         tag = environ.pop(_ENVIRON_KEY, "")
+        if tag == _SETTLE:
+            background.settle()
         answer = _begin(tag, environ.get("REQUEST_METHOD", "GET"), environ.get("CONTENT_LENGTH") or "", self, table)
         if answer is not None:
             start_response("200 OK", [(_HEADER, events.SETTINGS["token"]), ("Content-Length", str(len(answer)))])
             return [answer]
+        request = events.serving.get()
+        body: Any = []
         try:
             with hooks.reporting_escapes():
-                return original(self, environ, start_response)
+                body = original(self, environ, start_response)
         finally:
             coverage.report()
+            body = _watch_body(body, request) if request else body
+        return body
 
     application.__call__ = call
 
@@ -77,18 +106,28 @@ def watch_asgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
         scope["reprobe.seen"] = True
         tag = dict(scope["headers"]).get(_HEADER.encode(), b"").decode("latin-1")
         scope["headers"] = [header for header in scope["headers"] if header[0] != _HEADER.encode()]
+        if tag == _SETTLE:
+            await background.settle_in_loop()
         answer = _begin(tag, scope["method"], dict(scope["headers"]).get(b"content-length", b"").decode("latin-1"), self, table)
+        request = events.serving.get()
 
         async def send_after_lines(message: Any) -> None:
             coverage.report()
+            if request:
+                request.answered = True
             await send(message)
 
         if answer is None:
+            if request:
+                background.watch_tasks()
+                background.keep(lambda: request.is_over)
             try:
                 with tracing.until_idle(), hooks.reporting_escapes():
                     return await original(self, scope, receive, send_after_lines)  # type: ignore[no-any-return]
             finally:
                 coverage.report()
+                if request:
+                    waiting.forget(request)
         headers = [(_HEADER.encode(), events.SETTINGS["token"].encode())]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": answer})

@@ -16,9 +16,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from . import coverage, events
+from . import caught, coverage, events
 
-_CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _in_flight: set[object] = set()
 _traces_lines = False
 
@@ -72,17 +71,25 @@ def on_call(frame: FrameType, _event: str, _arg: Any) -> Any:
     if request and code not in request.entered and (code is request.handler or not code.co_name.startswith("<")):
         request.entered.add(code)
         events.emit("enter", name=code.co_name, site=site_of(code), handler=code is request.handler)
+        request.thread, request.task = threading.get_ident(), _current_task() or request.task
     frame.f_trace_lines = _traces_lines
-    return _within if _traces_lines or request and request.watched else None
+    return _within if _traces_lines or request else None
+
+
+def _current_task() -> Any:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
 
 
 def _within(frame: FrameType, event: str, arg: Any) -> Any:
-    if event == "line":
+    if event == "exception":
+        caught.thrown(frame, arg[1], arg[2])
+        return _within
+    if event == "line" and _traces_lines:
         coverage.ran.add((frame.f_code.co_filename, frame.f_lineno))
-    elif event == "exception" and isinstance(arg[1], Exception) and not isinstance(arg[1], _CONTROL_FLOW):
-        request = events.serving.get()
-        if request and request.watched:
-            events.emit_error("caught", arg[1].with_traceback(arg[2]), frame.f_back)
+    request = events.serving.get()
+    if request and request.handling:
+        caught.went_on(frame, event)
     return _within
 
 
