@@ -13,11 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine"
+	"reprobe/engine/repair"
 	"reprobe/engine/report"
 )
 
 // useModel stands a local server in for a hosted model. It approves every patch.
-func useModel(t *testing.T, propose func(question string) string) {
+func useModel(t *testing.T, propose func(question string) string) engine.Options {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		question, _ := io.ReadAll(r.Body)
 		answer := `{"approve": true}`
@@ -27,8 +28,7 @@ func useModel(t *testing.T, propose func(question string) string) {
 		_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": map[string]string{"content": answer}}}})
 	}))
 	t.Cleanup(server.Close)
-	t.Setenv("REPROBE_MODEL_URL", server.URL)
-	t.Setenv("REPROBE_MODEL", "stand-in")
+	return engine.Options{Model: repair.ModelSettings{URL: server.URL, Name: "stand-in"}}
 }
 
 func TestAModelsPatchGoesThroughTheSameGates(t *testing.T) {
@@ -42,19 +42,19 @@ app.listen(process.env.PORT);
 		return fmt.Sprintf(`{"summary": "Round it.", "edits": [{"file": "server.js", "old": "width / 2", "new": %q}]}`, to)
 	}
 
-	useModel(t, func(string) string { return edit("width / 4") })
-	r := run(t, dir, engine.Options{}).Report
+	options := useModel(t, func(string) string { return edit("width / 4") })
+	r := run(t, dir, options).Report
 	assert.Equal(t, report.Crashed, r.Verdict, "approval proves nothing")
 	assert.Equal(t, new(true), r.SkepticPassed)
 	assert.False(t, r.PatchVerified)
 
-	useModel(t, func(question string) string {
+	options = useModel(t, func(question string) string {
 		if strings.Contains(question, "it still crashes") {
 			return edit("Math.floor(width / 2)")
 		}
 		return edit("width / 4")
 	})
-	r = run(t, dir, engine.Options{}).Report
+	r = run(t, dir, options).Report
 	assert.Equal(t, report.Fixed, r.Verdict)
 	require.Len(t, r.Candidates, 2)
 	assert.Equal(t, []report.Outcome{report.Unresolved, report.Resolved}, []report.Outcome{r.Candidates[0].Outcome, r.Candidates[1].Outcome})

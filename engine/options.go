@@ -4,6 +4,7 @@ package engine
 
 import (
 	"reprobe/engine/check/expect"
+	"reprobe/engine/repair"
 	"reprobe/engine/report"
 	"reprobe/engine/verify"
 )
@@ -19,6 +20,9 @@ type Options struct {
 	NoEdges, ReadOnly bool
 	// MinCoverage is the share of the routes, in percent, under which a run is inconclusive. Nil means DefaultMinCoverage.
 	MinCoverage *float64
+
+	// Model is asked for a patch where no strategy has one that holds, and reviews every patch.
+	Model repair.ModelSettings
 
 	// CacheDir keeps installed dependencies; empty means the user's cache folder.
 	CacheDir string

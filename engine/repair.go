@@ -25,12 +25,11 @@ const (
 	// maxTrials bounds the patches of one run that get a restart.
 	maxTrials = 60
 	// maxChain is how many crashes in a row one request may have mended.
-	maxChain      = 3
-	maxErrorBytes = 4000
+	maxChain = 3
 )
 
-// mender proposes patches, has each reviewed, and keeps the first that verifies.
-type mender struct {
+// fixer proposes patches, has each reviewed, and keeps the first that verifies.
+type fixer struct {
 	*run
 	verifier *verify.Verifier
 	model    *repair.Model
@@ -59,7 +58,7 @@ func (r *run) repair(ctx context.Context) error {
 	if r.options.NoFix || len(r.findings) == 0 {
 		return nil
 	}
-	m := &mender{run: r, verifier: r.verifier(), model: repair.ModelFromEnv(), skeptic: repair.BuiltInSkeptic()}
+	m := &fixer{run: r, verifier: r.verifier(), model: repair.NewModel(r.options.Model), skeptic: repair.BuiltInSkeptic()}
 	if m.model != nil {
 		m.skeptic = m.model
 	}
@@ -75,7 +74,7 @@ func (r *run) repair(ctx context.Context) error {
 	return nil
 }
 
-func (m *mender) mend(ctx context.Context, f crash.Finding) (bool, error) {
+func (m *fixer) mend(ctx context.Context, f crash.Finding) (bool, error) {
 	if len(m.kept.changes) == 0 {
 		return m.search(ctx, f, f, m.kept, 1)
 	}
@@ -90,7 +89,7 @@ func (m *mender) mend(ctx context.Context, f crash.Finding) (bool, error) {
 	return m.search(ctx, f, m.examinerFor(m.kept).Diagnose(again.Last()), m.kept, 1)
 }
 
-func (m *mender) examinerFor(p patch) crash.Examiner {
+func (m *fixer) examinerFor(p patch) crash.Examiner {
 	if len(p.changes) == 0 {
 		return m.examiner()
 	}
@@ -100,22 +99,18 @@ func (m *mender) examinerFor(p patch) crash.Examiner {
 }
 
 // search looks for a patch on top of base that mends the original crash, which shows there as now.
-func (m *mender) search(ctx context.Context, original, now crash.Finding, base patch, depth int) (bool, error) {
+func (m *fixer) search(ctx context.Context, original, now crash.Finding, base patch, depth int) (bool, error) {
 	m.begin(report.PhasePropose, "Looking for a fix for "+original.Exchange.Sent.String())
-	examiner := m.examinerFor(base)
-	problem := repair.Problem{Crash: now.Crash, Project: examiner.Project, Handler: examiner.Handler(now.Crash.Route), Secrets: m.masker.Values()}
-	problem.Crash.Steps = original.Crash.Steps
-	if title := now.Error.Title(); title != "" {
-		problem.Crash.Error = title[:min(len(title), maxErrorBytes)]
-	}
+	problem := m.problem(original, now, base)
 	first := len(m.report.Candidates)
 	var next *crash.Finding
 	var halfway patch
-	proposals, err := propose(problem)
+	advice, err := propose(problem)
 	if err != nil {
 		m.note(fmt.Sprintf("No fix could be proposed for %s, by a fault of Reprobe's: %s", original.Crash.Request, stack.Shorten(err.Error())))
 	}
-	for _, proposal := range proposals {
+	m.ask(original, advice.Question)
+	for _, proposal := range advice.Proposals {
 		tried, ruling, err := m.try(ctx, original, problem, proposal, base)
 		if err != nil || ruling.Outcome == report.Resolved {
 			return err == nil, err
@@ -144,14 +139,21 @@ func (m *mender) search(ctx context.Context, original, now crash.Finding, base p
 	return false, ctx.Err()
 }
 
+// ask notes what the owner must answer before a crash can be mended.
+func (m *fixer) ask(f crash.Finding, question string) {
+	if i := slices.IndexFunc(m.findings, func(other crash.Finding) bool { return other.Key() == f.Key() }); i >= 0 && question != "" {
+		m.findings[i].Crash.Question = question
+	}
+}
+
 // propose keeps a strategy that trips over somebody's code from losing the crashes that were found.
-func propose(problem repair.Problem) (_ []repair.Proposal, err error) {
+func propose(problem repair.Problem) (_ repair.Advice, err error) {
 	defer report.CatchPanic(&err)
 	return repair.Propose(problem), nil
 }
 
 // try takes one proposal through the gates: it must parse, pass review, and verify.
-func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Problem, proposal repair.Proposal, base patch) (patch, verify.Ruling, error) {
+func (m *fixer) try(ctx context.Context, f crash.Finding, problem repair.Problem, proposal repair.Proposal, base patch) (patch, verify.Ruling, error) {
 	m.report.Candidates = append(m.report.Candidates, report.Candidate{
 		Request: f.Crash.Request, Fingerprint: f.Crash.Fingerprint,
 		Strategy: proposal.Strategy, Summary: proposal.Summary, Assumes: proposal.Assumes, Diff: ownDiff(problem, proposal),
@@ -197,7 +199,7 @@ func (m *mender) try(ctx context.Context, f crash.Finding, problem repair.Proble
 	return whole, ruling, err
 }
 
-func (m *mender) accept(whole patch, ruling verify.Ruling) {
+func (m *fixer) accept(whole patch, ruling verify.Ruling) {
 	m.kept, m.mended, m.proof = whole, ruling.Mended, ruling.Proof
 	m.report.Answers, m.report.Assumes = ruling.Answers, nil
 	if !ruling.ReachedHandler {
@@ -212,7 +214,9 @@ func (m *mender) accept(whole patch, ruling verify.Ruling) {
 		m.report.Review = candidate.Review
 	}
 	for i, f := range m.findings {
-		m.findings[i].Crash.Fixed = ruling.Mended[f.Key()]
+		if m.findings[i].Crash.Fixed = ruling.Mended[f.Key()]; ruling.Mended[f.Key()] {
+			m.findings[i].Crash.Question = ""
+		}
 	}
 }
 

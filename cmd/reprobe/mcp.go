@@ -13,6 +13,7 @@ import (
 
 	"reprobe/engine/audit"
 	"reprobe/engine/integration/mcp"
+	"reprobe/engine/repair"
 	"reprobe/engine/report"
 )
 
@@ -37,6 +38,7 @@ An editor starts this command by itself; see docs/mcp.md.`,
 			if forget != "" {
 				return forgetBaselines(cmd, &ledger, forget)
 			}
+			ledger.Engine.Model = repair.ReadModelSettings(os.Getenv)
 			options := mcp.Options{Version: version, Ledger: &ledger}
 			if options.Send, err = upload.claimSender(cmd.Context()); err != nil {
 				return err

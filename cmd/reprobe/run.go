@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"reprobe/engine"
+	"reprobe/engine/repair"
 )
 
 func runCommand() *cobra.Command {
@@ -43,7 +45,7 @@ Exit 0: healthy. Exit 1: anything else, "could not tell" included.`,
 		if share := *options.MinCoverage; !(share >= 0 && share <= 100) {
 			return usageErrorf("--min-coverage is a percentage from 0 to 100, not %g", share)
 		}
-		options.NoEdges = !edges
+		options.NoEdges, options.Model = !edges, repair.ReadModelSettings(os.Getenv)
 		dir, err := appDir(args)
 		if err != nil {
 			return err

@@ -16,34 +16,34 @@ var (
 )
 
 // absent lists the expressions that the error says may have been undefined, null or None.
-func (s *scene) absent() []node {
+func (c *crashContext) absent() []node {
 	var suspects []node
-	switch property := s.quoted(readOfNothing); {
-	case s.says("not iterable", "Symbol.iterator", "can only join an iterable", "Spread syntax"):
-		if !s.says("object is not iterable") || s.says("NoneType") {
-			suspects = s.iterated()
+	switch property := c.quoted(readOfNothing); {
+	case c.says("not iterable", "Symbol.iterator", "can only join an iterable", "Spread syntax"):
+		if !c.says("object is not iterable") || c.says("NoneType") {
+			suspects = iteratedValues(c)
 		}
 	case property != "":
-		for _, access := range s.pinned(keep(s.near(code.Accesses...), func(n node) bool { return reads(n, property) })) {
+		for _, access := range c.pinned(keep(c.near(code.Accesses...), func(n node) bool { return reads(n, property) })) {
 			suspects = append(suspects, code.Owner(access))
 		}
 		if len(suspects) == 0 {
-			suspects = append(s.takenApart(property), s.operands()...)
+			suspects = append(takenApart(c, property), failedOperands(c)...)
 		}
-	case s.says("'NoneType' object is not subscriptable", "'NoneType' object does not support item"):
-		for _, access := range s.pinned(s.near("subscript")) {
+	case c.says("'NoneType' object is not subscriptable", "'NoneType' object does not support item"):
+		for _, access := range c.pinned(c.near("subscript")) {
 			suspects = append(suspects, code.Owner(access))
 		}
-	case s.says("Cannot destructure"):
-		suspects = s.takenApart(s.quoted(destructured))
-	case s.says("is not a function", "'NoneType' object is not callable"):
-		for _, call := range s.pinned(s.near(code.Calls...)) {
-			if s.Trace(call.Callee()).Kind == flow.Lookup {
+	case c.says("Cannot destructure"):
+		suspects = takenApart(c, c.quoted(destructured))
+	case c.says("is not a function", "'NoneType' object is not callable"):
+		for _, call := range c.pinned(c.near(code.Calls...)) {
+			if c.Trace(call.Callee()).Kind == flow.Lookup {
 				suspects = append(suspects, call.Callee())
 			}
 		}
-	case nothingPassed.MatchString(s.crash.Error):
-		suspects = s.operands()
+	case nothingPassed.MatchString(c.crash.Error):
+		suspects = failedOperands(c)
 	}
 	return keep(suspects, func(n node) bool { return n.Exists() && !isChecked(n) })
 }
@@ -61,9 +61,9 @@ func isMethodName(name string) bool {
 	return slices.Contains([]string{"length", "map", "push", "filter", "forEach", "join", "split", "trim"}, name)
 }
 
-func (s *scene) iterated() []node {
+func iteratedValues(c *crashContext) []node {
 	var values []node
-	for _, n := range s.near("for_in_statement", "for_statement", "for_in_clause", "spread_element", "list_splat", "array_pattern", "pattern_list", "comparison_operator", "call", "call_expression", "new_expression") {
+	for _, n := range c.near("for_in_statement", "for_statement", "for_in_clause", "spread_element", "list_splat", "array_pattern", "pattern_list", "comparison_operator", "call", "call_expression", "new_expression") {
 		switch {
 		case n.Is(code.Patterns...):
 			values = append(values, code.Assigned(n.Parent()))
@@ -73,20 +73,20 @@ func (s *scene) iterated() []node {
 			values = append(values, n.Argument(0))
 		case n.Is("spread_element", "list_splat"):
 			values = append(values, n.Child(0))
-		case n.Is("for_in_clause") || n.Field("right").Exists() && (s.file == nil || n.Line() == s.line):
+		case n.Is("for_in_clause") || n.Field("right").Exists() && (c.file == nil || n.Line() == c.line):
 			values = append(values, n.Field("right"))
 		}
 	}
-	if named := keep(values, func(n node) bool { return n.Exists() && s.says(": "+n.Text()+" is not") }); len(named) > 0 {
+	if named := keep(values, func(n node) bool { return n.Exists() && c.says(": "+n.Text()+" is not") }); len(named) > 0 {
 		return named
 	}
 	return values
 }
 
 // takenApart lists the values from which a pattern takes that key.
-func (s *scene) takenApart(key string) []node {
+func takenApart(c *crashContext, key string) []node {
 	var values []node
-	for _, pattern := range s.near("object_pattern") {
+	for _, pattern := range c.near("object_pattern") {
 		for _, part := range pattern.Children() {
 			if code.Key(code.First(part.Field("left"), part)) != key {
 				continue
@@ -94,7 +94,7 @@ func (s *scene) takenApart(key string) []node {
 			value := code.Assigned(pattern.Parent())
 			if pattern.Parent().Is("pair_pattern") {
 				value = pattern
-			} else if trail := s.Trace(pattern).Trail; !value.Exists() && len(trail) > 1 {
+			} else if trail := c.Trace(pattern).Trail; !value.Exists() && len(trail) > 1 {
 				value = trail[1]
 			}
 			values = append(values, value)
@@ -103,19 +103,19 @@ func (s *scene) takenApart(key string) []node {
 	return values
 }
 
-// operands are what the failing call or operator was given.
-func (s *scene) operands() []node {
+// failedOperands are what the failing call or operator was given.
+func failedOperands(c *crashContext) []node {
 	var values []node
-	if s.says("operand", "not supported between", "concatenate", "'in' operator", "multiply sequence") {
-		for _, operation := range s.pinned(s.near("binary_expression", "binary_operator", "comparison_operator", "augmented_assignment")) {
+	if c.says("operand", "not supported between", "concatenate", "'in' operator", "multiply sequence") {
+		for _, operation := range c.pinned(c.near("binary_expression", "binary_operator", "comparison_operator", "augmented_assignment")) {
 			values = append(values, operation.Children()...)
 		}
-		for _, call := range s.failedCalls() {
+		for _, call := range c.failedCalls() {
 			values = append(values, code.First(call.Keyword("key"), call.Argument(0)).Field("body"))
 		}
 		return values
 	}
-	for _, call := range s.failedCalls() {
+	for _, call := range c.failedCalls() {
 		for _, argument := range call.Field("arguments").Children() {
 			values = append(values, code.Value(argument))
 			if argument.Is("dictionary_splat") {
@@ -123,7 +123,7 @@ func (s *scene) operands() []node {
 			}
 		}
 	}
-	for _, text := range s.near("string") {
+	for _, text := range c.near("string") {
 		values = append(values, code.Substitutions(text)...)
 	}
 	return values
@@ -144,16 +144,16 @@ func isChecked(value node) bool {
 }
 
 // missedKeys lists the subscripts that may have raised Python's KeyError.
-func (s *scene) missedKeys() []node {
-	if !s.is("KeyError", "MultiValueDictKeyError", "BadRequestKeyError") {
+func (c *crashContext) missedKeys() []node {
+	if !c.is("KeyError", "MultiValueDictKeyError", "BadRequestKeyError") {
 		return nil
 	}
-	key := s.quoted(missingKey)
-	subscripts := keep(s.near("subscript"), func(n node) bool { return code.Target(code.Assigned(n.Parent())) != n })
+	key := c.quoted(missingKey)
+	subscripts := keep(c.near("subscript"), func(n node) bool { return code.Target(code.Assigned(n.Parent())) != n })
 	if named := keep(subscripts, func(n node) bool { return key != "" && sameName(code.Key(n), key) }); len(named) > 0 {
-		return s.pinned(named)
+		return c.pinned(named)
 	}
-	return s.pinned(keep(subscripts, func(n node) bool { return code.Key(n) == "" }))
+	return c.pinned(keep(subscripts, func(n node) bool { return code.Key(n) == "" }))
 }
 
 // sameName takes HTTP_X_TOKEN and X-Token for one name.

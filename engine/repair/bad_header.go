@@ -19,37 +19,37 @@ type header struct {
 }
 
 // badHeader mends a header whose value HTTP cannot carry.
-func badHeader(s *scene) []fix {
-	var mend func(header) []fix
+func badHeader(c *crashContext) []fix {
+	var mend func(*crashContext, header) []fix
 	switch {
-	case s.says("Invalid character in header", "to a ByteString", "is an invalid header value", "'latin-1' codec can't encode", "must not contain newline", "can't contain newlines", "Invalid HTTP header value", "Illegal header value"):
-		mend = s.encodeHeader
-	case s.says(`Invalid value "undefined" for header`, "'NoneType' object has no attribute 'encode'") && !s.failsInApp():
-		mend = s.omitHeader
-	case s.says("object has no attribute 'encode'") && !s.failsInApp():
-		mend = s.stringifyHeader
+	case c.says("Invalid character in header", "to a ByteString", "is an invalid header value", "'latin-1' codec can't encode", "must not contain newline", "can't contain newlines", "Invalid HTTP header value", "Illegal header value"):
+		mend = encodeHeader
+	case c.says(`Invalid value "undefined" for header`, "'NoneType' object has no attribute 'encode'") && !failsInApp(c):
+		mend = omitHeader
+	case c.says("object has no attribute 'encode'") && !failsInApp(c):
+		mend = stringifyHeader
 	default:
 		return nil
 	}
 	var fixes []fix
-	for _, h := range s.headers() {
-		if name := s.quoted(refusedHeader); name == "" || strings.EqualFold(name, h.name) {
-			fixes = append(fixes, mend(h)...)
+	for _, h := range headersSet(c) {
+		if name := c.quoted(refusedHeader); name == "" || strings.EqualFold(name, h.name) {
+			fixes = append(fixes, mend(c, h)...)
 		}
 	}
 	return fixes
 }
 
-func (s *scene) failsInApp() bool { return len(s.crash.Frames) > 0 && s.crash.Frames[0].App }
+func failsInApp(c *crashContext) bool { return len(c.crash.Frames) > 0 && c.crash.Frames[0].App }
 
-// headers lists the headers that the request may have set to something computed.
-func (s *scene) headers() []header {
+// headersSet lists the headers that the request may have set to something computed.
+func headersSet(c *crashContext) []header {
 	var found []header
-	for _, n := range s.InReach("call", "call_expression", "pair", "assignment") {
+	for _, n := range c.InReach("call", "call_expression", "pair", "assignment") {
 		h := header{code.Key(n), n, code.Value(n)}
 		switch {
 		case code.IsCall(n, "setHeader", "set", "header", "append", "add"):
-			h.name, _ = s.Project.StringValue(n.Argument(0))
+			h.name, _ = c.Project.StringValue(n.Argument(0))
 			h.value = n.Argument(1)
 		case n.Is("assignment") && n.Field("left").Is("subscript"):
 			h.name, h.value = code.Key(n.Field("left")), n.Field("right")
@@ -64,10 +64,10 @@ func (s *scene) headers() []header {
 
 const percentEncode = `.replace(/[^\x20-\x7e]+/g, encodeURIComponent)`
 
-func (s *scene) encodeHeader(h header) []fix {
+func encodeHeader(c *crashContext, h header) []fix {
 	style := edit.StyleOf(h.value)
 	if strings.EqualFold(h.name, "Content-Disposition") {
-		if fixes := s.encodeFileName(h); len(fixes) > 0 {
+		if fixes := encodeFileName(c, h); len(fixes) > 0 {
 			return fixes
 		}
 	}
@@ -86,8 +86,8 @@ func (s *scene) encodeHeader(h header) []fix {
 var dispositionForm = regexp.MustCompile(`^(attachment|inline);\s*filename=\\?"?([^";]*?)\\?"?$`)
 
 // encodeFileName gives the name in both forms of RFC 6266: plain for old clients, and UTF-8.
-func (s *scene) encodeFileName(h header) []fix {
-	value, style := s.Trace(h.value).Node, edit.StyleOf(h.value)
+func encodeFileName(c *crashContext, h header) []fix {
+	value, style := c.Trace(h.value).Node, edit.StyleOf(h.value)
 	const slot = "\x00"
 	form, parts := "", []node{}
 	for _, piece := range concatenated(value) {
@@ -143,7 +143,7 @@ func concatenated(n node) []node {
 	return []node{n}
 }
 
-func (s *scene) omitHeader(h header) []fix {
+func omitHeader(c *crashContext, h header) []fix {
 	style, statement := edit.StyleOf(h.value), code.Statement(h.setter)
 	present := h.value.Text() + style.ByLanguage(" !== undefined", " is not None")
 	return attempt("Leave out the "+h.name+" header when it has no value.", "The header is optional.", func(p *edit.Patch) bool {
@@ -159,13 +159,13 @@ func (s *scene) omitHeader(h header) []fix {
 		default:
 			p.Wrap(statement, "if ("+present+") ", "")
 		}
-		return code.IsPlain(h.value) && !h.value.IsString() && !s.readsUnknownField(h.value)
+		return code.IsPlain(h.value) && !h.value.IsString() && !readsUnknownField(c, h.value)
 	})
 }
 
-func (s *scene) stringifyHeader(h header) []fix {
+func stringifyHeader(c *crashContext, h header) []fix {
 	return attempt("Send the "+h.name+" header as text.", "Its value is a number.", func(p *edit.Patch) bool {
 		p.Wrap(h.value, "str(", ")")
-		return !h.value.IsString() && !code.IsCall(h.value, "str") && !s.says("'list'", "'dict'")
+		return !h.value.IsString() && !code.IsCall(h.value, "str") && !c.says("'list'", "'dict'")
 	})
 }

@@ -10,10 +10,10 @@ import (
 
 // catchAround refuses the request when one call fails. The try holds that call
 // and nothing else that could fail for reasons of its own. The class is what Python catches.
-func (s *scene) catchAround(p *edit.Patch, call node, class string, refusal reply.Refusal, noun string) bool {
+func catchAround(c *crashContext, p *edit.Patch, call node, class string, refusal reply.Refusal, noun string) bool {
 	at := outsideIterators(call)
 	statement, style := code.Statement(at), edit.StyleOf(call)
-	refuse := s.writer(p).Refuse(at, refusal)
+	refuse := c.writer(p).Refuse(at, refusal)
 	if len(refuse) == 0 {
 		return false
 	}
@@ -23,7 +23,7 @@ func (s *scene) catchAround(p *edit.Patch, call node, class string, refusal repl
 	}
 	binder := statement.Child(0)
 	movable := code.VisibleAt(call, statement) && !code.IsConditional(call, statement)
-	alone := s.failsAlone(call, statement)
+	alone := failsAlone(c, call, statement)
 	switch simple := statement.Is("expression_statement", "return_statement"); {
 	case style.Python && simple && (alone && (code.Assigned(binder).Exists() || statement.Child(0) == code.Outer(call)) || !movable):
 		p.Nest(statement, opening, closing)
@@ -46,8 +46,8 @@ func (s *scene) catchAround(p *edit.Patch, call node, class string, refusal repl
 }
 
 // failsAlone says whether the other calls in some code are ones that do not fail for reasons of their own.
-func (s *scene) failsAlone(call, within node) bool {
+func failsAlone(c *crashContext, call, within node) bool {
 	return all(slices.Collect(within.Find(code.Calls...)), func(other node) bool {
-		return call.Contains(other) || !s.Callee(other).Exists() && (code.Named(other, pureCalls...) || code.Named(other, "min", "max", "get", "split", "strip", "date", "replace", "map"))
+		return call.Contains(other) || !c.Callee(other).Exists() && (code.Named(other, pureCalls...) || code.Named(other, "min", "max", "get", "split", "strip", "date", "replace", "map"))
 	})
 }

@@ -21,22 +21,22 @@ var (
 
 // clientError mends an error that the app raises to refuse a request, and that
 // ends as a 500 all the same. Any other deliberate error is left alone.
-func clientError(s *scene) []fix {
-	raised := keep(s.near(code.Throws...), func(throw node) bool { return throw.Ancestor(code.Catches...) == node{} })
-	if code.IsPython(code.First(s.Reach()...)) {
-		return slices.Concat(s.refusalCaught(), each(raised, s.raisedRefusal))
+func clientError(c *crashContext) []fix {
+	raised := keep(c.near(code.Throws...), func(throw node) bool { return throw.Ancestor(code.Catches...) == node{} })
+	if code.IsPython(code.First(c.Reach()...)) {
+		return slices.Concat(refusalCaught(c), c.each(raised, raisedRefusal))
 	}
-	if s.file != nil && len(raised) == 0 {
+	if c.file != nil && len(raised) == 0 {
 		// The error may be made by a helper such as httpError(), or a line above its throw.
-		for _, statement := range s.Stack[:min(len(s.Stack), 2)] {
+		for _, statement := range c.Stack[:min(len(c.Stack), 2)] {
 			raised = append(raised, keep(statement.Parent().Children(), func(n node) bool { return n.Is("throw_statement") && n.Start() >= statement.Start() })...)
 		}
 	}
-	return each(raised, s.thrownRefusal)
+	return c.each(raised, thrownRefusal)
 }
 
 // statusMeant is the status that a throw's words and its condition agree on, or 0.
-func (s *scene) statusMeant(throw node) int {
+func statusMeant(c *crashContext, throw node) int {
 	var tests []node
 	for test := throw.Ancestor("if_statement"); throw.Function().Contains(test); test = test.Ancestor("if_statement") {
 		tests = append(tests, code.Condition(test))
@@ -49,12 +49,12 @@ func (s *scene) statusMeant(throw node) int {
 			}
 		}
 	}
-	inputs := s.Inputs(tests...)
-	q := s.searchOf(s.Trace(code.First(slices.Collect(code.First(tests...).Find("identifier"))...)))
+	inputs := c.Inputs(tests...)
+	q := searchOf(c, c.Trace(code.First(slices.Collect(code.First(tests...).Find("identifier"))...)))
 	direct := slices.ContainsFunc(tests, func(test node) bool {
 		return slices.ContainsFunc(code.Variables(test), func(v node) bool {
-			_, derived := s.Derived(v)
-			_, read := s.Derived(code.AccessOn(code.AccessOn(v)))
+			_, derived := c.Derived(v)
+			_, read := c.Derived(code.AccessOn(code.AccessOn(v)))
 			return derived || read
 		})
 	})
@@ -78,8 +78,8 @@ func refusalSummary(status int) string {
 const refusalAssumption = "The error is the caller's mistake, as its message says, and the message is fit for callers to read."
 
 // statusCarried is the 4xx that a thrown error already has: from its arguments, its class, or a line above the throw.
-func (s *scene) statusCarried(throw node) int {
-	text := throw.Text() + " " + s.Project.Resolve(throw.Child(0).Callee()).ChildOf("class_body").Text()
+func statusCarried(c *crashContext, throw node) int {
+	text := throw.Text() + " " + c.Project.Resolve(throw.Child(0).Callee()).ChildOf("class_body").Text()
 	if code.IsVariable(throw.Child(0)) {
 		text += " " + code.Previous(throw).Text()
 	}
@@ -87,22 +87,22 @@ func (s *scene) statusCarried(throw node) int {
 	return status
 }
 
-func (s *scene) thrownRefusal(throw node) []fix {
-	if status := s.statusCarried(throw); status != 0 {
+func thrownRefusal(c *crashContext, throw node) []fix {
+	if status := statusCarried(c, throw); status != 0 {
 		return attempt(refusalSummary(status), refusalAssumption, func(p *edit.Patch) bool {
-			s.honourStatus(p)
-			return s.crash.Kind == report.CrashStatus
+			honourStatus(c, p)
+			return c.crash.Kind == report.CrashStatus
 		})
 	}
-	status, thrown := s.statusMeant(throw), throw.Child(0)
+	status, thrown := statusMeant(c, throw), throw.Child(0)
 	if status == 0 {
 		return nil
 	}
 	// The app's error handler may know the error already, and only never get it.
-	return append(unhandledRejection(s), always(refusalSummary(status), refusalAssumption, func(p *edit.Patch) {
-		w := s.writer(p)
+	return append(unhandledRejection(c), always(refusalSummary(status), refusalAssumption, func(p *edit.Patch) {
+		w := c.writer(p)
 		if message := thrown.Argument(0); thrown.Is("new_expression") && message.Exists() {
-			if !s.Uses("@nestjs/common") && reply.CanAnswer(s.Tracer, throw) {
+			if !c.Uses("@nestjs/common") && reply.CanAnswer(c.Tracer, throw) {
 				p.ReplaceStatement(throw, w.Computed(throw, strconv.Itoa(status), message.Text())...)
 				return
 			}
@@ -111,24 +111,24 @@ func (s *scene) thrownRefusal(throw node) []fix {
 				return
 			}
 		}
-		p.Wrap(thrown, "Object.assign(", fmt.Sprintf(", { %s: %d })", s.statusField(), status))
-		s.honourStatus(p)
-		if s.crash.Kind != report.CrashStatus && s.dropsRejections(s.Handler) {
-			s.forward(p, s.Handler)
+		p.Wrap(thrown, "Object.assign(", fmt.Sprintf(", { %s: %d })", statusField(c), status))
+		honourStatus(c, p)
+		if c.crash.Kind != report.CrashStatus && dropsRejections(c, c.Handler) {
+			forwardErrors(c, p, c.Handler)
 		}
 	})...)
 }
 
 // statusField is the property in which the app's errors carry a status.
-func (s *scene) statusField() string {
+func statusField(c *crashContext) string {
 	for _, field := range []string{"statusCode", "status"} {
-		for _, sample := range s.Samples(field) {
+		for _, sample := range c.Samples(field) {
 			if statement := code.Statement(sample); statement.Is("throw_statement") || code.HasWord(statement.Text()+" "+sample.Ancestor(code.Classes...).Field("name").Text(), "err error") && !errorAnswer.MatchString(statement.Text()) {
 				return field
 			}
 		}
 	}
-	return s.writer(nil).StatusField()
+	return c.writer(nil).StatusField()
 }
 
 func statusOfError(at node, err, field string) string {
@@ -139,10 +139,10 @@ func statusOfError(at node, err, field string) string {
 }
 
 // honourStatus has each catch and error handler that always answers 500 use the error's own status.
-func (s *scene) honourStatus(p *edit.Patch) {
-	field, catchers := s.statusField(), s.InReach("catch_clause")
-	for fn := range s.All("arrow_function", "function_expression", "function_declaration", "function") {
-		if isErrorHandler(fn) || code.IsCall(code.CallTaking(fn), "catch") && s.Handler.Contains(fn) {
+func honourStatus(c *crashContext, p *edit.Patch) {
+	field, catchers := statusField(c), c.InReach("catch_clause")
+	for fn := range c.All("arrow_function", "function_expression", "function_declaration", "function") {
+		if isErrorHandler(fn) || code.IsCall(code.CallTaking(fn), "catch") && c.Handler.Contains(fn) {
 			catchers = append(catchers, fn)
 		}
 	}

@@ -10,18 +10,35 @@ import (
 )
 
 // emptyCollection mends an average, a maximum or a first member of nothing.
-func emptyCollection(s *scene) []fix {
-	switch {
-	case s.is("ZeroDivisionError", "DivisionByZero") || s.says("Division by zero", "DivisionUndefined"):
-		return each(s.divisors(), s.zeroDivisor)
-	case s.says("Reduce of empty array"):
-		return each(keep(s.failedCalls(), func(call node) bool { return code.Named(call, "reduce") }), s.emptyReduce)
-	case s.is("StatisticsError") || s.says("empty sequence", "argument is empty", "empty iterable", "pop from empty"):
-		return each(s.failedCalls(), s.emptyAggregate)
-	case s.is("IndexError"):
-		return each(s.pinned(s.near("subscript")), s.missingMember)
+func emptyCollection(c *crashContext) []fix {
+	fixes := nullForEmpty(c)
+	if len(fixes) == 0 {
+		return nil
 	}
-	return each(s.absent(), s.absentMember)
+	// A filter that misses by letter case or type empties a collection that has members.
+	for _, test := range keep(c.InReach(code.Binaries...), isEquality) {
+		for _, r := range siblings(c, c.Trace(test.Child(0))) {
+			wanted := c.Project.Resolve(test.Child(1)).Text()
+			if _, stored := nearMatch([]string{wanted, r[c.Trace(test.Child(0)).Key]}); stored != "" {
+				return ask("The filter at "+test.Location()+" asks for "+wanted+", and the records have "+stored+".", "Do they mean the same?")
+			}
+		}
+	}
+	return fixes
+}
+
+func nullForEmpty(c *crashContext) []fix {
+	switch {
+	case c.is("ZeroDivisionError", "DivisionByZero") || c.says("Division by zero", "DivisionUndefined"):
+		return c.each(failedDivisors(c), zeroDivisor)
+	case c.says("Reduce of empty array"):
+		return c.each(keep(c.failedCalls(), func(call node) bool { return code.Named(call, "reduce") }), emptyReduce)
+	case c.is("StatisticsError") || c.says("empty sequence", "argument is empty", "empty iterable", "pop from empty"):
+		return c.each(c.failedCalls(), emptyAggregate)
+	case c.is("IndexError"):
+		return c.each(c.pinned(c.near("subscript")), missingMember)
+	}
+	return c.each(c.absent(), absentMember)
 }
 
 const emptyAssumption = "The collection may be empty, and callers accept null for what cannot be worked out from nothing."
@@ -30,9 +47,9 @@ func emptySummary(collection node) string {
 	return "Give null when " + brief(collection) + " is empty."
 }
 
-func (s *scene) divisors() []node {
+func failedDivisors(c *crashContext) []node {
 	var divisors []node
-	for _, division := range s.pinned(keep(s.near("binary_operator", "binary_expression"), func(n node) bool {
+	for _, division := range c.pinned(keep(c.near("binary_operator", "binary_expression"), func(n node) bool {
 		return slices.Contains([]string{"/", "//", "%"}, code.Operator(n)) && !n.Field("right").Is(code.Numbers...)
 	})) {
 		divisors = append(divisors, division.Field("right"))
@@ -40,36 +57,36 @@ func (s *scene) divisors() []node {
 	return divisors
 }
 
-func (s *scene) zeroDivisor(divisor node) []fix {
+func zeroDivisor(c *crashContext, divisor node) []fix {
 	test := divisor.Unwrap()
 	if collection := code.Sized(divisor); collection.Exists() && code.IsPython(divisor) {
 		test = collection
 	}
 	return attempt("Give null when "+brief(divisor)+" is zero.", "The divisor may be zero, and callers accept null for a ratio that has no value.", func(p *edit.Patch) bool {
-		return (code.IsPlain(test) || code.IsCall(test, "sum")) && s.nulling(p).when(test.Text(), divisor.Parent())
+		return (code.IsPlain(test) || code.IsCall(test, "sum")) && c.nulling(p).when(test.Text(), divisor.Parent())
 	})
 }
 
-func (s *scene) emptyReduce(call node) []fix {
-	collection, callback := code.Receiver(call), s.Function(call.Argument(0))
+func emptyReduce(c *crashContext, call node) []fix {
+	collection, callback := code.Receiver(call), c.Function(call.Argument(0))
 	step := code.First(callback.Returns()...).Unwrap()
-	divided := slices.ContainsFunc(s.Holders(call), func(holder node) bool { return code.Operator(code.Outer(holder).Parent()) == "/" })
+	divided := slices.ContainsFunc(c.Holders(call), func(holder node) bool { return code.Operator(code.Outer(holder).Parent()) == "/" })
 	sum := always("Start the sum at 0.", "The sum of nothing is 0.", func(p *edit.Patch) { p.AddArgument(call, "0") })
 	if code.Operator(step) != "+" {
-		return s.withoutMembers(call, collection)
+		return withoutMembers(c, call, collection)
 	}
 	if !divided {
 		return sum
 	}
 	// Starting at 0 would make the average NaN.
 	return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
-		size := s.sizeOf(collection)
-		return size != "" && s.nulling(p).when(size, call)
+		size := sizeOf(c, collection)
+		return size != "" && c.nulling(p).when(size, call)
 	})
 }
 
 // sizeOf spells a test that a collection has members, or is empty if that would repeat work.
-func (s *scene) sizeOf(collection node) string {
+func sizeOf(c *crashContext, collection node) string {
 	for collection = collection.Unwrap(); ; {
 		switch source := collection.ChildOf("for_in_clause").Field("right"); {
 		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(), code.IsCall(collection, "values", "items") && code.IsPython(collection):
@@ -90,7 +107,7 @@ func (s *scene) sizeOf(collection node) string {
 	}
 }
 
-func (s *scene) emptyAggregate(call node) []fix {
+func emptyAggregate(c *crashContext, call node) []fix {
 	collection := code.First(call.Argument(0), code.Receiver(call))
 	if !code.Named(call, "max", "min", "mean", "fmean", "median", "mode", "stdev", "choice", "pop", "reduce") {
 		return nil
@@ -98,35 +115,35 @@ func (s *scene) emptyAggregate(call node) []fix {
 	if code.Named(call, "reduce") {
 		collection = call.Argument(1)
 	}
-	if code.Named(call, "max", "min") && s.nulling(nil).computation(call) == call && !s.answersOnlyWith(call) {
+	if code.Named(call, "max", "min") && c.nulling(nil).computation(call) == call && !answersOnlyWith(c, call) {
 		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
 			p.AddArgument(call, "default=None")
-			return s.nulling(p).settles(call)
+			return c.nulling(p).settles(call)
 		})
 	}
-	return s.withoutMembers(call, collection)
+	return withoutMembers(c, call, collection)
 }
 
-func (s *scene) missingMember(subscript node) []fix {
-	if s.Trace(subscript).Kind != flow.Position || code.IsCall(s.Trace(code.Owner(subscript)).Node, "split") {
+func missingMember(c *crashContext, subscript node) []fix {
+	if c.Trace(subscript).Kind != flow.Position || code.IsCall(c.Trace(code.Owner(subscript)).Node, "split") {
 		return nil
 	}
 	if index := code.Index(subscript); index.Text() != "0" && index.Text() != "-1" {
 		return nil
 	}
-	return s.withoutMembers(subscript, code.Owner(subscript))
+	return withoutMembers(c, subscript, code.Owner(subscript))
 }
 
 // withoutMembers mends an expression that picks from a collection: null where it is a part of the answer, and 404 where it is all of it.
-func (s *scene) withoutMembers(pick, collection node) []fix {
-	size := s.sizeOf(collection)
-	if !s.answersOnlyWith(pick) {
+func withoutMembers(c *crashContext, pick, collection node) []fix {
+	size := sizeOf(c, collection)
+	if !answersOnlyWith(c, pick) {
 		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
-			return size != "" && s.nulling(p).when(size, pick)
+			return size != "" && c.nulling(p).when(size, pick)
 		})
 	}
 	return attempt(nothingYetSummary(collection), nothingYetAssumption, func(p *edit.Patch) bool {
-		return size != "" && s.refuseWhen(p, pick, edit.StyleOf(pick).Not(size), nothingYet(collection))
+		return size != "" && refuseWhen(c, p, pick, edit.StyleOf(pick).Not(size), nothingYet(collection))
 	})
 }
 
@@ -141,20 +158,20 @@ func nothingYet(collection node) reply.Refusal {
 }
 
 // answersOnlyWith says whether a picked member is all that the answer is about, and not one row of many.
-func (s *scene) answersOnlyWith(pick node) bool {
+func answersOnlyWith(c *crashContext, pick node) bool {
 	repeated := pick.Ancestor(code.Comprehensions...).Exists() || pick.Ancestor(code.Loops...).Exists()
-	s.Sources([]node{code.First(code.Owner(pick), code.Receiver(pick), pick.Argument(0), pick)}, func(source flow.Origin) {
-		repeated = repeated || source.Kind == flow.Element && s.loopsOver(source, pick)
+	c.Sources([]node{code.First(code.Owner(pick), code.Receiver(pick), pick.Argument(0), pick)}, func(source flow.Origin) {
+		repeated = repeated || source.Kind == flow.Element && loopsOver(c, source, pick)
 	})
-	uses := keep(s.Holders(pick), func(holder node) bool {
-		return !code.IsVariable(code.Target(holder)) && (!code.IsResult(holder) || s.IsRoute(holder.Function()))
+	uses := keep(c.Holders(pick), func(holder node) bool {
+		return !code.IsVariable(code.Target(holder)) && (!code.IsResult(holder) || c.IsRoute(holder.Function()))
 	})
-	return !repeated && len(uses) > 0 && all(uses, func(use node) bool { return isWholeAnswer(s, use) })
+	return !repeated && len(uses) > 0 && all(uses, func(use node) bool { return isWholeAnswer(c, use) })
 }
 
 // absentMember mends JavaScript's list[0].name.
-func (s *scene) absentMember(value node) []fix {
-	origin := s.Trace(value)
+func absentMember(c *crashContext, value node) []fix {
+	origin := c.Trace(value)
 	if origin.Kind != flow.Position || code.IsPython(value) {
 		return nil
 	}
@@ -162,9 +179,9 @@ func (s *scene) absentMember(value node) []fix {
 	if code.IsVariable(pick) {
 		pick, collection = value, code.First(code.Assigned(collection.Parent()), collection)
 	}
-	if !s.answersOnlyWith(pick) {
-		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool { return s.nullFrom(p, value) })
+	if !answersOnlyWith(c, pick) {
+		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool { return nullFrom(c, p, value) })
 	}
-	return s.guards(nothingYetSummary(collection), nothingYetAssumption,
+	return guardFixes(c, nothingYetSummary(collection), nothingYetAssumption,
 		guard{value, edit.StyleOf(value).Missing, nothingYet(collection), nounOf(origin)})
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
@@ -27,17 +28,23 @@ import (
 //	kind status
 //	error TypeError: Cannot read properties of undefined (reading 'name')
 //	frame server.js:12:5
+//	send {"name": 7}                  the body; or text {"broken
+//	also {"name": null}               another body that fails there
+//	accepted {"name": "Ark"}          a body that the route took
+//	after DELETE /boats/9             an earlier step, with its body if it has one
+//	listed                            the app lists the record
 //	=> strategy: summary, and the diff of each proposal
-const (
-	crashPrefix = "GET "
-	wantMarker  = "=> "
-)
+const wantMarker = "=> "
+
+var crashName = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) `)
+
+func isCrash(section txtar.File) bool { return crashName.MatchString(section.Name) }
 
 func loadApp(t testing.TB, files []txtar.File) *syntax.Project {
 	t.Helper()
 	root := t.TempDir()
 	for _, file := range files {
-		if !strings.HasPrefix(file.Name, crashPrefix) {
+		if !isCrash(file) {
 			path := filepath.Join(root, file.Name)
 			require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 			require.NoError(t, os.WriteFile(path, file.Data, 0o644))
@@ -56,14 +63,27 @@ var (
 // readProblem reads a crash's section, up to what is wanted of it.
 func readProblem(project *syntax.Project, section txtar.File) (problem Problem, given, want string) {
 	given, want, _ = strings.Cut(string(section.Data), wantMarker)
-	crash := report.Crash{Request: strings.TrimPrefix(section.Name, crashPrefix), Kind: report.CrashStatus}
-	crash.Route, _, _ = strings.Cut(section.Name, "?")
+	sent := stepOf(section.Name)
+	crash := report.Crash{Method: sent.Method, Request: sent.Route, Kind: report.CrashStatus, Route: sent.Method + " " + sent.Path()}
+	var also []scenario.Step
 	for line := range strings.Lines(given) {
 		switch key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); key {
 		case "route":
 			crash.Route = value
 		case "kind":
 			crash.Kind = report.CrashKind(value)
+		case "send":
+			sent = stepOf(sent.String() + " " + value)
+		case "text":
+			sent.SendText = value
+		case "also":
+			also = append(also, stepOf(sent.String()+" "+value))
+		case "accepted":
+			problem.Accepted = append(problem.Accepted, stepOf(sent.String()+" "+value))
+		case "after":
+			crash.Steps = append(crash.Steps, stepOf(value))
+		case "listed":
+			problem.Listed = true
 		case "edge":
 			crash.Edge = true
 		case "error":
@@ -78,16 +98,30 @@ func readProblem(project *syntax.Project, section txtar.File) (problem Problem, 
 			crash.Frames = append(crash.Frames, frame)
 		}
 	}
-	problem = Problem{Crash: crash, Project: project}
+	if len(crash.Steps) > 0 {
+		crash.Steps = append(crash.Steps, sent)
+	}
+	problem.Crash, problem.Sent, problem.Project = crash, sent, project
 	if _, read := routesOf[project]; !read {
 		routesOf[project], _ = routes.FromApp(project, ".")
 	}
 	for _, route := range routesOf[project] {
-		if strings.HasSuffix(crash.Route, " "+route.Path) && route.Method != "POST" {
+		if strings.HasSuffix(crash.Route, " "+route.Path) && (route.Method == sent.Method || !crashName.MatchString(route.Method+" ")) {
 			problem.Handler = route.Handler
 		}
 	}
+	for _, step := range also {
+		problem.Also = append(problem.Also, Failure{crash, step, problem.Handler})
+	}
 	return problem, given, wantMarker + want
+}
+
+// stepOf reads "METHOD /path", and the JSON that may follow.
+func stepOf(text string) scenario.Step {
+	parts := append(strings.SplitN(text, " ", 3), "")
+	step := scenario.Step{Method: parts[0], Route: parts[1]}
+	step.Send, _ = scenario.ParseJSON([]byte(parts[2]))
+	return step
 }
 
 // problemIn gives the problem of an archive's last section.
@@ -98,9 +132,12 @@ func problemIn(t *testing.T, archive string) Problem {
 	return problem
 }
 
-func render(t *testing.T, project *syntax.Project, proposals []Proposal) string {
+func render(t *testing.T, project *syntax.Project, advice Advice) string {
 	t.Helper()
-	if len(proposals) == 0 {
+	proposals := advice.Proposals
+	if len(proposals) == 0 && advice.Question != "" {
+		return wantMarker + "question: " + advice.Question + "\n"
+	} else if len(proposals) == 0 {
 		return wantMarker + "nothing\n"
 	}
 	var text strings.Builder

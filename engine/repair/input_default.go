@@ -9,16 +9,12 @@ import (
 	"reprobe/engine/repair/internal/flow"
 )
 
-const (
-	// blank stands for the empty string among defaults, since "" means that there is none.
-	blank = "an empty string"
-	// usualPageSize is used where the app has no page size of its own.
-	usualPageSize = "20"
-)
+// blank stands for the empty string among defaults, since "" means that there is none.
+const blank = "an empty string"
 
 // defaultInput supplies the value for an input that callers may leave out.
-func (s *scene) defaultInput(use node, origin flow.Origin) []fix {
-	value := s.inputDefault(use, origin.Input)
+func defaultInput(c *crashContext, use node, origin flow.Origin) []fix {
+	value := inputDefault(c, use, origin.Input)
 	if value == "" {
 		return nil
 	}
@@ -26,6 +22,9 @@ func (s *scene) defaultInput(use node, origin flow.Origin) []fix {
 		source, style := origin.Node, edit.StyleOf(origin.Node)
 		text := spellDefault(style, use, value)
 		switch parameter := source.Parent(); {
+		case !style.Python && origin.Input.In == "query" && flow.ShapeOfUse(use) == flow.Text && !code.IsTypeScript(use):
+			// A parameter that is sent twice arrives as a list.
+			p.Wrap(use, "String(", " ?? "+value+")")
 		case style.Python && source.IsCall() && len(source.Field("arguments").Children()) == 1:
 			p.AddArgument(source, text)
 		case style.Python && source.IsCall() && len(source.Arguments()) == 1 && !source.Keyword("default").Exists():
@@ -58,24 +57,36 @@ func spellDefault(style edit.Style, use node, value string) string {
 }
 
 // inputDefault is the value that an absent input evidently stands for, if there is one.
-func (s *scene) inputDefault(use node, input flow.Input) string {
+func inputDefault(c *crashContext, use node, input flow.Input) string {
 	name := strings.Join(code.Words(input.Name), " ")
 	is := func(names ...string) bool { return slices.Contains(names, name) }
-	switch {
+	switch elsewhere := strings.Trim(c.Fallback(input.Name), `"'`); {
+	case input.In == "query" && elsewhere != "" && strings.Trim(elsewhere, "0123456789") == "":
+		return elsewhere
+	case guardsAccess(code.Scope(use)) && input.In != "query":
+		return ""
 	case input.In == "header" && code.HasWord(name, "agent referer referrer forwarded origin match modified correlation trace request"),
 		input.In == "header" && code.HasWord(name, "accept") && hasFallback(code.Scope(use)),
-		(input.In == "cookie" || is("cookie")) && hasFallback(code.Scope(use)) && !guardsAccess(code.Scope(use)) && !code.HasWord(code.Scope(use).Text(), "sid"):
+		(input.In == "cookie" || is("cookie")) && hasFallback(code.Scope(use)) && !code.HasWord(code.Scope(use).Text(), "sid"):
 		return blank
 	case input.In != "query":
 		return ""
 	case is("offset", "skip"):
 		return "0"
 	case is("page", "page number", "page no", "page num"):
-		return s.firstPage(input)
-	case is("limit", "per page", "page size", "pagesize", "perpage", "take"):
+		return firstPage(c, input)
+	case isPageSize(input):
 		return pageSize(use)
 	}
 	return ""
+}
+
+func isPageSize(input flow.Input) bool {
+	return input.In == "query" && slices.Contains([]string{"limit", "perpage", "pagesize", "take"}, strings.Join(code.Words(input.Name), ""))
+}
+
+func askPageSize(input flow.Input) []fix {
+	return ask("The route fails without "+mention(input)+", and the app has no page size of its own.", "How long is a page by default, or must callers say?")
 }
 
 // hasFallback says whether a function chooses a default somewhere, as for a language that it does not know.
@@ -86,10 +97,10 @@ func hasFallback(fn node) bool {
 }
 
 // firstPage is 1, unless the code multiplies the page as it is and never takes 1 from it.
-func (s *scene) firstPage(input flow.Input) string {
+func firstPage(c *crashContext, input flow.Input) string {
 	first := "1"
-	for _, operation := range s.InReach("binary_expression", "binary_operator") {
-		if origin, ok := s.Derived(operation.Field("left")); ok && origin.Input == input {
+	for _, operation := range c.InReach("binary_expression", "binary_operator") {
+		if origin, ok := c.Derived(operation.Field("left")); ok && origin.Input == input {
 			switch code.Operator(operation) {
 			case "-":
 				return "1"
@@ -101,6 +112,7 @@ func (s *scene) firstPage(input flow.Input) string {
 	return first
 }
 
+// pageSize names the file's constant for the size of a page, if it has one.
 func pageSize(at node) string {
 	for _, name := range code.Variables(at.File().Root()) {
 		binding := name.Declaration()
@@ -109,7 +121,7 @@ func pageSize(at node) string {
 			return name.Text()
 		}
 	}
-	return usualPageSize
+	return ""
 }
 
 func defaultSummary(input flow.Input, value string) string {

@@ -10,10 +10,10 @@ import (
 )
 
 // wholeParts names an input that has no name of its own.
-var wholeParts = map[string]string{"path": "the path", "query": "the query", "header": "a header", "cookie": "a cookie"}
+var wholeParts = map[string]string{"path": "the path", "query": "the query", "header": "a header", "cookie": "a cookie", "body": "the body"}
 
 func isCredential(input flow.Input) bool {
-	return input.In != "query" && input.In != "path" && code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
+	return (input.In == "header" || input.In == "cookie") && code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
 		!code.HasWord(input.Name, "agent idempotency")
 }
 
@@ -55,6 +55,8 @@ func mention(input flow.Input) string {
 		return "the value in the path"
 	case input.Name == "":
 		return wholeParts[input.In]
+	case input.In == "body":
+		return "the field `" + input.Name + "`"
 	case input.In == "query" || input.In == "path":
 		return "the " + input.In + " parameter `" + input.Name + "`"
 	}

@@ -21,75 +21,75 @@ var expectations = map[string]string{
 }
 
 // malformedInput mends the use of a parameter or header that has the wrong form.
-func malformedInput(s *scene) []fix {
+func malformedInput(c *crashContext) []fix {
 	switch {
-	case s.is("ZodError", "ValidationError", "ValiError"):
-		return each(s.failedCalls(), s.failedValidation)
-	case s.quoted(refusedType) != "" || s.is("PrismaClientValidationError"):
-		return s.refusedByDatabase()
-	case s.says("Invalid time value", "Invalid Date"):
-		return each(s.failedDates(), s.invalidDateInput)
-	case s.is("ZeroDivisionError") || s.says("Division by zero"):
-		return each(s.divisors(), s.zeroInput)
-	case s.is("IndexError") || s.says("values to unpack"):
-		return each(s.pinned(s.near("subscript", "pattern_list")), s.tooFewParts)
-	case s.says("is not a function"):
-		return each(s.failedCalls(), s.repeatedInput)
+	case c.is("ZodError", "ValidationError", "ValiError"):
+		return c.each(c.failedCalls(), failedValidation)
+	case c.quoted(refusedType) != "" || c.is("PrismaClientValidationError"):
+		return refusedByDatabase(c)
+	case c.says("Invalid time value", "Invalid Date"):
+		return c.each(failedDates(c), invalidDateInput)
+	case c.is("ZeroDivisionError") || c.says("Division by zero"):
+		return c.each(failedDivisors(c), zeroInput)
+	case c.is("IndexError") || c.says("values to unpack"):
+		return c.each(c.pinned(c.near("subscript", "pattern_list")), tooFewParts)
+	case c.says("is not a function"):
+		return c.each(c.failedCalls(), repeatedInput)
 	}
-	return slices.Concat(each(s.absent(), s.absentPart), each(s.failedCalls(), s.rejectedInput))
+	return slices.Concat(c.each(c.absent(), absentPart), c.each(c.failedCalls(), rejectedInput))
 }
 
 // rejectedInput mends a parser or another library call that throws on what the request gave it.
-func (s *scene) rejectedInput(call node) []fix {
+func rejectedInput(c *crashContext, call node) []fix {
 	complaint, isParser := expectations[code.Name(call)]
 	var inputs []flow.Input
-	for _, argument := range s.argumentsOf(call) {
-		if origin, ok := s.Derived(argument); ok {
+	for _, argument := range argumentsOf(c, call) {
+		if origin, ok := c.Derived(argument); ok {
 			inputs = append(inputs, origin.Input)
 		} else if isParser {
-			inputs = append(inputs, s.sentIngredients(argument)...)
+			inputs = append(inputs, sentIngredients(c, argument)...)
 		}
 	}
 	if code.IsCall(call, "list", "map") && len(inputs) > 0 {
 		complaint, isParser = expectations[code.First(call.Argument(0).Argument(0), call.Argument(0)).Text()]
 	}
 	// Any call may be the one that checks a value, but only a made-up value is surely the one at fault.
-	checks := s.is("ValueError", "OverflowError", "RangeError", "URIError") && (s.crash.Edge || s.says("not a valid") || !slices.ContainsFunc(inputs, s.sent))
-	if len(inputs) == 0 || !isParser && !checks || s.is("ReferenceError", "NameError", "AttributeError", "KeyError") || s.is("TypeError") && code.IsPython(call) {
+	checks := c.is("ValueError", "OverflowError", "RangeError", "URIError") && (c.crash.Edge || c.says("not a valid") || !slices.ContainsFunc(inputs, c.sent))
+	if len(inputs) == 0 || !isParser && !checks || c.is("ReferenceError", "NameError", "AttributeError", "KeyError") || c.is("TypeError") && code.IsPython(call) {
 		return nil
 	}
 	input := inputs[0]
-	if i := slices.IndexFunc(inputs, s.sent); i >= 0 {
+	if i := slices.IndexFunc(inputs, c.sent); i >= 0 {
 		input = inputs[i]
 	}
 	switch {
-	case !isParser, input.Name == "" && len(s.Ingredients(call.Argument(0))) > 1:
+	case !isParser, input.Name == "" && len(c.Ingredients(call.Argument(0))) > 1:
 		complaint = "is not valid"
 	case call.Callee().Dotted() == "JSON.parse":
 		complaint = "must be JSON"
 	}
 	return attempt(invalidSummary(input), invalidAssumption(input), func(p *edit.Patch) bool {
-		class := s.catchable(p, call)
-		return class != "" && s.catchAround(p, s.outsideSharedParser(call), class, refusalFor(input, complaint), input.Name)
+		class := catchable(c, p, call)
+		return class != "" && catchAround(c, p, outsideSharedParser(c, call), class, refusalFor(input, complaint), input.Name)
 	})
 }
 
 // outsideSharedParser is the request's call of a helper that only parses what its several callers give it,
 // and otherwise the parser's own call. What the other callers give may be another input, or stored data.
-func (s *scene) outsideSharedParser(call node) node {
+func outsideSharedParser(c *crashContext, call node) node {
 	helper := call.Function()
 	given := slices.ContainsFunc(code.Variables(call), func(v node) bool {
 		return v.Declaration().Kind == syntax.BoundParameter && v.Declaration().Scope == helper
 	})
-	if given && len(s.References(helper)) > 1 && s.failsAlone(call, helper) {
-		return code.First(s.Caller(helper), call)
+	if given && len(c.References(helper)) > 1 && failsAlone(c, call, helper) {
+		return code.First(c.Caller(helper), call)
 	}
 	return call
 }
 
 // sentIngredients are the inputs of this request that a value is made of, if it is made of nothing stored.
-func (s *scene) sentIngredients(value node) []flow.Input {
-	inputs := slices.DeleteFunc(s.Ingredients(value), func(input flow.Input) bool { return !s.sent(input) })
+func sentIngredients(c *crashContext, value node) []flow.Input {
+	inputs := slices.DeleteFunc(c.Ingredients(value), func(input flow.Input) bool { return !c.sent(input) })
 	if len(inputs) > 1 && !slices.ContainsFunc(inputs, func(other flow.Input) bool { return other.In != inputs[0].In }) {
 		// Which of them is wrong cannot be told.
 		return []flow.Input{{In: inputs[0].In}}
@@ -98,7 +98,7 @@ func (s *scene) sentIngredients(value node) []flow.Input {
 }
 
 // argumentsOf are a call's arguments, with the values in an object of options and in a nested map().
-func (s *scene) argumentsOf(call node) []node {
+func argumentsOf(c *crashContext, call node) []node {
 	var values []node
 	for _, argument := range call.Field("arguments").Children() {
 		values = append(values, code.Value(argument))
@@ -114,21 +114,23 @@ func (s *scene) argumentsOf(call node) []node {
 }
 
 // catchable names the exception's class as the file can, or is empty. JavaScript needs no name.
-func (s *scene) catchable(p *edit.Patch, call node) string {
-	pkg, _ := s.Project.Origin(call.Callee())
+func catchable(c *crashContext, p *edit.Patch, call node) string {
+	pkg, _ := c.Project.Origin(call.Callee())
 	switch {
 	case !code.IsPython(call):
-		return s.class
-	case s.is("ValueError", "JSONDecodeError", "UnicodeDecodeError", "ParserError", "IllegalMonthError") || pkg == "base64":
+		return c.class
+	case c.is("ValueError") && slices.ContainsFunc(others(c), func(other *crashContext) bool { return other.is("TypeError") && other.crash.At == c.crash.At }):
+		return "(TypeError, ValueError)"
+	case c.is("ValueError", "JSONDecodeError", "UnicodeDecodeError", "ParserError", "IllegalMonthError") || pkg == "base64":
 		return "ValueError"
-	case s.is("OverflowError"):
+	case c.is("OverflowError"):
 		return "(ValueError, OverflowError)"
-	case s.is("InvalidOperation"):
-		return p.Import(call, "decimal", s.class)
-	case s.is("ZoneInfoNotFoundError"):
-		return "(" + p.Import(call, "zoneinfo", s.class) + ", ValueError)"
-	case s.is("InvalidId"):
-		return p.Import(call, "bson.errors", s.class)
+	case c.is("InvalidOperation"):
+		return p.Import(call, "decimal", c.class)
+	case c.is("ZoneInfoNotFoundError"):
+		return "(" + p.Import(call, "zoneinfo", c.class) + ", ValueError)"
+	case c.is("InvalidId"):
+		return p.Import(call, "bson.errors", c.class)
 	case pkg == "re":
 		return p.ImportModule(call, "re") + ".error"
 	case pkg == "jwt":
@@ -137,60 +139,60 @@ func (s *scene) catchable(p *edit.Patch, call node) string {
 	return ""
 }
 
-func (s *scene) invalidDateInput(date node) []fix {
-	origin, ok := s.Derived(date)
+func invalidDateInput(c *crashContext, date node) []fix {
+	origin, ok := c.Derived(date)
 	if !ok {
 		return nil
 	}
 	unfit := func(date string) string { return "Number.isNaN(" + date + ".getTime())" }
-	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{date, unfit, refusalFor(origin.Input, "must be a date"), "date"})
+	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{date, unfit, refusalFor(origin.Input, "must be a date"), "date"})
 }
 
-func (s *scene) zeroInput(divisor node) []fix {
-	origin, ok := s.Derived(divisor)
-	if !ok || code.Sized(s.Trace(divisor).Node).Exists() {
+func zeroInput(c *crashContext, divisor node) []fix {
+	origin, ok := c.Derived(divisor)
+	if !ok || code.Sized(c.Trace(divisor).Node).Exists() {
 		return nil
 	}
-	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input),
+	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input),
 		guard{divisor, edit.StyleOf(divisor).Not, refusalFor(origin.Input, "must not be zero"), origin.Input.Name})
 }
 
 // tooFewParts mends Python's header.split(" ")[1] and `a, b = value.split(",")`.
-func (s *scene) tooFewParts(n node) []fix {
+func tooFewParts(c *crashContext, n node) []fix {
 	whole := code.First(code.Owner(n), code.Assigned(n.Parent()))
-	origin, ok := s.Derived(whole)
+	origin, ok := c.Derived(whole)
 	if !ok {
 		return nil
 	}
 	return attempt(invalidSummary(origin.Input), invalidAssumption(origin.Input), func(p *edit.Patch) bool {
 		refusal := refusalFor(origin.Input, "is missing or not valid")
 		if n.Is("subscript") {
-			return s.catchAround(p, n, s.class, refusal, "part")
+			return catchAround(c, p, n, c.class, refusal, "part")
 		}
-		refuse := s.writer(p).Lines(n, refusal)
+		refuse := c.writer(p).Lines(n, refusal)
 		p.Nest(code.Statement(n), []string{"try:"}, append([]string{"except ValueError:"}, edit.Nested(refuse)...))
 		return len(refuse) > 0
 	})
 }
 
 // absentPart mends the use of a piece that the input turned out not to have, as in header.split(" ")[1].trim().
-func (s *scene) absentPart(value node) []fix {
-	origin, ok := s.Derived(value)
-	if !ok || s.Trace(value).Kind != flow.Position {
+func absentPart(c *crashContext, value node) []fix {
+	origin, ok := c.Derived(value)
+	if !ok || c.Trace(value).Kind != flow.Position {
 		return nil
 	}
-	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input),
+	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input),
 		guard{value, edit.StyleOf(value).Missing, refusalFor(origin.Input, "is missing or not valid"), "part"})
 }
 
 // repeatedInput mends a parameter that came as a list where one text was expected, or the reverse.
-func (s *scene) repeatedInput(call node) []fix {
+func repeatedInput(c *crashContext, call node) []fix {
 	value := code.Receiver(call)
-	origin := s.Trace(value)
+	origin := c.Trace(value)
 	if code.IsFallback(origin.Node) {
-		origin = s.Trace(origin.Node.Field("left"))
+		origin = c.Trace(origin.Node.Field("left"))
 	}
-	if origin.Kind != flow.Request || !s.says("."+code.Name(call)+" is not") {
+	if origin.Kind != flow.Request || origin.Input.In == "body" || !c.says("."+code.Name(call)+" is not") {
 		return nil
 	}
 	if flow.ShapeOfUse(value) == flow.List {
@@ -207,5 +209,5 @@ func (s *scene) repeatedInput(call node) []fix {
 	if flow.ShapeOfUse(value) != flow.Text {
 		return nil
 	}
-	return s.guards(invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{value, unfit, refusalFor(origin.Input, "must be given once"), origin.Input.Name})
+	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{value, unfit, refusalFor(origin.Input, "is required, once"), origin.Input.Name})
 }

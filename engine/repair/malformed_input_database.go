@@ -21,14 +21,16 @@ var (
 const uuidPattern = `/^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i`
 
 // refusedByDatabase mends a parameter that goes into a query unchecked, and is not of its column's type.
-func (s *scene) refusedByDatabase() []fix {
-	uses := keep(s.InReach("identifier", "shorthand_property_identifier", "member_expression", "subscript_expression", "call_expression", "unary_expression"), s.isRefusedValue)
+func refusedByDatabase(c *crashContext) []fix {
+	uses := keep(c.InReach("identifier", "shorthand_property_identifier", "member_expression", "subscript_expression", "call_expression", "unary_expression"), func(n node) bool {
+		return isRefusedValue(c, n)
+	})
 	// The stack of a query often ends inside the driver, so the line only orders the uses.
 	onLine := keep(uses, func(use node) bool {
-		return s.file != nil && s.Stack[0].Contains(use) && s.Stack[0].Function() == use.Function()
+		return c.file != nil && c.Stack[0].Contains(use) && c.Stack[0].Function() == use.Function()
 	})
 	for _, use := range slices.Concat(onLine, uses) {
-		if fixes := s.checkType(use); len(fixes) > 0 {
+		if fixes := checkType(c, use); len(fixes) > 0 {
 			return fixes
 		}
 	}
@@ -36,25 +38,25 @@ func (s *scene) refusedByDatabase() []fix {
 }
 
 // isRefusedValue says whether an expression is handed on, and held what the database complains of.
-func (s *scene) isRefusedValue(n node) bool {
+func isRefusedValue(c *crashContext, n node) bool {
 	parent, call := code.Outer(n).Parent(), code.CallTaking(n)
 	handedOn := n.Is("shorthand_property_identifier") || parent.Is("pair", "array") || code.Target(n).Is(code.Accesses...) ||
 		call.Exists() && !numberConverted(call).Exists() && !logs.MatchString(call.Callee().Text())
 	if !handedOn || code.IsPython(n) {
 		return false
 	}
-	text := numberConverted(s.Trace(n).Node)
-	origin := s.Trace(code.First(text, n))
-	sent, known := s.sentValue(origin.Input)
+	text := numberConverted(c.Trace(n).Node)
+	origin := c.Trace(code.First(text, n))
+	sent, known := c.sentValue(origin.Input)
 	if origin.Kind != flow.Request || !known {
 		return false
 	}
-	refused := s.quoted(refusedValue)
+	refused := c.quoted(refusedValue)
 	if _, err := strconv.ParseFloat(sent, 64); text.Exists() && err != nil {
 		// Prisma quotes no value.
-		return refused == "NaN" || s.is("PrismaClientValidationError")
+		return refused == "NaN" || c.is("PrismaClientValidationError")
 	}
-	return sent == refused && s.quoted(refusedType) != ""
+	return sent == refused && c.quoted(refusedType) != ""
 }
 
 // numberConverted is the x of Number(x), parseInt(x) and +x.
@@ -68,9 +70,9 @@ func numberConverted(n node) node {
 	return node{}
 }
 
-func (s *scene) checkType(use node) []fix {
-	text := numberConverted(s.Trace(use).Node)
-	input, wanted := s.Trace(code.First(text, use)).Input, strings.ToLower(cmp.Or(s.quoted(refusedType), "number"))
+func checkType(c *crashContext, use node) []fix {
+	text := numberConverted(c.Trace(use).Node)
+	input, wanted := c.Trace(code.First(text, use)).Input, strings.ToLower(cmp.Or(c.quoted(refusedType), "number"))
 	form, complaint := "", ""
 	switch number := map[bool]string{true: "$", false: "Number($)"}[text.Exists()]; wanted {
 	case "objectid":
@@ -84,7 +86,7 @@ func (s *scene) checkType(use node) []fix {
 	default:
 		return nil
 	}
-	return s.guardsImporting(invalidSummary(input), invalidAssumption(input), func(p *edit.Patch) guard {
+	return guardsImporting(c, invalidSummary(input), invalidAssumption(input), func(p *edit.Patch) guard {
 		unfit := func(value string) string {
 			test := ""
 			if input.In == "query" && !text.Exists() && !isChecked(use) {
@@ -93,7 +95,7 @@ func (s *scene) checkType(use node) []fix {
 			if at := strings.LastIndexByte(form, '$'); at >= 0 {
 				return test + form[:at] + value + form[at+1:]
 			}
-			return test + "!" + p.Import(code.First(s.answeringSite(use), use), "mongoose", "isValidObjectId") + "(" + value + ")"
+			return test + "!" + p.Import(code.First(answeringSite(c, use), use), "mongoose", "isValidObjectId") + "(" + value + ")"
 		}
 		return guard{use, unfit, refusalFor(input, complaint), input.Name}
 	})

@@ -10,44 +10,44 @@ import (
 )
 
 // failedValidation mends a schema that throws on what the request gave it: Zod, Joi, Yup, Valibot, pydantic or marshmallow.
-func (s *scene) failedValidation(call node) []fix {
-	input, ok := s.validatedInput(call)
+func failedValidation(c *crashContext, call node) []fix {
+	input, ok := validatedInput(c, call)
 	if !ok {
 		return nil
 	}
 	summary, assumes, refusal := invalidSummary(input), invalidAssumption(input), refusalFor(input, "is not valid")
-	if s.is("ZodError") {
-		if fixes := attempt(summary, assumes, func(p *edit.Patch) bool { return s.parseSafely(p, call, refusal.Status) }); len(fixes) > 0 {
+	if c.is("ZodError") {
+		if fixes := attempt(summary, assumes, func(p *edit.Patch) bool { return parseSafely(c, p, call, refusal.Status) }); len(fixes) > 0 {
 			return fixes
 		}
 	}
 	return attempt(summary, assumes, func(p *edit.Patch) bool {
-		class := s.class
+		class := c.class
 		switch {
 		case !code.IsPython(call) || call.Lookup(class).Exists():
-		case s.quoted(validatedModel) != "":
+		case c.quoted(validatedModel) != "":
 			class = p.Import(call, "pydantic", class)
 		case code.Named(call, "load"):
 			class = p.Import(call, "marshmallow", class)
 		default:
 			return false
 		}
-		return s.catchAround(p, call, class, refusal, "input")
+		return catchAround(c, p, call, class, refusal, "input")
 	})
 }
 
 // validatedInput is the part of the request that a call holds against a schema, if it holds nothing else against it.
-func (s *scene) validatedInput(call node) (flow.Input, bool) {
+func validatedInput(c *crashContext, call node) (flow.Input, bool) {
 	values := []node{call.Argument(0)}
 	switch {
-	case code.IsPython(call) && code.Name(call) == s.quoted(validatedModel) && call.Field("arguments").ChildOf("dictionary_splat").Exists():
-		values = s.argumentsOf(call)
-	case s.is("ValiError"):
+	case code.IsPython(call) && code.Name(call) == c.quoted(validatedModel) && call.Field("arguments").ChildOf("dictionary_splat").Exists():
+		values = argumentsOf(c, call)
+	case c.is("ValiError"):
 		values = []node{call.Argument(1)}
 	case !code.Named(call, "parse", "parseAsync", "attempt", "assert", "validate", "validateSync", "validateAsync", "model_validate", "load"):
 		return flow.Input{}, false
 	}
-	inputs := s.Ingredients(code.First(values...))
+	inputs := c.Ingredients(code.First(values...))
 	if len(values) != 1 || len(inputs) == 0 {
 		return flow.Input{}, false
 	}
@@ -59,7 +59,7 @@ func (s *scene) validatedInput(call node) (flow.Input, bool) {
 }
 
 // parseSafely has Zod give its complaint as a value, so that no other error is taken for the caller's.
-func (s *scene) parseSafely(p *edit.Patch, call node, status int) bool {
+func parseSafely(c *crashContext, p *edit.Patch, call node, status int) bool {
 	statement, style, whole := code.Statement(call), edit.StyleOf(call), call
 	mode, isParse := strings.CutPrefix(code.Name(call), "parse")
 	awaited := code.IsAwaited(call)
@@ -70,7 +70,7 @@ func (s *scene) parseSafely(p *edit.Patch, call node, status int) bool {
 	if awaited {
 		whole, safely = call.Ancestor("await_expression"), "await "+safely
 	}
-	refuse := s.writer(p).RefuseSaying(call, status, name+".error.message")
+	refuse := c.writer(p).RefuseSaying(call, status, name+".error.message")
 	lines := append([]string{style.Declare(name, safely)}, style.If(style.Not(name+".success"), refuse...)...)
 	p.Before(statement, lines...)
 	if whole.Parent() == statement && statement.Is("expression_statement") {

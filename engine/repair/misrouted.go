@@ -7,12 +7,20 @@ import (
 	"reprobe/engine/repair/internal/code"
 )
 
+// misrouted leaves the order of routes to the owner.
+func misrouted(c *crashContext) []fix {
+	if !isMisrouted(c) {
+		return nil
+	}
+	return ask(c.crash.Route+" took "+c.crash.Request+", which has a route of its own.", "Should that route be declared first?")
+}
+
 // isMisrouted says whether a route such as /users/:id took a request that the same file
 // declares a route for, such as /users/me. Refusing the "id" would hide that their order is wrong.
-func (s *scene) isMisrouted() bool {
-	path, _, _ := strings.Cut(s.crash.Request, "?")
-	asked, taker := segmentsOf(path), segmentsOf(s.crash.Route[max(strings.IndexByte(s.crash.Route, '/'), 0):])
-	for _, place := range append([]node{s.Handler}, s.References(s.Handler)...) {
+func isMisrouted(c *crashContext) bool {
+	path, _, _ := strings.Cut(c.crash.Request, "?")
+	asked, taker := segmentsOf(path), segmentsOf(c.crash.Route[max(strings.IndexByte(c.crash.Route, '/'), 0):])
+	for _, place := range append([]node{c.Handler}, c.References(c.Handler)...) {
 		if !place.Exists() || len(asked) != len(taker) {
 			continue
 		}

@@ -10,40 +10,40 @@ import (
 )
 
 // missingAwait mends the use of a promise or coroutine in the place of its result.
-func missingAwait(s *scene) []fix {
+func missingAwait(c *crashContext) []fix {
 	var pending []node
 	note := func(origin flow.Origin) {
-		if call := s.unawaited(origin); call.Exists() && !slices.Contains(pending, call) {
+		if call := unawaited(c, origin); call.Exists() && !slices.Contains(pending, call) {
 			pending = append(pending, call)
 		}
 	}
 	switch {
-	case s.says("coroutine", "Promise"):
-		s.Sources(append(s.near("return_statement"), s.Stack...), note)
+	case c.says("coroutine", "Promise"):
+		c.Sources(append(c.near("return_statement"), c.Stack...), note)
 		if len(pending) == 0 {
-			s.Sources(s.Handler.Returns(), note)
+			c.Sources(c.Handler.Returns(), note)
 		}
-	case s.says("is not a function"):
-		for _, callee := range s.notCallable() {
-			note(s.Trace(code.Owner(callee)))
+	case c.says("is not a function"):
+		for _, callee := range notCallable(c) {
+			note(c.Trace(code.Owner(callee)))
 		}
-	case s.says("is not iterable"):
-		s.Sources(s.iterated(), note)
+	case c.says("is not iterable"):
+		c.Sources(iteratedValues(c), note)
 	default:
-		s.Sources(slices.Concat(s.absent(), s.failedDates()), note)
+		c.Sources(slices.Concat(c.absent(), failedDates(c)), note)
 	}
 	return each(pending, func(call node) []fix {
 		return attempt("Await "+brief(call)+".", "The result of "+brief(call.Callee())+" is what was meant, not the promise of it.", func(p *edit.Patch) bool {
-			return s.await(p, call, maxCallDepth)
+			return addAwait(c, p, call, maxCallDepth)
 		})
 	})
 }
 
 // unawaited is the asynchronous call whose result a value is, if nothing awaits it on the way.
-func (s *scene) unawaited(origin flow.Origin) node {
+func unawaited(c *crashContext, origin flow.Origin) node {
 	trail := origin.Trail
-	if origin.Kind == flow.Element && code.IsCall(s.Trace(origin.Owner).Node, "map") {
-		trail = s.Trace(origin.Owner).Trail
+	if origin.Kind == flow.Element && code.IsCall(c.Trace(origin.Owner).Node, "map") {
+		trail = c.Trace(origin.Owner).Trail
 	}
 	for _, holder := range trail {
 		handled := code.Named(code.AccessOn(holder), "then", "catch", "finally") || code.IsCall(code.CallTaking(holder), "all", "allSettled", "gather", "create_task", "run") ||
@@ -51,32 +51,32 @@ func (s *scene) unawaited(origin flow.Origin) node {
 		switch {
 		case handled || code.IsAwaited(holder) && !code.IsPython(holder) && !code.IsCall(holder, "map") || code.IsAwaited(holder) && code.IsVariable(holder):
 			return node{}
-		case s.isAsync(holder) && !code.IsAwaited(holder), code.IsCall(holder, "map") && s.isAsync(holder):
+		case isAsync(c, holder) && !code.IsAwaited(holder), code.IsCall(holder, "map") && isAsync(c, holder):
 			return holder
 		}
 	}
 	return node{}
 }
 
-func (s *scene) isAsync(call node) bool {
+func isAsync(c *crashContext, call node) bool {
 	if !call.IsCall() {
 		return false
 	}
-	helper := s.Callee(call)
+	helper := c.Callee(call)
 	if code.Named(call, "map") {
-		helper = s.Function(call.Argument(0))
+		helper = c.Function(call.Argument(0))
 	}
-	pkg, name := s.Project.Origin(call.Callee())
+	pkg, name := c.Project.Origin(call.Callee())
 	promises := func(result node) bool {
-		return code.Root(result).Text() == "Promise" || code.IsCall(result, "then") || !helper.Contains(call) && s.Callee(result).HasToken("async")
+		return code.Root(result).Text() == "Promise" || code.IsCall(result, "then") || !helper.Contains(call) && c.Callee(result).HasToken("async")
 	}
 	return helper.HasToken("async") || slices.ContainsFunc(helper.Returns(), promises) ||
 		pkg == "fs/promises" || pkg == "fs" && strings.HasPrefix(name, "promises.") || call.Callee().Text() == "fetch" || code.Root(call).Text() == "prisma" ||
-		code.Named(call, "json", "text", "body") && len(call.Arguments()) == 0 && (!code.IsPython(call) || s.says("coroutine"))
+		code.Named(call, "json", "text", "body") && len(call.Arguments()) == 0 && (!code.IsPython(call) || c.says("coroutine"))
 }
 
-// await awaits a call. A function that has to become async for that is awaited by its callers in turn.
-func (s *scene) await(p *edit.Patch, call node, budget int) bool {
+// addAwait awaits a call. A function that has to become async for that is awaited by its callers in turn.
+func addAwait(c *crashContext, p *edit.Patch, call node, budget int) bool {
 	before, after := "await ", ""
 	if code.IsCall(call, "map") {
 		if code.IsAwaited(call) {
@@ -102,10 +102,10 @@ func (s *scene) await(p *edit.Patch, call node, budget int) bool {
 	}
 	makeAsync(p, fn)
 	if code.Iterated(fn).Exists() {
-		return code.IsCall(code.CallTaking(fn), "map") && s.await(p, code.CallTaking(fn), budget-1)
+		return code.IsCall(code.CallTaking(fn), "map") && addAwait(c, p, code.CallTaking(fn), budget-1)
 	}
-	return all(s.Callers(fn), func(caller node) bool {
-		return code.IsAwaited(caller) || code.IsResult(caller) && !code.IsPython(caller) && !code.Iterated(caller.Function()).Exists() || s.await(p, caller, budget-1)
+	return all(c.Callers(fn), func(caller node) bool {
+		return code.IsAwaited(caller) || code.IsResult(caller) && !code.IsPython(caller) && !code.Iterated(caller.Function()).Exists() || addAwait(c, p, caller, budget-1)
 	})
 }
 

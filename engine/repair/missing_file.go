@@ -1,8 +1,6 @@
 package repair
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -25,41 +23,41 @@ var (
 
 // missingFile answers 404 for a file that the request asked for, and starts
 // from nothing where the app's own store has not been written yet.
-func missingFile(s *scene) []fix {
-	if s.quoted(missingPath) == "" {
+func missingFile(c *crashContext) []fix {
+	if c.quoted(missingPath) == "" {
 		return nil
 	}
-	isRead := func(call node) bool { return s.fileOf(call).Exists() && !isFileWrite(call) }
-	reads := keep(s.near(code.Calls...), isRead)
+	isRead := func(call node) bool { return fileOf(c, call).Exists() && !isFileWrite(call) }
+	reads := keep(c.near(code.Calls...), isRead)
 	if len(reads) == 0 {
-		reads = keep(s.InReach(code.Calls...), isRead)
+		reads = keep(c.InReach(code.Calls...), isRead)
 	}
 	return each(reads, func(read node) []fix {
-		file, chosen, repeated := s.fileOf(read), false, false
-		s.Sources([]node{file}, func(source flow.Origin) {
+		file, chosen, repeated := fileOf(c, read), false, false
+		c.Sources([]node{file}, func(source flow.Origin) {
 			chosen = chosen || source.Kind == flow.Request
-			repeated = repeated || source.Kind == flow.Element && s.loopsOver(source, read)
+			repeated = repeated || source.Kind == flow.Element && loopsOver(c, source, read)
 		})
-		stored := s.isStore(file) && (!chosen || code.Named(read, listers...) && len(s.PathParams) == 0)
+		stored := isStore(c, file) && (!chosen || code.Named(read, listers...) && len(c.PathParams) == 0)
 		switch {
 		case repeated:
 			return attempt("Give null for a file that is not there.", "A record may name a file that does not exist, and callers accept null.", func(p *edit.Patch) bool {
-				return s.isRepeatable(file) && s.nulling(p).when(exists(p, read, file.Text()), read)
+				return isRepeatable(c, file) && c.nulling(p).when(exists(p, read, file.Text()), read)
 			})
 		case stored:
-			return s.startEmpty(read, file)
-		case chosen || code.Named(read, "createReadStream", "send_file", "FileResponse") && !s.existsElsewhere():
-			return s.fileNotFound(read, file)
+			return startEmpty(c, read, file)
+		case chosen || code.Named(read, "createReadStream", "send_file", "FileResponse") && !existsElsewhere(c):
+			return fileNotFound(c, read, file)
 		}
-		return nil
+		return ask(brief(file)+" is not there, and the app never writes it.", "Is the file missing from the project, or is the path wrong?")
 	})
 }
 
 // fileOf is the path that a call into the file system is about.
-func (s *scene) fileOf(call node) node {
-	pkg, _ := s.Project.Origin(call.Callee())
+func fileOf(c *crashContext, call node) node {
+	pkg, _ := c.Project.Origin(call.Callee())
 	switch {
-	case s.Callee(call).Exists():
+	case c.Callee(call).Exists():
 		return node{}
 	case code.IsPython(call) && pkg == "" && code.Named(call, append(pathMethods, "write_text", "write_bytes", "mkdir")...) && code.Receiver(call).Exists():
 		return code.Receiver(call)
@@ -76,34 +74,31 @@ func isFileWrite(call node) bool {
 	})
 }
 
-// isStore says whether the app writes the file itself, or its name says that it fills up as the app is used.
-func (s *scene) isStore(file node) bool {
-	if s.existsElsewhere() {
-		return false
+// isStore says whether the app writes the file, or into the folder, by itself.
+func isStore(c *crashContext, file node) bool {
+	return !existsElsewhere(c) && len(writesOf(c, file)) > 0
+}
+
+// writesOf lists the calls that write to a path, or hand it to an uploader as its destination.
+func writesOf(c *crashContext, file node) []node {
+	names := func(target node) bool {
+		return target.Exists() && (c.Trace(target).Node.Text() == c.Trace(file).Node.Text() || code.IsVariable(file) && code.Mentions(c.Trace(target).Node, file.Text()))
 	}
-	for call := range s.All(code.Calls...) {
-		if isFileWrite(call) && slices.ContainsFunc(append(call.Arguments(), code.Receiver(call)), func(target node) bool {
-			return target.Exists() && (s.Trace(target).Node.Text() == s.Trace(file).Node.Text() || code.IsVariable(file) && code.Mentions(s.Trace(target).Node, file.Text()))
-		}) {
-			return true
-		}
-	}
-	return code.HasWord(path.Base(s.quoted(missingPath))+" "+code.Name(file), "upload log cache history store")
+	return keep(slices.Collect(c.All(code.Calls...)), func(call node) bool {
+		options := call.Argument(0)
+		return (isFileWrite(call) || code.Named(call, "save")) && slices.ContainsFunc(append(call.Arguments(), code.Receiver(call)), names) ||
+			names(code.First(options.Property("dest"), options.Property("destination")))
+	})
 }
 
 // existsElsewhere says whether the project has a file of the missing one's name, so that it is the path that is wrong.
-func (s *scene) existsElsewhere() bool {
-	name, found := path.Base(s.quoted(missingPath)), false
-	_ = fs.WalkDir(os.DirFS(s.Project.Root()), ".", func(at string, entry fs.DirEntry, _ error) error {
-		if found = found || path.Base(at) == name; entry != nil && entry.IsDir() && slices.Contains([]string{"node_modules", ".git", "site-packages"}, entry.Name()) {
-			return fs.SkipDir
-		}
-		return nil
-	})
+func existsElsewhere(c *crashContext) bool {
+	name, found := path.Base(c.quoted(missingPath)), false
+	eachFile(c, func(at string) { found = found || path.Base(at) == name })
 	return found
 }
 
-func (s *scene) isRepeatable(file node) bool {
+func isRepeatable(c *crashContext, file node) bool {
 	return all(slices.Collect(file.Find(code.Calls...)), func(call node) bool { return code.Named(call, "join", "resolve", "Path", "dirname") })
 }
 
@@ -122,13 +117,13 @@ func exists(p *edit.Patch, read node, file string) string {
 	return p.ImportModule(read, "os") + ".path.exists(" + file + ")"
 }
 
-func (s *scene) fileNotFound(read, file node) []fix {
+func fileNotFound(c *crashContext, read, file node) []fix {
 	const summary, assumes = "Answer 404 when the file is not there.", "A request may name a file that does not exist, and that is no fault of the deployment."
 	refusal := reply.Refusal{Status: 404, Message: "file not found"}
-	return s.guardsImporting(summary, assumes, func(p *edit.Patch) guard {
+	return guardsImporting(c, summary, assumes, func(p *edit.Patch) guard {
 		unfit := func(name string) string {
 			at := read
-			if site := s.answeringSite(file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
+			if site := answeringSite(c, file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
 				at = site
 			}
 			return edit.StyleOf(read).Not(exists(p, at, name))

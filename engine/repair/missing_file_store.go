@@ -1,11 +1,10 @@
 package repair
 
 import (
-	"path"
+	"cmp"
 	"slices"
 	"strings"
 
-	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
@@ -13,27 +12,30 @@ import (
 )
 
 // startEmpty gives the reader of a store the empty value, of the shape that the app expects.
-func (s *scene) startEmpty(read, file node) []fix {
-	content, fn := s.contentOf(read), read.Function()
-	shape := s.shapeByUse(content)
+func startEmpty(c *crashContext, read, file node) []fix {
+	content, fn := contentOf(c, read), read.Function()
+	shape := shapeByUse(c, content)
 	switch {
 	case code.Named(read, append(listers, "iterdir")...), content.Is("list_comprehension"), code.IsCall(content, "list", "readlines", "splitlines", "split", "map", "filter"):
 		shape = flow.List
 	case shape == 0 && code.IsCall(content, "parse", "load", "loads", "then"):
-		shape = s.shapeWritten(file)
+		shape = shapeWritten(c, file)
+	}
+	if shape == 0 {
+		return ask(brief(file)+" does not exist yet, and the code does not show what an empty one holds.", "What should the app start from?")
 	}
 	empty := shape.Empty(edit.StyleOf(read).Quote(""))
 	return attempt("Start from "+empty+" when "+brief(file)+" does not exist yet.", "A missing store is a fresh install, not lost data.", func(p *edit.Patch) bool {
 		if callbackOf(read).Exists() {
-			return shape != 0 && emptyInCallback(p, callbackOf(read), content, empty)
+			return emptyInCallback(p, callbackOf(read), content, empty)
 		}
 		style, statement, present := edit.StyleOf(read), code.Statement(read), exists(p, read, file.Text())
 		switch target := code.Target(content); {
-		case shape == 0 || !s.isRepeatable(file):
+		case !isRepeatable(c, file):
 			return false
 		case code.Named(code.AccessOn(read), "then"):
 			orElse(p, read, present, "Promise.resolve("+style.Quote(empty)+")")
-		case !s.IsRoute(fn) && !reply.Response(read).Exists() && slices.ContainsFunc(s.Holders(content), func(n node) bool { return code.IsResult(n) && n.Function() == fn }):
+		case !c.IsRoute(fn) && !reply.Response(read).Exists() && slices.ContainsFunc(c.Holders(content), func(n node) bool { return code.IsResult(n) && n.Function() == fn }):
 			p.Before(statement, style.If(style.Not(present), style.Return(empty))...)
 		case statement.Is("with_statement") && code.IsVariable(target):
 			p.Nest(statement, []string{style.Declare(target.Text(), empty), "if " + present + ":"}, nil)
@@ -77,7 +79,7 @@ func orElse(p *edit.Patch, n node, condition, otherwise string) {
 }
 
 // contentOf is the expression that holds a file's content once it is read and parsed.
-func (s *scene) contentOf(read node) node {
+func contentOf(c *crashContext, read node) node {
 	content := code.First(append(code.Reads(code.Param(callbackOf(read), 1)), read)...)
 	if then := code.CallOf(code.AccessOn(read)); code.IsCall(then, "then") && strings.Contains(then.Argument(0).Text(), "JSON.parse") {
 		return then
@@ -100,15 +102,14 @@ func (s *scene) contentOf(read node) node {
 	return content
 }
 
-// shapeWritten takes a store that is sent on as it is for a list, when its name is a plural.
-func (s *scene) shapeWritten(file node) flow.Shape {
-	name := path.Base(s.quoted(missingPath))
-	words := code.Words(name[:len(name)-len(path.Ext(name))])
-	if len(words) == 0 || code.HasWord(name+" "+file.Text(), "setting preference count counter stat config") {
-		return 0
-	}
-	if last := words[len(words)-1]; prose.Singular(last) != last {
-		return flow.List
+// shapeWritten is the shape of what the app writes to a store.
+func shapeWritten(c *crashContext, file node) flow.Shape {
+	for _, write := range writesOf(c, file) {
+		for call := range code.First(write.Ancestor("with_statement"), write).Find(code.Calls...) {
+			if code.Named(call, "stringify", "dump", "dumps") {
+				return cmp.Or(flow.ShapeOfLiteral(c.Trace(call.Argument(0)).Node), shapeByUse(c, call.Argument(0)))
+			}
+		}
 	}
 	return 0
 }

@@ -46,22 +46,22 @@ var (
 )
 
 // missingImport mends the use of a name that was never imported, or never exported.
-func missingImport(s *scene) []fix {
-	if s.says("is not a function") {
-		return each(s.notCallable(), func(callee node) []fix {
+func missingImport(c *crashContext) []fix {
+	if c.says("is not a function") {
+		return each(notCallable(c), func(callee node) []fix {
 			if owner := code.Owner(callee); owner.Text() == "crypto" && !owner.Declaration().Exists() {
 				// The global of that name is Web Crypto.
 				return importing(owner, "node:crypto", "")
 			}
-			return s.missingExport(callee)
+			return missingExport(c, callee)
 		})
 	}
-	use := s.undefinedUse()
+	use := undefinedUse(c)
 	if !use.Exists() {
 		return nil
 	}
-	for _, find := range []func(node) []fix{s.importedElsewhere, s.importWellKnown, s.definedElsewhere} {
-		if fixes := find(use); len(fixes) > 0 {
+	for _, find := range []func(*crashContext, node) []fix{importedElsewhere, importWellKnown, definedElsewhere} {
+		if fixes := find(c, use); len(fixes) > 0 {
 			return fixes
 		}
 	}
@@ -69,18 +69,18 @@ func missingImport(s *scene) []fix {
 }
 
 // undefinedUse is the name that the error says is not defined.
-func (s *scene) undefinedUse() node {
-	name := s.quoted(undefinedName)
-	return code.First(keep(s.near("identifier", "shorthand_property_identifier"), func(n node) bool {
+func undefinedUse(c *crashContext) node {
+	name := c.quoted(undefinedName)
+	return code.First(keep(c.near("identifier", "shorthand_property_identifier"), func(n node) bool {
 		return n.Text() == name && code.IsVariable(n) && !n.Declaration().Exists()
 	})...)
 }
 
 // notCallable lists the callees that the error says are not functions.
-func (s *scene) notCallable() []node {
+func notCallable(c *crashContext) []node {
 	var callees []node
-	for _, call := range s.near(code.Calls...) {
-		if name := code.Name(call); name != "" && s.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
+	for _, call := range c.near(code.Calls...) {
+		if name := code.Name(call); name != "" && c.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
 			callees = append(callees, call.Callee())
 		}
 	}
@@ -95,11 +95,11 @@ func importing(use node, module, name string) []fix {
 }
 
 // importedElsewhere copies how another of the app's files gets the same name from a package.
-func (s *scene) importedElsewhere(use node) []fix {
-	for _, file := range s.Project.Files() {
+func importedElsewhere(c *crashContext, use node) []fix {
+	for _, file := range c.Project.Files() {
 		for _, taken := range file.Imports() {
 			portable := !strings.HasPrefix(taken.Module, ".") || path.Dir(file.Path) == path.Dir(use.File().Path)
-			if taken.Local.Text() == use.Text() && file.IsPython() == code.IsPython(use) && portable && s.Project.Locate(file, taken.Module) != use.File().Path {
+			if taken.Local.Text() == use.Text() && file.IsPython() == code.IsPython(use) && portable && c.Project.Locate(file, taken.Module) != use.File().Path {
 				return importing(use, taken.Module, taken.Name)
 			}
 		}
@@ -107,7 +107,7 @@ func (s *scene) importedElsewhere(use node) []fix {
 	return nil
 }
 
-func (s *scene) importWellKnown(use node) []fix {
+func importWellKnown(c *crashContext, use node) []fix {
 	known, prefix, name := knownToNode, "node:", use.Text()
 	if code.IsPython(use) {
 		known, prefix = knownToPython, ""
@@ -120,7 +120,7 @@ func (s *scene) importWellKnown(use node) []fix {
 	for _, export := range known.exports {
 		pkg := strings.FieldsFunc(export[0], func(r rune) bool { return r == '.' || r == '/' })[0]
 		used := code.CallOf(use).Exists() || code.AccessOn(use).Exists() || name != strings.ToLower(name)
-		if slices.Contains(strings.Fields(export[1]), name) && used && (!slices.Contains(frameworkPackages, pkg) || s.Uses(pkg)) {
+		if slices.Contains(strings.Fields(export[1]), name) && used && (!slices.Contains(frameworkPackages, pkg) || c.Uses(pkg)) {
 			return importing(use, export[0], name)
 		}
 	}
@@ -128,9 +128,9 @@ func (s *scene) importWellKnown(use node) []fix {
 }
 
 // definedElsewhere imports a name that exactly one other file of the app offers.
-func (s *scene) definedElsewhere(use node) []fix {
+func definedElsewhere(c *crashContext, use node) []fix {
 	var homes []*syntax.File
-	for _, file := range s.Project.Files() {
+	for _, file := range c.Project.Files() {
 		binding := file.Root().Lookup(use.Text())
 		own := binding.Kind == syntax.BoundDefinition || binding.Kind == syntax.BoundVariable && !code.IsCall(binding.Value, "require")
 		if own && file.IsPython() == code.IsPython(use) && (file.IsPython() || isExported(binding)) {
@@ -140,7 +140,7 @@ func (s *scene) definedElsewhere(use node) []fix {
 	if len(homes) != 1 {
 		return nil
 	}
-	return importing(use, s.moduleName(use.File(), homes[0]), use.Text())
+	return importing(use, moduleName(c, use.File(), homes[0]), use.Text())
 }
 
 func isExported(binding syntax.Binding) bool {
@@ -150,10 +150,10 @@ func isExported(binding syntax.Binding) bool {
 }
 
 // moduleName spells the path from one file to another as the first writes its imports.
-func (s *scene) moduleName(from, to *syntax.File) string {
+func moduleName(c *crashContext, from, to *syntax.File) string {
 	relative, extended := false, false
 	for _, taken := range from.Imports() {
-		if s.Project.Locate(from, taken.Module) == to.Path {
+		if c.Project.Locate(from, taken.Module) == to.Path {
 			return taken.Module
 		}
 		relative = relative || strings.HasPrefix(taken.Module, ".")
@@ -179,11 +179,11 @@ func (s *scene) moduleName(from, to *syntax.File) string {
 }
 
 // missingExport adds a function to the module.exports of the file that it is taken from.
-func (s *scene) missingExport(callee node) []fix {
+func missingExport(c *crashContext, callee node) []fix {
 	local := code.First(code.Owner(callee), callee).Declaration().Name
 	for _, taken := range callee.File().Imports() {
-		home := s.Project.File(s.Project.Locate(callee.File(), taken.Module))
-		if taken.Local != local || home == nil || !s.Project.Resolve(home.Root().Lookup(code.Name(callee)).Name).IsFunction() {
+		home := c.Project.File(c.Project.Locate(callee.File(), taken.Module))
+		if taken.Local != local || home == nil || !c.Project.Resolve(home.Root().Lookup(code.Name(callee)).Name).IsFunction() {
 			continue
 		}
 		for assignment := range home.Root().Find("assignment_expression") {

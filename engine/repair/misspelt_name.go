@@ -29,26 +29,29 @@ var aliases = [][]string{
 }
 
 // misspeltName mends a variable, method or field whose name is a slip for exactly one other.
-func misspeltName(s *scene) []fix {
-	if use := s.undefinedUse(); use.Exists() {
+func misspeltName(c *crashContext) []fix {
+	if use := undefinedUse(c); use.Exists() {
 		if use.Text() == "next" && len(code.Binder(reply.Response(use)).Parameters()) == 2 {
-			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { s.nextOf(p, code.Binder(reply.Response(use))) })
+			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { nextOf(c, p, code.Binder(reply.Response(use))) })
+		}
+		if fixes := borrowedName(c, use); len(fixes) > 0 {
+			return fixes
 		}
 		return respell(use, use.Text(), visibleNames(use))
 	}
-	if attribute := s.quoted(missingAttribute); attribute != "" && !s.says("NoneType") {
-		return each(keep(s.near("attribute"), func(n node) bool { return code.Key(n) == attribute }), func(access node) []fix {
-			if s.says("'dict' object") && s.isKeyOf(code.Owner(access), attribute) {
+	if attribute := c.quoted(missingAttribute); attribute != "" && !c.says("NoneType") {
+		return each(keep(c.near("attribute"), func(n node) bool { return code.Key(n) == attribute }), func(access node) []fix {
+			if c.says("'dict' object") && isKeyOf(c, code.Owner(access), attribute) {
 				return always("Read `"+attribute+"` as a key.", brief(code.Owner(access))+" is always a dict.", func(p *edit.Patch) {
 					p.Splice(access.File(), code.Owner(access).End(), access.End(), "["+edit.StyleOf(access).QuoteAt(access, attribute)+"]")
 				})
 			}
-			return respell(code.Property(access), attribute, append(s.memberNames(), strings.Fields(pythonMethods)...))
+			return respell(code.Property(access), attribute, append(memberNames(c), strings.Fields(pythonMethods)...))
 		})
 	}
-	if callees := s.notCallable(); len(callees) > 0 {
+	if callees := notCallable(c); len(callees) > 0 {
 		return each(callees, func(callee node) []fix {
-			names := append(s.memberNames(), strings.Fields(builtinMethods)...)
+			names := append(memberNames(c), strings.Fields(builtinMethods)...)
 			if slices.Contains(names, code.Name(callee)) {
 				return nil
 			}
@@ -59,22 +62,48 @@ func misspeltName(s *scene) []fix {
 			return respell(code.Property(callee), code.Name(callee), names)
 		})
 	}
-	return each(slices.Concat(s.absent(), s.missedKeys()), s.misspeltField)
+	return c.each(slices.Concat(c.absent(), c.missedKeys()), misspeltField)
 }
 
-func (s *scene) isKeyOf(record node, key string) bool {
-	return slices.ContainsFunc(s.Records(record), func(r node) bool { return r.Property(key).Exists() })
+// borrowedName mends a name that other functions give to the result of a call, where this one gave it another.
+func borrowedName(c *crashContext, use node) []fix {
+	var makers, locals []string
+	for binder := range c.All("assignment", "variable_declarator") {
+		if value := code.Assigned(binder).Unwrap(); code.Target(value).Text() == use.Text() && value.IsCall() {
+			makers = append(makers, value.Callee().Text())
+		}
+	}
+	for binder := range use.Function().FindOwn("assignment", "variable_declarator") {
+		value := code.Assigned(binder).Unwrap()
+		if target := code.Target(value); code.IsVariable(target) && binder.End() < use.Start() && slices.Contains(makers, value.Callee().Text()) {
+			locals = append(locals, target.Text())
+		}
+	}
+	if len(locals) != 1 || use.Is("shorthand_property_identifier") {
+		return nil
+	}
+	return always(respellSummary(use.Text(), locals[0]), "`"+use.Text()+"` is what other functions call the value that is `"+locals[0]+"` here.", func(p *edit.Patch) {
+		for _, other := range code.Variables(use.Function()) {
+			if other.Text() == use.Text() && other.Is("identifier") {
+				p.Replace(other, locals[0])
+			}
+		}
+	})
+}
+
+func isKeyOf(c *crashContext, record node, key string) bool {
+	return slices.ContainsFunc(c.Records(record), func(r node) bool { return r.Property(key).Exists() })
 }
 
 // misspeltField takes a field that nothing in the app ever sets for a slip.
-func (s *scene) misspeltField(value node) []fix {
-	origin := s.Trace(value)
-	unset := s.says("undefined") || s.is("KeyError")
-	if !unset || origin.Kind != flow.Field || len(s.Samples(origin.Key)) > 0 || s.isDeclaredField(origin.Key) {
+func misspeltField(c *crashContext, value node) []fix {
+	origin := c.Trace(value)
+	unset := c.says("undefined") || c.is("KeyError")
+	if !unset || origin.Kind != flow.Field || len(c.Samples(origin.Key)) > 0 || isDeclaredField(c, origin.Key) {
 		return nil
 	}
 	var names []string
-	for _, record := range s.Records(origin.Owner) {
+	for _, record := range c.Records(origin.Owner) {
 		for _, entry := range record.Children() {
 			names = append(names, code.Key(entry))
 		}
@@ -103,9 +132,9 @@ func visibleNames(use node) []string {
 }
 
 // memberNames are all the names that the app gives to fields, methods and exports.
-func (s *scene) memberNames() []string {
+func memberNames(c *crashContext) []string {
 	var names []string
-	for n := range s.All("pair", "shorthand_property_identifier", "method_definition", "function_definition", "function_declaration", "assignment", "assignment_expression", "export_statement", "property_signature") {
+	for n := range c.All("pair", "shorthand_property_identifier", "method_definition", "function_definition", "function_declaration", "assignment", "assignment_expression", "export_statement", "property_signature") {
 		declared := code.First(n.Field("declaration").Child(0).Field("name"), n.Field("name"), n.Field("left"))
 		if !n.Is("assignment") || !n.Function().Exists() || declared.Is("attribute") {
 			names = append(names, code.Key(n), code.Name(declared), n.Field("name").Text())

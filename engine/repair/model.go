@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -37,18 +36,27 @@ const (
 	maxQuotedRunes = 300
 )
 
-// ModelFromEnv reads REPROBE_MODEL_URL, REPROBE_MODEL, REPROBE_MODEL_KEY and
-// REPROBE_MODEL_TIMEOUT. It gives nil when neither of the first two is set.
-// Settings that cannot be used are reported by each call.
-func ModelFromEnv() *Model { return modelFrom(os.Getenv) }
+// ModelSettings say which model to ask. The zero value asks none.
+type ModelSettings struct {
+	URL, Name, Key string
+	// Timeout is a duration such as "90s", or empty.
+	Timeout string
+}
 
-func modelFrom(getenv func(string) string) *Model {
-	address, name := strings.TrimSpace(getenv("REPROBE_MODEL_URL")), strings.TrimSpace(getenv("REPROBE_MODEL"))
+// ReadModelSettings reads REPROBE_MODEL_URL, REPROBE_MODEL, REPROBE_MODEL_KEY and REPROBE_MODEL_TIMEOUT.
+func ReadModelSettings(getenv func(string) string) ModelSettings {
+	read := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	return ModelSettings{read("REPROBE_MODEL_URL"), read("REPROBE_MODEL"), read("REPROBE_MODEL_KEY"), read("REPROBE_MODEL_TIMEOUT")}
+}
+
+// NewModel gives nil for settings with neither an address nor a name. Those that cannot be used are reported by each call.
+func NewModel(settings ModelSettings) *Model {
+	address, name := settings.URL, settings.Name
 	if address == "" && name == "" {
 		return nil
 	}
-	m := &Model{name: name, key: strings.TrimSpace(getenv("REPROBE_MODEL_KEY")), timeout: defaultModelTimeout, pause: time.Second}
-	if text := getenv("REPROBE_MODEL_TIMEOUT"); text != "" {
+	m := &Model{name: name, key: settings.Key, timeout: defaultModelTimeout, pause: time.Second}
+	if text := settings.Timeout; text != "" {
 		if m.timeout, _ = time.ParseDuration(text); m.timeout <= 0 {
 			m.unusable = fmt.Errorf("REPROBE_MODEL_TIMEOUT is %q, and should be a duration such as 90s", text)
 		}

@@ -19,14 +19,14 @@ const (
 
 // briefing is all that a model is told of a crash: source files, and never an env file.
 type briefing struct {
-	scene   *scene
+	context *crashContext
 	project *syntax.Project
 	files   []*syntax.File
 	mask    mask
 }
 
 func newBriefing(problem Problem, key string) briefing {
-	b := briefing{scene: newScene(problem), project: problem.Project}
+	b := briefing{context: newCrashContext(problem), project: problem.Project}
 	for _, n := range b.involved() {
 		if n.Exists() && !slices.Contains(b.files, n.File()) && len(b.files) < maxBriefedFiles {
 			b.files = append(b.files, n.File())
@@ -36,11 +36,11 @@ func newBriefing(problem Problem, key string) briefing {
 	return b
 }
 
-func (b briefing) involved() []node { return slices.Concat(b.scene.Stack, b.scene.Reach()) }
+func (b briefing) involved() []node { return slices.Concat(b.context.Stack, b.context.Reach()) }
 
 // text is the briefing before its secrets are hidden. Whatever it cuts, it cuts at a line's end, so that no secret is left in halves.
 func (b briefing) text() string {
-	crash := b.scene.crash
+	crash := b.context.crash
 	var text strings.Builder
 	fmt.Fprintf(&text, "Request: %s %s\nRoute: %s\n", cmp.Or(crash.Method, "GET"), crash.Request, crash.Route)
 	text.WriteString(describeSteps(crash.Steps))
@@ -66,7 +66,7 @@ func (b briefing) excerpt(file *syntax.File) string {
 	}
 	var parts []node
 	for _, n := range b.involved() {
-		if n.File() == file && !slices.ContainsFunc(b.scene.Reach(), func(fn node) bool { return fn != n && fn.Contains(n) }) {
+		if n.File() == file && !slices.ContainsFunc(b.context.Reach(), func(fn node) bool { return fn != n && fn.Contains(n) }) {
 			parts = append(parts, n)
 		}
 	}

@@ -251,3 +251,5 @@ func FuzzDecodeAnswer(f *testing.F) {
 		}
 	})
 }
+
+func modelFrom(getenv func(string) string) *Model { return NewModel(ReadModelSettings(getenv)) }

@@ -11,20 +11,20 @@ import (
 )
 
 // noResponse mends a path through a handler or middleware that neither answers nor hands the request on.
-func noResponse(s *scene) []fix {
+func noResponse(c *crashContext) []fix {
 	switch {
-	case s.crash.Kind == report.CrashHang:
-		return each(keep(s.withCallbacks(), func(fn node) bool { return !code.IsPython(fn) }), s.leftHanging)
-	case s.returnedNone() || s.says("Context is not finalized", "No response is returned", "No response returned") || s.says("'NoneType' object is not callable", "'NoneType' object has no attribute") && !s.failsInApp() && s.file == nil:
-		return each(s.Reach(), s.returnsNothing)
+	case c.crash.Kind == report.CrashHang:
+		return c.each(keep(withCallbacks(c), func(fn node) bool { return !code.IsPython(fn) }), leftHanging)
+	case returnedNone(c) || c.says("Context is not finalized", "No response is returned", "No response returned") || c.says("'NoneType' object is not callable", "'NoneType' object has no attribute") && !failsInApp(c) && c.file == nil:
+		return c.each(c.Reach(), returnsNothing)
 	}
 	return nil
 }
 
 // withCallbacks is Reach, with the callbacks in it that do the answering.
-func (s *scene) withCallbacks() []node {
-	functions := slices.Clone(s.Reach())
-	for _, fn := range s.InReach("arrow_function", "function_expression", "function") {
+func withCallbacks(c *crashContext) []node {
+	functions := slices.Clone(c.Reach())
+	for _, fn := range c.InReach("arrow_function", "function_expression", "function") {
 		if !slices.Contains(functions, fn) && !code.Iterated(fn).Exists() && slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), reply.Sends) {
 			functions = append(functions, fn)
 		}
@@ -54,10 +54,10 @@ func concludedBefore(statement node) bool {
 	return false
 }
 
-func (s *scene) leftHanging(fn node) []fix {
+func leftHanging(c *crashContext, fn node) []fix {
 	body := fn.Field("body")
-	if !reply.Response(body).Exists() || !code.ParamNamed(fn, "next", "done").Exists() && fn != s.Handler && !reply.CanAnswer(s.Tracer, body) {
-		return s.uncalledFactory(fn)
+	if !reply.Response(body).Exists() || !code.ParamNamed(fn, "next", "done").Exists() && fn != c.Handler && !reply.CanAnswer(c.Tracer, body) {
+		return uncalledFactory(c, fn)
 	}
 	var fixes []fix
 	exits := keep(slices.Collect(fn.FindOwn("return_statement")), func(exit node) bool { return !concludes(exit) && !concludedBefore(exit) })
@@ -65,17 +65,17 @@ func (s *scene) leftHanging(fn node) []fix {
 		exits = []node{body}
 	}
 	for _, exit := range exits {
-		fixes = append(fixes, s.silentReturn(fn, exit)...)
+		fixes = append(fixes, silentReturn(c, fn, exit)...)
 	}
 	if body.Is(code.Blocks...) {
-		fixes = append(fixes, s.silentEnd(fn, body)...)
+		fixes = append(fixes, silentEnd(c, fn, body)...)
 	}
 	return fixes
 }
 
 // isMiddleware says whether a function is one of those that run before the handler.
-func (s *scene) isMiddleware(fn node) bool {
-	return fn != s.Handler && code.ParamNamed(fn, "next", "done").Exists() && !isErrorHandler(fn)
+func isMiddleware(c *crashContext, fn node) bool {
+	return fn != c.Handler && code.ParamNamed(fn, "next", "done").Exists() && !isErrorHandler(fn)
 }
 
 // guardsAccess says whether a middleware decides who may pass, so that calling next() might let a stranger in.
@@ -92,7 +92,7 @@ func guardsAccess(fn node) bool {
 
 const passAssumption = "The middleware has done its work on this path, and the request should go on."
 
-func (s *scene) silentReturn(fn, exit node) []fix {
+func silentReturn(c *crashContext, fn, exit node) []fix {
 	value, style := exit, edit.StyleOf(exit)
 	if exit.Is("return_statement") {
 		value = exit.Child(0)
@@ -102,17 +102,17 @@ func (s *scene) silentReturn(fn, exit node) []fix {
 	case value.Exists() && value.Text() == next:
 		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(value, "", "()") })
 	case value.IsCall() && code.Root(value).Text() == res:
-		return s.unfinished(value)
-	case value.Exists() && !code.IsNothing(value) && !value.Is("true", "false") && fn == s.Handler && s.Uses("express") && !code.IsCall(value, "log", "error", "warn"):
+		return unfinished(c, value)
+	case value.Exists() && !code.IsNothing(value) && !value.Is("true", "false") && fn == c.Handler && c.Uses("express") && !code.IsCall(value, "log", "error", "warn"):
 		return always("Send the value that the handler returns.", "It is meant to be the JSON answer.", func(p *edit.Patch) { p.Wrap(value, res+".json(", ")") })
 	case !exit.Is("return_statement"):
 		return nil
 	case exit.Parent().Is("statement_block") && lastWrite(exit.Parent()).Exists():
-		return s.unfinished(lastWrite(exit.Parent()))
-	case fn.Contains(test) && len(s.refusalsOn(fn, code.Condition(test), true)) > 0:
-		refusal := s.refusalsOn(fn, code.Condition(test), true)[0]
-		return s.answerInstead(exit, refusal, func(p *edit.Patch, lines []string) { p.ReplaceStatement(exit, lines...) })
-	case s.isMiddleware(fn) && !value.Exists() && (!guardsAccess(fn) || refusesElsewhere(fn, exit)):
+		return unfinished(c, lastWrite(exit.Parent()))
+	case fn.Contains(test) && len(refusalsOn(c, fn, code.Condition(test), true)) > 0:
+		refusal := refusalsOn(c, fn, code.Condition(test), true)[0]
+		return answerInstead(c, exit, refusal, func(p *edit.Patch, lines []string) { p.ReplaceStatement(exit, lines...) })
+	case isMiddleware(c, fn) && !value.Exists() && (!guardsAccess(fn) || refusesElsewhere(fn, exit)):
 		return always("Call `"+next+"` before returning.", passAssumption, func(p *edit.Patch) { p.Replace(exit, style.Return(next+"()")) })
 	}
 	return nil
@@ -127,9 +127,9 @@ func refusesElsewhere(fn, at node) bool {
 	})
 }
 
-func (s *scene) answerInstead(at node, refusal reply.Refusal, write func(*edit.Patch, []string)) []fix {
+func answerInstead(c *crashContext, at node, refusal reply.Refusal, write func(*edit.Patch, []string)) []fix {
 	return attempt("Answer \""+refusal.Message+"\" on the path that gave no answer.", "Nothing else was meant to happen on that path.", func(p *edit.Patch) bool {
-		lines := s.writer(p).Lines(at, refusal)
+		lines := c.writer(p).Lines(at, refusal)
 		if len(lines) > 0 {
 			write(p, lines)
 		}
@@ -139,7 +139,7 @@ func (s *scene) answerInstead(at node, refusal reply.Refusal, write func(*edit.P
 
 // refusalsOn gives the answer to a request for which a test finds something missing. With
 // whenTrue the test is that it is missing, and otherwise that it is there.
-func (s *scene) refusalsOn(fn, test node, whenTrue bool) []reply.Refusal {
+func refusalsOn(c *crashContext, fn, test node, whenTrue bool) []reply.Refusal {
 	test = test.Unwrap()
 	subject, negative := test, false
 	switch {
@@ -150,36 +150,36 @@ func (s *scene) refusalsOn(fn, test node, whenTrue bool) []reply.Refusal {
 	case test.HasToken("not in") || test.HasToken("!==") || test.HasToken("!="):
 		negative = true
 	}
-	origin := s.Trace(subject)
+	origin := c.Trace(subject)
 	if origin.Kind != flow.Lookup && origin.Kind != flow.Request {
 		origin = flow.Origin{Kind: flow.Lookup, Node: fn, Selectors: []node{subject}, Trail: []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))}}
 		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) && !subject.Ancestor(code.Loops...).Exists() {
 			return nil
 		}
 	}
-	q := s.searchOf(origin)
+	q := searchOf(c, origin)
 	switch {
 	case negative != whenTrue:
 		return nil
-	case s.isMiddleware(fn) && guardsAccess(fn):
+	case isMiddleware(c, fn) && guardsAccess(fn):
 		return []reply.Refusal{notSignedIn}
-	case origin.Kind == flow.Request && !s.isMiddleware(fn) && !s.sent(origin.Input):
+	case origin.Kind == flow.Request && !isMiddleware(c, fn) && !c.sent(origin.Input):
 		return []reply.Refusal{requiredRefusal(origin.Input)}
-	case origin.Kind == flow.Lookup && q.input.In != "" && (!s.isMiddleware(fn) || q.input.In == "path"):
-		return []reply.Refusal{q.refusal(s)}
+	case origin.Kind == flow.Lookup && q.input.In != "" && (!isMiddleware(c, fn) || q.input.In == "path"):
+		return []reply.Refusal{q.refusal(c)}
 	}
 	return nil
 }
 
 // unfinished ends an answer that was only begun, as by res.status(404).
-func (s *scene) unfinished(call node) []fix {
+func unfinished(c *crashContext, call node) []fix {
 	return attempt("End the answer.", "The status and what was written are the whole answer.", func(p *edit.Patch) bool {
 		res := reply.Response(call).Text()
 		switch {
 		case !call.IsCall():
 			p.After(code.Statement(call), res+".end()"+edit.StyleOf(call).Semicolon)
 			return call.Field("right").Text() != "200"
-		case code.Named(call, "code") || s.Uses("fastify"):
+		case code.Named(call, "code") || c.Uses("fastify"):
 			p.Wrap(call, "", ".send()")
 		case code.Named(call, "status"):
 			p.Wrap(call, "", ".end()")

@@ -10,7 +10,7 @@ import (
 )
 
 // silentEnd mends the paths that run off the end of a block without concluding.
-func (s *scene) silentEnd(fn, block node) []fix {
+func silentEnd(c *crashContext, fn, block node) []fix {
 	last, style := code.Last(block), edit.StyleOf(block)
 	if !last.Exists() || code.Always(block, func(n node) bool { return concludes(n) || n.Is("return_statement") }) {
 		return nil
@@ -21,22 +21,22 @@ func (s *scene) silentEnd(fn, block node) []fix {
 	case next != "" && last.Child(0).Text() == next:
 		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(last.Child(0), "", "()") })
 	case last.Is("try_statement"):
-		return append(s.silentEnd(fn, last.Field("body")), s.silentCatch(fn, last.ChildOf("catch_clause"))...)
+		return append(silentEnd(c, fn, last.Field("body")), silentCatch(c, fn, last.ChildOf("catch_clause"))...)
 	case last.Is("if_statement") && concludes(last):
 		for _, body := range bodies {
-			fixes = append(fixes, s.silentEnd(fn, body)...)
+			fixes = append(fixes, silentEnd(c, fn, body)...)
 		}
 		if exhaustive {
 			return fixes
 		}
 	}
-	if begun := lastWrite(block); begun.Exists() && !s.isMiddleware(fn) {
+	if begun := lastWrite(block); begun.Exists() && !isMiddleware(c, fn) {
 		if code.Statement(begun) != last && code.Named(begun, "write") {
 			return always("End the answer.", "What was written is the whole answer.", func(p *edit.Patch) { p.After(last, reply.Response(last).Text()+".end()"+style.Semicolon) })
 		}
-		return append(fixes, s.unfinished(begun)...)
+		return append(fixes, unfinished(c, begun)...)
 	}
-	return append(fixes, s.afterLast(fn, last, next)...)
+	return append(fixes, afterLast(c, fn, last, next)...)
 }
 
 // lastWrite is the last call on the response in a block, outside its branches.
@@ -56,7 +56,7 @@ func lastWrite(block node) node {
 }
 
 // afterLast concludes behind the last statement of a block, when that is a test or a search with no else.
-func (s *scene) afterLast(fn, last node, next string) []fix {
+func afterLast(c *crashContext, fn, last node, next string) []fix {
 	style, test := edit.StyleOf(last), last
 	if last.Is(code.Loops...) {
 		test = code.Last(last.Field("body"))
@@ -73,16 +73,16 @@ func (s *scene) afterLast(fn, last node, next string) []fix {
 			p.After(last, lines...)
 		}
 	}
-	if refusals := s.refusalsOn(fn, code.Condition(test), false); test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
-		return s.answerInstead(last, refusals[0], conclude)
+	if refusals := refusalsOn(c, fn, code.Condition(test), false); test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
+		return answerInstead(c, last, refusals[0], conclude)
 	}
-	if fn == s.Handler && !style.Python && s.Uses("express") {
-		return s.unsent(last, conclude)
+	if fn == c.Handler && !style.Python && c.Uses("express") {
+		return unsent(c, last, conclude)
 	}
-	if s.isMiddleware(fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
+	if isMiddleware(c, fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
 		return always("Call `"+next+"` when the middleware is done.", passAssumption, func(p *edit.Patch) {
 			call := next + "()" + style.Semicolon
-			if s.Uses("hono", "koa") {
+			if c.Uses("hono", "koa") {
 				call = "await " + call
 			}
 			conclude(p, []string{call})
@@ -92,7 +92,7 @@ func (s *scene) afterLast(fn, last node, next string) []fix {
 }
 
 // unsent sends what a handler worked out last and never used, or a list that it sends only when there is something in it.
-func (s *scene) unsent(last node, conclude func(*edit.Patch, []string)) []fix {
+func unsent(c *crashContext, last node, conclude func(*edit.Patch, []string)) []fix {
 	value := last.ChildOf("variable_declarator").Field("name")
 	if len(code.Reads(value)) > 0 || !code.IsVariable(value) {
 		test, sent := code.Condition(last).Unwrap(), code.First(reply.Payload(code.Last(last.Field("consequence")).Child(0))...)
@@ -106,24 +106,24 @@ func (s *scene) unsent(last node, conclude func(*edit.Patch, []string)) []fix {
 }
 
 // uncalledFactory mends app.use(makeLogger) for app.use(makeLogger()).
-func (s *scene) uncalledFactory(fn node) []fix {
+func uncalledFactory(c *crashContext, fn node) []fix {
 	made := code.First(fn.Returns()...).Unwrap()
 	if !code.ParamNamed(made, reply.ResponseNames...).Exists() || slices.ContainsFunc(fn.Parameters(), func(p syntax.Parameter) bool { return !p.Default.Exists() }) {
 		return nil
 	}
-	return each(keep(s.References(fn), func(reference node) bool { return code.CallTaking(reference).Exists() }), func(reference node) []fix {
+	return each(keep(c.References(fn), func(reference node) bool { return code.CallTaking(reference).Exists() }), func(reference node) []fix {
 		return always("Call "+brief(reference)+", which makes the middleware.", "Its defaults are what is wanted.", func(p *edit.Patch) { p.Wrap(reference, "", "()") })
 	})
 }
 
 // silentCatch hands on an error that a catch only logs.
-func (s *scene) silentCatch(fn, clause node) []fix {
-	if !code.Caught(clause).Exists() || code.Always(code.CatchBody(clause), concludes) || !s.Uses("express") {
+func silentCatch(c *crashContext, fn, clause node) []fix {
+	if !code.Caught(clause).Exists() || code.Always(code.CatchBody(clause), concludes) || !c.Uses("express") {
 		return nil
 	}
 	return attempt("Pass the caught error on to the app's error handler.", "The error handler knows how to answer it.", func(p *edit.Patch) bool {
 		last := code.Last(code.CatchBody(clause))
-		p.After(last, s.nextOf(p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
+		p.After(last, nextOf(c, p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
 		return last.Exists()
 	})
 }

@@ -9,9 +9,9 @@ import (
 )
 
 // returnsNothing mends a function whose framework takes the answer from what it returns.
-func (s *scene) returnsNothing(fn node) []fix {
+func returnsNothing(c *crashContext, fn node) []fix {
 	dropped := keep(slices.Collect(fn.FindOwn("expression_statement")), func(statement node) bool {
-		return isFinal(statement) && s.isAnswer(statement.Child(0))
+		return isFinal(statement) && isAnswer(c, statement.Child(0))
 	})
 	if len(dropped) > 0 {
 		return always("Return the answer that the handler builds.", "It was built to be sent.", func(p *edit.Patch) {
@@ -24,8 +24,8 @@ func (s *scene) returnsNothing(fn node) []fix {
 	last := code.Last(body)
 	for _, exit := range slices.Collect(fn.FindOwn("return_statement")) {
 		test := exit.Ancestor("if_statement")
-		if refusals := s.refusalsOn(fn, code.Condition(test), true); fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) && fn == s.Handler {
-			return s.answerInstead(exit, refusals[0], func(p *edit.Patch, lines []string) { p.Replace(exit, lines[0]) })
+		if refusals := refusalsOn(c, fn, code.Condition(test), true); fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) && fn == c.Handler {
+			return answerInstead(c, exit, refusals[0], func(p *edit.Patch, lines []string) { p.Replace(exit, lines[0]) })
 		}
 	}
 	if !body.Is(code.Blocks...) || code.Leaves(body) {
@@ -34,21 +34,24 @@ func (s *scene) returnsNothing(fn node) []fix {
 	for _, binder := range slices.Backward(slices.Collect(fn.FindOwn("assignment", "variable_declarator"))) {
 		name := code.Target(code.Assigned(binder))
 		end := code.Last(code.Statement(binder).Parent())
-		if code.IsVariable(name) && s.isAnswer(code.Assigned(binder)) && !code.Leaves(end) && isFinal(end) {
+		if code.IsVariable(name) && isAnswer(c, code.Assigned(binder)) && !code.Leaves(end) && isFinal(end) {
 			return always("Return "+brief(name)+".", "It was built to be sent.", func(p *edit.Patch) { p.After(end, edit.StyleOf(end).Return(name.Text())) })
 		}
 	}
 	if next := code.ParamNamed(fn, "next"); next.Exists() && !code.IsPython(fn) {
-		return s.unawaitedNext(fn, next)
+		return unawaitedNext(c, fn, next)
 	}
-	if fn != s.Handler {
+	if fn != c.Handler {
 		return nil
 	}
-	return s.afterLast(fn, last, "")
+	if fixes := afterLast(c, fn, last, ""); len(fixes) > 0 {
+		return fixes
+	}
+	return ask("The handler at "+fn.Location()+" runs off its end when none of its branches applies.", "What should it answer then?")
 }
 
 // isAnswer says whether an expression builds a response, or calls the function that does.
-func (s *scene) isAnswer(n node) bool {
+func isAnswer(c *crashContext, n node) bool {
 	if n = n.Unwrap(); n.Is("expression_list", "tuple") {
 		n = n.Child(0)
 	}
@@ -58,7 +61,7 @@ func (s *scene) isAnswer(n node) bool {
 	}
 	// A decorator's wrapper calls the view that it was given.
 	wrapped := n.IsCall() && code.Has(n.Field("arguments"), "dictionary_splat") && code.Binder(n.Callee().Declaration().Name).IsFunction()
-	return builds(n) || wrapped || n.Is("dictionary") || slices.ContainsFunc(s.Callee(n).Returns(), func(result node) bool { return builds(code.First(result.ChildOf("call"), result)) })
+	return builds(n) || wrapped || n.Is("dictionary") || slices.ContainsFunc(c.Callee(n).Returns(), func(result node) bool { return builds(code.First(result.ChildOf("call"), result)) })
 }
 
 // isFinal says whether nothing runs in its function after a statement.
@@ -72,11 +75,11 @@ func isFinal(statement node) bool {
 }
 
 // unawaitedNext mends a middleware that does not wait for the rest of the chain, or never starts it.
-func (s *scene) unawaitedNext(fn, next node) []fix {
+func unawaitedNext(c *crashContext, fn, next node) []fix {
 	calls := keep(slices.Collect(fn.FindOwn("call_expression")), func(call node) bool { return isNext(call) && !code.IsAwaited(call) && !code.IsResult(call) })
 	if len(calls) > 0 {
 		return attempt("Await `next()`.", passAssumption, func(p *edit.Patch) bool {
-			return all(calls, func(call node) bool { return s.await(p, call, 1) })
+			return all(calls, func(call node) bool { return addAwait(c, p, call, 1) })
 		})
 	}
 	if !fn.HasToken("async") || code.Always(fn.Field("body"), concludes) {
@@ -84,8 +87,8 @@ func (s *scene) unawaitedNext(fn, next node) []fix {
 	}
 	for exit := range fn.FindOwn("return_statement") {
 		if !concludes(exit) && !concludedBefore(exit) {
-			return s.silentReturn(fn, exit)
+			return silentReturn(c, fn, exit)
 		}
 	}
-	return s.afterLast(fn, code.Last(fn.Field("body")), next.Text())
+	return afterLast(c, fn, code.Last(fn.Field("body")), next.Text())
 }

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"slices"
+	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -10,47 +11,103 @@ import (
 
 // notFound mends the use of a look-up that found nothing. What the request
 // asked for is answered 404; what another record merely points at becomes null.
-func notFound(s *scene) []fix {
-	return slices.Concat(each(s.absent(), s.emptyResult), each(s.missedKeys(), s.missedEntry), s.raisedByLookup(), s.thrownByLookup(), s.returnedNothing())
+func notFound(c *crashContext) []fix {
+	return slices.Concat(c.each(c.absent(), emptyResult), c.each(c.missedKeys(), missedEntry), raisedByLookup(c), thrownByLookup(c), returnedNothing(c))
 }
 
-func (s *scene) emptyResult(value node) []fix {
-	origin := s.Trace(value)
+func emptyResult(c *crashContext, value node) []fix {
+	origin := c.Trace(value)
 	if origin.Kind != flow.Lookup {
 		return nil
 	}
-	if fixes := s.accumulator(value); len(fixes) > 0 {
+	if fixes := accumulator(c, value); len(fixes) > 0 {
 		return fixes
 	}
-	if input, cut := s.Derived(value); cut {
-		return s.guards(invalidSummary(input.Input), invalidAssumption(input.Input),
+	if input, cut := c.Derived(value); cut {
+		return guardFixes(c, invalidSummary(input.Input), invalidAssumption(input.Input),
 			guard{value, edit.StyleOf(value).Missing, refusalFor(input.Input, "is not valid"), "match"})
 	}
-	q := s.searchOf(origin)
-	if q.isSubject(s) {
-		return s.refuseMissing(value, origin, q)
+	if boundOf(code.Index(origin.Node)).Exists() {
+		return nil
 	}
-	if !q.repeated && isWholeAnswer(s, value) {
-		return s.refuseMissing(value, origin, q)
+	q := searchOf(c, origin)
+	if q.isSubject(c) {
+		return refuseMissing(c, value, origin, q)
 	}
-	return q.asNull(func(p *edit.Patch) bool { return s.nullFrom(p, value) })
+	if !q.repeated && isWholeAnswer(c, value) {
+		return refuseMissing(c, value, origin, q)
+	}
+	return danglingReference(c, value, q, func(p *edit.Patch) bool { return nullFrom(c, p, value) })
 }
 
-func (s *scene) refuseMissing(value node, origin flow.Origin, q search) []fix {
+// danglingReference mends the use of a record that another points at and that is gone.
+func danglingReference(c *crashContext, value node, q search, asNull func(*edit.Patch) bool) []fix {
+	if use := code.First(code.AccessOn(value), value); decidesSelection(c, use) || code.IsTested(use) {
+		return ask("A record refers to "+article(q.noun)+" that does not exist, and "+value.Location()+" decides by it what is shown or allowed.",
+			"Should such a record pass that test, or fail it?")
+	}
+	if mismatch := mismatchedKeys(c, c.Trace(value)); len(mismatch) > 0 {
+		return mismatch
+	}
+	if fixes := q.asNull(asNull); len(fixes) > 0 || !q.repeated {
+		return fixes
+	}
+	return leaveOutDangling(c, value, q)
+}
+
+// mismatchedKeys notices a look-up that fails only because one side has "7" for 7, or another letter case.
+func mismatchedKeys(c *crashContext, lookup flow.Origin) []fix {
+	var values []string
+	for _, selector := range lookup.Selectors {
+		for access := range selector.Find(code.Accesses...) {
+			for _, r := range siblings(c, c.Trace(access)) {
+				values = append(values, r[code.Key(access)])
+			}
+		}
+	}
+	for _, entry := range c.Project.Resolve(lookup.Owner).Children() {
+		if key := entry.Field("key"); key.IsString() || code.IsPython(key) {
+			values = append(values, key.Text())
+		} else if key.Is("property_identifier") {
+			values = append(values, `"`+key.Text()+`"`)
+		}
+	}
+	if a, b := nearMatch(values); a != "" {
+		return ask("The look-up at "+lookup.Node.Location()+" finds nothing, and the data has both "+a+" and "+b+".", "Do they mean the same record?")
+	}
+	return nil
+}
+
+// nearMatch finds two literals that differ only in type, letter case or spaces.
+func nearMatch(values []string) (string, string) {
+	exact := func(value string) string { return kindOf(value) + strings.Trim(value, "\"'`") }
+	loose := func(value string) string { return strings.ToLower(strings.Trim(value, "\"'` ")) }
+	first := map[string]string{}
+	for _, value := range values {
+		if other, seen := first[loose(value)]; seen && exact(other) != exact(value) && value != "" && other != "" {
+			return other, value
+		} else if !seen {
+			first[loose(value)] = value
+		}
+	}
+	return "", ""
+}
+
+func refuseMissing(c *crashContext, value node, origin flow.Origin, q search) []fix {
 	unfit := edit.StyleOf(value).Missing
 	if !code.IsPython(value) && (flow.ShapeOfUse(value) == flow.Text || code.Named(code.AccessOn(value), "toFixed", "toString")) {
 		// Zero and the empty string are things that were found.
 		unfit = func(value string) string { return value + " == null" }
 	}
-	if index := code.Index(origin.Node); index.Exists() && code.IsCall(s.Trace(index).Node, "findIndex", "indexOf") && code.IsVariable(index) {
+	if index := code.Index(origin.Node); index.Exists() && code.IsCall(c.Trace(index).Node, "findIndex", "indexOf") && code.IsVariable(index) {
 		value, unfit = index, func(index string) string { return index + " === -1" }
 	}
-	return s.guards(q.summary(s), q.assumption(), guard{value, unfit, q.refusal(s), q.noun})
+	return guardFixes(c, q.summary(c), q.assumption(), guard{value, unfit, q.refusal(c), q.noun})
 }
 
 // nullFrom makes a use of a value optional, with the other uses of its variable.
-func (s *scene) nullFrom(p *edit.Patch, value node) bool {
-	u := s.nulling(p)
+func nullFrom(c *crashContext, p *edit.Patch, value node) bool {
+	u := c.nulling(p)
 	if assigned := value.Declaration().Value; assigned.Exists() && len(value.Declaration().Path) == 0 && !value.Declaration().Reassigned && assigned.Function().Exists() {
 		return u.settles(assigned.Unwrap())
 	}
@@ -64,10 +121,10 @@ func (s *scene) nullFrom(p *edit.Patch, value node) bool {
 }
 
 // isWholeAnswer says whether the answer would hold nothing but nulls without the value.
-func isWholeAnswer(s *scene, value node) bool {
+func isWholeAnswer(c *crashContext, value node) bool {
 	record := code.First(value.Ancestor(code.Objects...), value.Ancestor("keyword_argument").Parent())
 	if !record.Exists() {
-		return code.IsResult(s.nulling(nil).computation(value)) && s.IsRoute(value.Function()) || !s.nullFrom(&edit.Patch{}, value) && !isSummed(s.nulling(nil).computation(value))
+		return code.IsResult(c.nulling(nil).computation(value)) && c.IsRoute(value.Function()) || !nullFrom(c, &edit.Patch{}, value) && !isSummed(c.nulling(nil).computation(value))
 	}
 	return all(record.Children(), func(entry node) bool {
 		return entry.Contains(value) || slices.ContainsFunc(slices.Collect(entry.Find(value.Kind())), func(n node) bool { return n.Text() == value.Text() }) || len(code.Variables(code.Value(entry))) == 0
@@ -84,9 +141,9 @@ func isSummed(n node) bool {
 }
 
 // accumulator mends groups[key].push(x) and counts[key] += 1, where the first use of a key must create it.
-func (s *scene) accumulator(entry node) []fix {
+func accumulator(c *crashContext, entry node) []fix {
 	access, parent := code.AccessOn(entry), entry.Parent()
-	start := s.Project.Resolve(code.Owner(entry))
+	start := c.Project.Resolve(code.Owner(entry))
 	if !entry.Is(code.Accesses...) || start.Is(code.Objects...) && !start.Function().Exists() && len(start.Children()) > 0 || !code.IsPlain(entry) {
 		return nil
 	}

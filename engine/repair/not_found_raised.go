@@ -9,22 +9,22 @@ import (
 )
 
 // missedEntry mends Python's TABLE[key], which raises where other look-ups give nothing.
-func (s *scene) missedEntry(subscript node) []fix {
-	origin := s.Trace(subscript)
+func missedEntry(c *crashContext, subscript node) []fix {
+	origin := c.Trace(subscript)
 	if origin.Kind != flow.Lookup {
 		return nil
 	}
-	if fixes := s.accumulator(subscript); len(fixes) > 0 {
+	if fixes := accumulator(c, subscript); len(fixes) > 0 {
 		return fixes
 	}
-	q, table, key := s.searchOf(origin), code.Owner(subscript), code.Index(subscript)
-	if q.isSubject(s) || !q.repeated && q.input.In != "" && s.answersOnlyWith(subscript) {
-		return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
-			return s.refuseWhen(p, subscript, key.Text()+" not in "+table.Text(), q.refusal(s), key, table)
+	q, table, key := searchOf(c, origin), code.Owner(subscript), code.Index(subscript)
+	if q.isSubject(c) || !q.repeated && q.input.In != "" && answersOnlyWith(c, subscript) {
+		return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
+			return refuseWhen(c, p, subscript, key.Text()+" not in "+table.Text(), q.refusal(c), key, table)
 		})
 	}
-	return q.asNull(func(p *edit.Patch) bool {
-		u := s.nulling(p)
+	return danglingReference(c, subscript, q, func(p *edit.Patch) bool {
+		u := c.nulling(p)
 		if u.computation(subscript) != subscript || isInText(subscript) {
 			return u.when(key.Text()+" in "+table.Text(), subscript)
 		}
@@ -34,33 +34,33 @@ func (s *scene) missedEntry(subscript node) []fix {
 }
 
 // raisedByLookup mends the other Python look-ups that raise: next(), an index, and an ORM's get() and one().
-func (s *scene) raisedByLookup() []fix {
+func raisedByLookup(c *crashContext) []fix {
 	switch {
-	case s.says("StopIteration"):
-		return each(keep(s.near("call"), func(call node) bool { return call.Callee().Text() == "next" && len(call.Arguments()) == 1 }), s.exhausted)
-	case s.is("IndexError"):
-		return each(s.pinned(s.near("subscript")), s.pastTheEnd)
-	case s.is("DoesNotExist", "NoResultFound") || s.is("ValueError") && s.says("is not in list"):
-		return each(keep(s.failedCalls(), func(call node) bool {
+	case c.says("StopIteration"):
+		return c.each(keep(c.near("call"), func(call node) bool { return call.Callee().Text() == "next" && len(call.Arguments()) == 1 }), exhausted)
+	case c.is("IndexError"):
+		return c.each(c.pinned(c.near("subscript")), pastTheEnd)
+	case c.is("DoesNotExist", "NoResultFound") || c.is("ValueError") && c.says("is not in list"):
+		return c.each(keep(c.failedCalls(), func(call node) bool {
 			return code.Named(call, "get", "one", "scalar_one", "get_one", "index", "latest")
-		}), s.raisingQuery)
+		}), raisingQuery)
 	}
 	return nil
 }
 
-func (s *scene) exhausted(call node) []fix {
-	q, target := s.searchOf(s.Trace(call)), code.Target(call)
+func exhausted(c *crashContext, call node) []fix {
+	q, target := searchOf(c, c.Trace(call)), code.Target(call)
 	if code.IsVariable(target) {
-		q.noun = nounOf(s.Trace(target))
+		q.noun = nounOf(c.Trace(target))
 	}
-	if !q.isSubject(s) && (q.repeated || !s.answersOnlyWith(call)) {
+	if !q.isSubject(c) && (q.repeated || !answersOnlyWith(c, call)) {
 		return q.asNull(func(p *edit.Patch) bool {
 			p.AddArgument(call, "None")
-			return s.nulling(p).computation(call) == call && s.nulling(p).settles(call)
+			return c.nulling(p).computation(call) == call && c.nulling(p).settles(call)
 		})
 	}
-	return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
-		style, statement, refuse := edit.StyleOf(call), code.Statement(call), s.writer(p).Lines(call, q.refusal(s))
+	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
+		style, statement, refuse := edit.StyleOf(call), code.Statement(call), c.writer(p).Lines(call, q.refusal(c))
 		if code.IsVariable(target) {
 			p.AddArgument(call, "None")
 			p.After(statement, style.If(style.Missing(target.Text()), refuse...)...)
@@ -73,64 +73,64 @@ func (s *scene) exhausted(call node) []fix {
 	})
 }
 
-func (s *scene) pastTheEnd(subscript node) []fix {
-	origin, list, index := s.Trace(subscript), code.Owner(subscript), code.Index(subscript)
+func pastTheEnd(c *crashContext, subscript node) []fix {
+	origin, list, index := c.Trace(subscript), code.Owner(subscript), code.Index(subscript)
 	if origin.Kind != flow.Lookup {
 		return nil
 	}
-	q := s.searchOf(origin)
+	q := searchOf(c, origin)
 	if target := code.Target(subscript); code.IsVariable(target) {
-		q.noun = nounOf(s.Trace(target))
+		q.noun = nounOf(c.Trace(target))
 	}
 	switch {
-	case !q.isSubject(s) && !slices.Contains(origin.Selectors, index):
-		return s.withoutMembers(subscript, list)
-	case !q.isSubject(s):
+	case !q.isSubject(c) && !slices.Contains(origin.Selectors, index):
+		return withoutMembers(c, subscript, list)
+	case !q.isSubject(c):
 		return nil
 	case slices.Contains(origin.Selectors, index):
-		return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
+		return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
 			size := "len(" + list.Text() + ")"
-			return s.refuseWhen(p, subscript, "not 0 <= "+index.Text()+" < "+size, q.refusal(s), index, list)
+			return refuseWhen(c, p, subscript, "not 0 <= "+index.Text()+" < "+size, q.refusal(c), index, list)
 		})
 	}
-	return s.guards(q.summary(s), q.assumption(), guard{list, edit.StyleOf(list).Not, q.refusal(s), "matches"})
+	return guardFixes(c, q.summary(c), q.assumption(), guard{list, edit.StyleOf(list).Not, q.refusal(c), "matches"})
 }
 
-func (s *scene) raisingQuery(call node) []fix {
+func raisingQuery(c *crashContext, call node) []fix {
 	origin := flow.Origin{Node: call, Selectors: slices.Collect(call.Find("argument_list")), Trail: []node{code.Target(call), call}}
-	q := s.searchOf(origin)
-	if !q.isSubject(s) {
+	q := searchOf(c, origin)
+	if !q.isSubject(c) {
 		return nil
 	}
-	return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
-		class := s.class
+	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
+		class := c.class
 		switch {
-		case s.is("DoesNotExist") && code.Root(call).Declaration().Exists() && code.HasWord(call.Text(), "object"):
+		case c.is("DoesNotExist") && code.Root(call).Declaration().Exists() && code.HasWord(call.Text(), "object"):
 			class = code.Root(call).Text() + ".DoesNotExist"
-		case s.is("DoesNotExist"):
+		case c.is("DoesNotExist"):
 			class = p.Import(call, "django.core.exceptions", "ObjectDoesNotExist")
-		case s.is("NoResultFound"):
+		case c.is("NoResultFound"):
 			class = p.Import(call, "sqlalchemy.exc", class)
 		}
-		return s.catchAround(p, call, class, q.refusal(s), q.noun)
+		return catchAround(c, p, call, class, q.refusal(c), q.noun)
 	})
 }
 
 // returnedNothing mends a view that hands the framework the None of a look-up.
-func (s *scene) returnedNothing() []fix {
-	if !s.returnedNone() {
+func returnedNothing(c *crashContext) []fix {
+	if !returnedNone(c) {
 		return nil
 	}
-	return each(s.Handler.Returns(), func(result node) []fix {
-		origin := s.Trace(result)
-		if origin.Kind != flow.Lookup || !s.searchOf(origin).isSubject(s) {
+	return each(c.Handler.Returns(), func(result node) []fix {
+		origin := c.Trace(result)
+		if origin.Kind != flow.Lookup || !searchOf(c, origin).isSubject(c) {
 			return nil
 		}
-		return s.refuseMissing(result, origin, s.searchOf(origin))
+		return refuseMissing(c, result, origin, searchOf(c, origin))
 	})
 }
 
 // returnedNone says whether a Python framework complains that the view gave it None.
-func (s *scene) returnedNone() bool {
-	return s.says("either returned None", "It returned None") || s.is("ResponseValidationError") && s.says("'loc': ('response',)") && s.says("'input': None")
+func returnedNone(c *crashContext) bool {
+	return c.says("either returned None", "It returned None") || c.is("ResponseValidationError") && c.says("'loc': ('response',)") && c.says("'input': None")
 }

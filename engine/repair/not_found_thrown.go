@@ -8,41 +8,41 @@ import (
 )
 
 // thrownByLookup mends findUniqueOrThrow and its like in Prisma, TypeORM, MikroORM and Kysely.
-func (s *scene) thrownByLookup() []fix {
-	if !s.says("P2025", "required but not found") && !s.is("NotFoundError", "EntityNotFoundError", "NoResultError") {
+func thrownByLookup(c *crashContext) []fix {
+	if !c.says("P2025", "required but not found") && !c.is("NotFoundError", "EntityNotFoundError", "NoResultError") {
 		return nil
 	}
-	throws := func(call node) bool { return flow.QuietFinder(call) != "" && !s.Callee(call).Exists() }
-	calls := keep(s.near("call_expression"), throws)
+	throws := func(call node) bool { return flow.QuietFinder(call) != "" && !c.Callee(call).Exists() }
+	calls := keep(c.near("call_expression"), throws)
 	if len(calls) == 0 {
-		calls = keep(s.InReach("call_expression"), throws)
+		calls = keep(c.InReach("call_expression"), throws)
 	}
 	return each(calls, func(call node) []fix {
-		result := s.whereReceived(call)
-		q := s.searchOf(s.Trace(call))
+		result := whereReceived(c, call)
+		q := searchOf(c, c.Trace(call))
 		if target := code.Target(result); code.IsVariable(target) {
-			q.noun = nounOf(s.Trace(target))
+			q.noun = nounOf(c.Trace(target))
 		} else {
 			q.noun = nounOf(flow.Origin{Trail: []node{code.Receiver(call)}})
 		}
-		if !q.isSubject(s) {
+		if !q.isSubject(c) {
 			return nil
 		}
-		return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
+		return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
 			if result != call {
 				p.Replace(code.Property(call.Callee()), flow.QuietFinder(call))
 				allowNull(p, call.Function().Field("return_type"))
 			}
-			return s.refuseWithout(p, result, call, q)
+			return refuseWithout(c, p, result, call, q)
 		})
 	})
 }
 
 // whereReceived is the call itself, or the only call of a helper that just returns its result and cannot answer.
-func (s *scene) whereReceived(call node) node {
+func whereReceived(c *crashContext, call node) node {
 	helper := call.Function()
-	if code.IsResult(call) && !reply.CanAnswer(s.Tracer, call) && len(s.References(helper)) == 1 && len(helper.Returns()) == 1 {
-		if caller := s.Caller(helper); code.IsAwaited(caller) && reply.CanAnswer(s.Tracer, caller) {
+	if code.IsResult(call) && !reply.CanAnswer(c.Tracer, call) && len(c.References(helper)) == 1 && len(helper.Returns()) == 1 {
+		if caller := c.Caller(helper); code.IsAwaited(caller) && reply.CanAnswer(c.Tracer, caller) {
 			return caller
 		}
 	}
@@ -50,13 +50,13 @@ func (s *scene) whereReceived(call node) node {
 }
 
 // refuseWithout refuses the request when the promise of a look-up's result holds nothing.
-func (s *scene) refuseWithout(p *edit.Patch, result, lookup node, q search) bool {
-	statement, style, refuse := code.Statement(result), edit.StyleOf(result), s.writer(p).Refuse(result, q.refusal(s))
+func refuseWithout(c *crashContext, p *edit.Patch, result, lookup node, q search) bool {
+	statement, style, refuse := code.Statement(result), edit.StyleOf(result), c.writer(p).Refuse(result, q.refusal(c))
 	if len(refuse) == 0 || outsideIterators(result) != result || code.IsConditional(result, statement) {
 		return false
 	}
-	if !reply.CanAnswer(s.Tracer, result) {
-		s.honourStatus(p)
+	if !reply.CanAnswer(c.Tracer, result) {
+		honourStatus(c, p)
 	}
 	awaited, method := code.IsAwaited(result), code.Property(lookup.Callee())
 	if target := code.Target(result); code.IsVariable(target) && awaited && len(statement.Children()) == 1 {

@@ -9,14 +9,14 @@ import (
 )
 
 // nulling lets "not known" travel from a value to the answer as null. It gives
-// up where null would be counted, summed or sent as the whole answer.
+// up where null would be counted, summed, put into a list or sent as the whole answer.
 type nulling struct {
-	*scene
+	*crashContext
 	patch *edit.Patch
 	seen  map[node]bool
 }
 
-func (s *scene) nulling(p *edit.Patch) nulling { return nulling{s, p, map[node]bool{}} }
+func (c *crashContext) nulling(p *edit.Patch) nulling { return nulling{c, p, map[node]bool{}} }
 
 var (
 	pureCalls = []string{
@@ -159,7 +159,7 @@ func (u nulling) settles(n node) bool {
 		}
 		u.allowNullIn(entry)
 		return !u.isReckonedWith(entry) && (!entry.Is("keyword_argument") || !slices.Contains([]string{"key", "default"}, code.Key(entry)))
-	case parent.Is("array", "list", "tuple"), parent.Is(code.Comprehensions...) && outer.FieldName() == "body":
+	case parent.Is("array", "list", "tuple"):
 		return u.isOutput(parent)
 	case parent.Is(code.Choices...):
 		return u.settles(parent)
@@ -174,7 +174,7 @@ func (u nulling) settles(n node) bool {
 	case code.IsResult(n):
 		return u.settlesResult(n.Function())
 	}
-	return code.IsCall(code.CallTaking(n), "push", "append")
+	return false
 }
 
 func (u nulling) settlesResult(fn node) bool {
@@ -184,10 +184,7 @@ func (u nulling) settlesResult(fn node) bool {
 		references = []node{fn}
 	}
 	return len(references) > 0 && !u.IsRoute(fn) && all(references, func(reference node) bool {
-		if call := code.CallOf(reference); call.Exists() {
-			return u.optional(call)
-		}
-		return code.IsCall(code.CallTaking(reference), "map") && u.isOutput(code.CallTaking(reference))
+		return code.CallOf(reference).Exists() && u.optional(code.CallOf(reference))
 	})
 }
 

@@ -1,55 +1,77 @@
 package repair
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
-	"reprobe/engine/prose"
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
+	"reprobe/engine/scenario"
 )
 
-const (
-	// adjustments are amounts of which "not recorded" means none. A price or a weight is no such thing.
-	adjustments = "discount coupon promo promotion voucher rebate surcharge fee tip bonus extra adjustment markup penalty refund refunded deduction reserved overtime " +
-		"view like vote upvote downvote click download visit hit play retry attempt"
-	secretWords = "password passwd secret token hash salt signature"
-)
+const secretWords = "password passwd secret token hash salt signature"
 
-// optionalField mends the use of a field that some records lack.
-func optionalField(s *scene) []fix {
-	return each(slices.Concat(s.absent(), s.missedKeys()), func(value node) []fix {
-		origin := s.Trace(value)
-		f := field{s, origin.Key, slices.Contains(s.missedKeys(), value)}
+// optionalField mends the use of a field that some records lack, where the app shows what its absence means.
+func optionalField(c *crashContext) []fix {
+	return each(slices.Concat(c.absent(), c.missedKeys()), func(value node) []fix {
+		origin := c.Trace(value)
+		f := field{c, origin.Key, slices.Contains(c.missedKeys(), value), siblings(c, origin)}
+		_, inBody := c.BodyPath(value)
 		// A column of a Python row has no name but its variable's.
 		if column := origin.Kind == flow.Position || origin.Kind == flow.Element; column && code.IsPython(value) && !f.raises {
 			f.key = value.Text()
-		} else if origin.Kind != flow.Field || !s.mayBeLeftOut(origin, f.shape(value)) {
+		} else if origin.Kind != flow.Field || inBody || !mayBeLeftOut(c, origin, f.shape(value)) {
 			return nil
 		}
-		if fixes := f.adjustment(value); len(fixes) > 0 {
+		seen := "A record has no `" + f.key + "`, which " + value.Location() + " needs."
+		if other := otherName(f.records, f.key); other != "" {
+			return ask(seen+" It has `"+other+"`, which the others do not.", "Is that the same thing under another name?")
+		}
+		if decidesSelection(c, value) {
+			return ask(seen+" The field decides what is shown or allowed.", "Should a record without it pass that test, or fail it?")
+		}
+		if fixes := f.mend(value); len(fixes) > 0 {
 			return fixes
 		}
-		empty := f.emptyValue(value)
-		asNull := attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
+		return ask(seen+" Nothing in the app gives it a default.", "What should stand in for it, or should the record be corrected?")
+	})
+}
+
+func (f field) mend(value node) []fix {
+	if fixes := slices.Concat(f.sortLast(value), f.adjustment(value)); len(fixes) > 0 {
+		return fixes
+	}
+	empty := f.emptyValue(value)
+	if empty == "" {
+		return attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
 			return f.mendAll(p, value, f.orNull)
 		})
-		if empty == "" || len(asNull) > 0 && f.readsBetterAsNull(value) {
-			return asNull
-		}
-		meaning := empty
-		if isSplit(value) {
-			meaning = "[]"
-		}
-		return attempt("Use "+meaning+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+meaning+".", func(p *edit.Patch) bool {
-			return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
-		})
+	}
+	return attempt("Use "+empty+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+empty+".", func(p *edit.Patch) bool {
+		return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
+	})
+}
+
+// sortLast has a JavaScript comparison put the records without the field after the others.
+func (f field) sortLast(value node) []fix {
+	fn := value.Function()
+	a, b, order := code.Param(fn, 0), code.Param(fn, 1), code.First(fn.Returns()...)
+	if !code.IsCall(code.CallTaking(fn), "sort", "toSorted") || !code.IsVariable(a) || !code.IsVariable(b) || len(fn.Returns()) != 1 || !code.IsPlain(value) {
+		return nil
+	}
+	path := value.Text()[len(code.Root(value).Text()):]
+	return attempt("Sort the records that have no `"+f.key+"` last.", "`"+f.key+"` is optional.", func(p *edit.Patch) bool {
+		first, second := a.Text()+path+" == null", b.Text()+path+" == null"
+		p.Loosen(order, first+" || "+second+" ? Number("+first+") - Number("+second+") : ", "")
+		return path != "" && order.Contains(value)
 	})
 }
 
 // mayBeLeftOut rules out settings, secrets, wiring, and a name that no record has while another field could be meant.
-func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
+func mayBeLeftOut(c *crashContext, origin flow.Origin, shape flow.Shape) bool {
 	if code.HasWord(origin.Key, secretWords) {
 		return false
 	}
@@ -59,11 +81,11 @@ func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
 	if code.Named(origin.Owner, "env", "environ", "this", "self", "req", "request", "res", "app", "ctx") {
 		return false
 	}
-	if pkg, _ := s.Project.Origin(origin.Owner); pkg != "" || s.Project.Resolve(origin.Owner).Is("program", "module") {
+	if pkg, _ := c.Project.Origin(origin.Owner); pkg != "" || c.Project.Resolve(origin.Owner).Is("program", "module") {
 		return false
 	}
 	// A field of a list is a list that was taken for a record.
-	records := s.Records(origin.Owner)
+	records := c.Records(origin.Owner)
 	if slices.ContainsFunc(records, func(record node) bool { return record.Is(code.Lists...) }) {
 		return false
 	}
@@ -72,7 +94,19 @@ func (s *scene) mayBeLeftOut(origin flow.Origin, shape flow.Shape) bool {
 			return code.Value(entry).IsString() || code.Value(entry).Is(code.Numbers...) || code.Value(entry).Is("true", "false")
 		})
 	})
-	return len(records) == 0 || noneCouldBeMeant || len(s.Samples(origin.Key)) > 0 || s.Fallback(origin.Key) != "" || s.isDeclaredField(origin.Key)
+	return len(records) == 0 && (isNamedElsewhere(c, origin) || len(siblings(c, origin)) > 0) || len(records) > 0 && noneCouldBeMeant ||
+		len(c.Samples(origin.Key)) > 0 || c.Fallback(origin.Key) != "" || isDeclaredField(c, origin.Key)
+}
+
+// isNamedElsewhere says whether a field's name stands anywhere but where it is read: in a table, a model or a write.
+func isNamedElsewhere(c *crashContext, origin flow.Origin) bool {
+	for n := range c.All("string", "template_string", "assignment", "public_field_definition") {
+		named := code.First(n.Field("left"), n.Field("name"), n).Text()
+		if !code.Scope(origin.Node).Contains(n) && slices.Contains(identifier.FindAllString(named, -1), origin.Key) || strings.Contains(named, " "+origin.Key) {
+			return true
+		}
+	}
+	return len(c.Project.SchemaFiles()) > 0
 }
 
 var optionalData = regexp.MustCompile(`^(typing\.)?Optional\[(?i:str|int|float|list|dict|date)|^(?i:str|int|float|list|dict|date).* \| None$`)
@@ -87,8 +121,8 @@ func isOptionalAttribute(origin flow.Origin) bool {
 	return false
 }
 
-func (s *scene) isDeclaredField(key string) bool {
-	for n := range s.All("property_signature", "shorthand_property_identifier") {
+func isDeclaredField(c *crashContext, key string) bool {
+	for n := range c.All("property_signature", "shorthand_property_identifier") {
 		if code.First(n.Field("name"), n).Text() == key {
 			return true
 		}
@@ -98,19 +132,20 @@ func (s *scene) isDeclaredField(key string) bool {
 
 // field is an optional field under repair.
 type field struct {
-	*scene
+	*crashContext
 	key string
 	// raises says that reading it is what fails, as with Python's KeyError.
 	raises bool
+	// records are those among which it is read, as far as the project shows them.
+	records []record
 }
 
 // mendAll mends a use, and the other uses of the same field in its function that would fail next.
 func (f field) mendAll(p *edit.Patch, value node, mend func(*edit.Patch, node) bool) bool {
 	scope := code.Scope(value)
-	compares := code.IsCall(code.CallTaking(scope), "sort", "toSorted")
 	for other := range scope.Find(value.Kind()) {
-		same := other.Text() == value.Text() || compares && code.Key(other) == f.key
-		used := f.raises || compares || code.AccessOn(other).Exists() || flow.ShapeOfUse(other) != 0
+		same := other.Text() == value.Text()
+		used := f.raises || code.AccessOn(other).Exists() || flow.ShapeOfUse(other) != 0
 		if other != value && same && used && !isChecked(other) && !code.Binder(other).Exists() && !isWritten(other) && mend(&edit.Patch{}, other) {
 			mend(p, other)
 		}
@@ -141,33 +176,62 @@ func (f field) shape(value node) flow.Shape {
 			return shape
 		}
 	}
-	if measured && code.HasWord(f.key, "name title text description summary body note bio comment content") && prose.Singular(f.key) == f.key {
-		return flow.Text
-	} else if measured {
+	if measured && f.someRecord(func(value string) bool { return kindOf(value) == "[" }) {
 		return flow.List
 	}
 	return 0
 }
 
-// emptyValue is what the field's absence evidently means, or "".
+func (f field) someRecord(holds func(value string) bool) bool {
+	return slices.ContainsFunc(f.records, func(r record) bool { return holds(r[f.key]) })
+}
+
+// emptyValue is what the app shows the field's absence to mean, or "".
 func (f field) emptyValue(value node) string {
-	if fallback := f.Fallback(f.key); fallback != "" {
-		return fallback
+	if given := cmp.Or(f.Fallback(f.key), declaredDefault(f.crashContext, f.key)); given != "" {
+		return given
 	}
-	if shape := f.shape(value); shape != 0 {
-		return shape.Empty(edit.StyleOf(value).QuoteAt(value, ""))
-	}
-	if code.HasWord(f.key, adjustments) && !code.AccessOn(value).Exists() && (!f.raises || !f.nulling(&edit.Patch{}).settles(value)) {
+	switch shape := f.shape(value); {
+	case isSplit(value):
+		return "[]"
+	case shape == flow.List && isTotalled(f.crashContext, value) && !f.someRecord(func(value string) bool { return value == "[]" }) && !f.wasLeftOut():
+		// The total would pass for a whole one.
+		return ""
+	case shape == flow.List || shape == flow.Object:
+		return shape.Empty("")
+	case isAdjustment(value) && f.someRecord(func(value string) bool { return value == "0" }):
 		return "0"
 	}
 	return ""
 }
 
-// adjustment mends price - order.coupon.amount, where no coupon means nothing off.
+// wasLeftOut says whether the record was made by a request that the app took without the field.
+func (f field) wasLeftOut() bool {
+	return slices.ContainsFunc(f.crash.Steps, func(step scenario.Step) bool { return step.Send != nil && typeAt(step, []string{f.key}) == jsonAbsent })
+}
+
+// isTotalled says whether the members of a list are added up.
+func isTotalled(c *crashContext, list node) bool {
+	return slices.ContainsFunc(c.Holders(list), func(holder node) bool {
+		loop := code.Outer(holder).Parent()
+		return code.Named(code.AccessOn(holder), "reduce") || code.IsCall(code.CallTaking(holder), "sum") ||
+			loop.Is("for_in_clause") && code.IsCall(code.CallTaking(loop.Parent()), "sum") ||
+			loop.Is(code.Loops...) && code.Has(loop, "augmented_assignment", "augmented_assignment_expression")
+	})
+}
+
+// isAdjustment says whether an amount is added to, or taken from, another of the same record.
+func isAdjustment(amount node) bool {
+	term := code.Outer(amount)
+	return term.FieldName() == "right" && slices.Contains([]string{"+", "-"}, code.Operator(term.Parent())) && !isInText(amount) &&
+		code.Mentions(term.Parent().Field("left"), code.Root(amount).Text())
+}
+
+// adjustment mends price - order.coupon.amount, where other records state that they have no coupon.
 func (f field) adjustment(value node) []fix {
 	amount := code.AccessOn(value)
-	reckoned := code.Outer(amount).Parent().Is("binary_expression", "binary_operator", "augmented_assignment", "augmented_assignment_expression")
-	if !reckoned || isInText(amount) || !code.HasWord(f.key+" "+code.Key(amount), adjustments) || code.HasWord(code.Key(amount), "factor multiplier") {
+	statesNone := f.someRecord(isNothing) || f.Fallback(code.Key(amount)) == "0"
+	if !isAdjustment(amount) || !statesNone {
 		return nil
 	}
 	return always("Count "+brief(amount)+" as 0 when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means 0.", func(p *edit.Patch) {
@@ -181,94 +245,4 @@ func (f field) adjustment(value node) []fix {
 			p.Loosen(amount, "", " ?? 0")
 		}
 	})
-}
-
-// readsBetterAsNull prefers null to an empty text in the answer, where it would be made-up data.
-func (f field) readsBetterAsNull(value node) bool {
-	top := f.nulling(nil).computation(value)
-	unseen := code.IsPython(value) && (code.IsTested(top) || isEquality(top.Parent()) || isInText(top))
-	return f.shape(value) == flow.Text && f.Fallback(f.key) == "" && !code.Sized(top).Exists() && !isSplit(value) && !unseen
-}
-
-// isSplit says whether a text is made into a list, rather than one part of it taken.
-func isSplit(value node) bool {
-	call := code.CallOf(code.AccessOn(value))
-	return code.IsCall(call, "split") && !code.Index(code.AccessOn(call)).Exists()
-}
-
-var mutators = []string{"push", "unshift", "append", "extend", "add", "set", "insert", "update"}
-
-func (f field) orEmpty(p *edit.Patch, value node, empty string) bool {
-	access := code.AccessOn(value)
-	changed := code.Named(access, mutators...) && code.CallOf(access).Exists() || isWritten(access)
-	switch python := code.IsPython(value); {
-	case isWritten(value):
-		return false
-	case changed && f.raises:
-		p.Splice(value.File(), code.Owner(value).End(), value.End(), ".setdefault("+code.Index(value).Text()+", "+empty+")")
-	case changed && (python || !value.Is(code.Accesses...)):
-		return false
-	case changed:
-		assignEmpty(p, value, empty)
-	case value.Is("object_pattern"):
-		p.Wrap(value, "", " = "+empty)
-	case isSplit(value) && f.raises:
-		// Splitting an empty text gives one empty item, not none.
-		orElse(p, code.CallOf(access), code.Index(value).Text()+" in "+code.Owner(value).Text(), "[]")
-	case isSplit(value) && python:
-		orElse(p, code.CallOf(access), value.Text(), "[]")
-	case f.raises:
-		readWithDefault(p, value, empty)
-	case python:
-		p.Loosen(value, "", " or "+empty)
-	case isSplit(value):
-		readOptionally(p, access)
-		p.Loosen(code.CallOf(access), "", " ?? []")
-	default:
-		statement, before := code.Statement(value), ""
-		if edit.StyleOf(value).Semicolon == "" && statement.Start() == value.Start() && statement.Is("expression_statement") {
-			before = ";"
-		}
-		if p.Wrap(value, before, ""); value.Is("non_null_expression") {
-			p.Splice(value.File(), value.End()-1, value.End(), "")
-		}
-		p.Loosen(value, "", " ?? "+empty)
-	}
-	return true
-}
-
-// assignEmpty creates the container before something is put into it.
-func assignEmpty(p *edit.Patch, container node, empty string) {
-	p.Before(code.Statement(container), container.Text()+" ??= "+empty+edit.StyleOf(container).Semicolon)
-}
-
-func (f field) orNull(p *edit.Patch, value node) bool {
-	u := f.nulling(p)
-	switch fn := value.Function(); {
-	case isWritten(value):
-		return false
-	case fn.Is("lambda") && code.IsResult(value) && code.IsCall(code.CallTaking(fn), "sorted", "sort"):
-		read := value.Text()
-		if f.raises {
-			read = code.Owner(value).Text() + ".get(" + code.Index(value).Text() + ")"
-		}
-		// Records without the field go last.
-		last := " is None, "
-		if code.CallTaking(fn).Keyword("reverse").Exists() {
-			last = " is not None, "
-		}
-		p.Replace(value, "("+read+last+read+")")
-		return true
-	case code.Target(value).Is("object_pattern") || value.Is("object_pattern"):
-		return false
-	case isSummed(u.computation(value)) && !code.HasWord(f.key, "at on date time start end finished closed due returned"):
-		// Whether an absent amount is zero or unknown is not ours to say.
-		return false
-	case !f.raises:
-		return u.optional(value)
-	case u.computation(value) == value && !isInText(value):
-		readWithDefault(p, value, "")
-		return u.settles(value)
-	}
-	return u.when(code.Index(value).Text()+" in "+code.Owner(value).Text(), value)
 }

@@ -3,20 +3,35 @@
 package repair
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"reprobe/engine/host/workspace"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 	"reprobe/engine/source/syntax"
 )
 
+// Failure is one request that crashed.
+type Failure struct {
+	Crash report.Crash
+	// Sent is the request, with values in the place of its placeholders.
+	Sent scenario.Step
+	// Handler is the function of its route. It may be none.
+	Handler syntax.Node
+}
+
 // Problem is a crash, with the code in which it happened.
 type Problem struct {
-	Crash   report.Crash
+	Failure
 	Project *syntax.Project
-	// Handler is the function of the crash's route. It may be none.
-	Handler syntax.Node
+	// Also holds the other failures of the same cause, and those of the same route.
+	Also []Failure
+	// Accepted holds the requests that the route took, which a patch must go on taking.
+	Accepted []scenario.Step
+	// Listed says that the path names a record which the app itself listed or made.
+	Listed bool
 	// Secrets are values that must not be sent to a model, wherever they appear.
 	Secrets []string
 }
@@ -30,57 +45,32 @@ type Proposal struct {
 	Changes workspace.Changes
 }
 
-// strategy knows one cause of crashes.
-type strategy struct {
-	name    string
-	propose func(*scene) []fix
-}
-
-// strategies run from the causes that others could be mistaken for. A list
-// that is undefined for want of an await must not be made an empty list.
-var strategies = []strategy{
-	{"missing-await", missingAwait},
-	{"missing-import", missingImport},
-	{"unbound-method", unboundMethod},
-	{"misspelt-name", misspeltName},
-	{"unset-variable", unsetVariable},
-	{"sent-twice", sentTwice},
-	{"bad-header", badHeader},
-	{"unserialisable", unserialisable},
-	{"response-schema", responseSchema},
-	{"missing-file", missingFile},
-	{"missing-input", missingInput},
-	{"malformed-input", malformedInput},
-	{"not-found", notFound},
-	{"no-response", noResponse},
-	{"empty-collection", emptyCollection},
-	{"stored-json", storedJSON},
-	{"bad-date", badDate},
-	{"optional-field", optionalField},
-	{"client-error", clientError},
-	{"unhandled-rejection", unhandledRejection},
+// Advice is what the strategies make of a crash. It is empty when none explains it.
+type Advice struct {
+	// Proposals run from the best.
+	Proposals []Proposal
+	// Question says what was seen and what the owner must decide, where that keeps a patch from being offered.
+	Question string
 }
 
 const maxProposals = 4
 
-// Propose gives the patches of the first strategy that explains the crash, best
-// first. There are none where the right answer is not evident from the code.
-func Propose(p Problem) []Proposal {
-	s := newScene(p)
-	if s.isMisrouted() {
-		return nil
-	}
-	for _, strategy := range strategies {
-		var proposals []Proposal
-		for _, f := range strategy.propose(s) {
+// Propose gives the advice of the first strategy that explains the crash.
+func Propose(p Problem) Advice {
+	c := newCrashContext(p)
+	for _, s := range strategies {
+		var advice Advice
+		for _, f := range s.run(c) {
 			same := func(other Proposal) bool { return maps.EqualFunc(other.Changes, f.files, slices.Equal) }
-			if len(proposals) < maxProposals && !slices.ContainsFunc(proposals, same) {
-				proposals = append(proposals, Proposal{strategy.name, f.summary, []string{f.assumes}, f.files})
+			if f.question != "" {
+				advice.Question = cmp.Or(advice.Question, f.question)
+			} else if len(advice.Proposals) < maxProposals && !slices.ContainsFunc(advice.Proposals, same) {
+				advice.Proposals = append(advice.Proposals, Proposal{s.name, f.summary, []string{f.assumes}, f.files})
 			}
 		}
-		if len(proposals) > 0 {
-			return proposals
+		if len(advice.Proposals) > 0 || advice.Question != "" {
+			return advice
 		}
 	}
-	return nil
+	return Advice{}
 }

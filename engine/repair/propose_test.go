@@ -35,12 +35,12 @@ func TestProposals(t *testing.T) {
 	eachFixture(t, func(t *testing.T, path string, archive *txtar.Archive) {
 		project := loadApp(t, archive.Files)
 		for i, section := range archive.Files {
-			if !strings.HasPrefix(section.Name, crashPrefix) {
+			if !isCrash(section) {
 				continue
 			}
 			problem, given, want := readProblem(project, section)
-			proposals := Propose(problem)
-			got := render(t, project, proposals)
+			advice := Propose(problem)
+			proposals, got := advice.Proposals, render(t, project, advice)
 			if archive.Files[i].Data = []byte(given + got); !*update {
 				assert.Equal(t, want, got, section.Name)
 			}
@@ -78,12 +78,12 @@ func TestWindowsLineEndingsGiveTheSamePatch(t *testing.T) {
 		}
 		windows := unix.With(converted)
 		for _, section := range archive.Files {
-			if !strings.HasPrefix(section.Name, crashPrefix) {
+			if !isCrash(section) {
 				continue
 			}
 			original, _, _ := readProblem(unix, section)
 			problem, _, _ := readProblem(windows, section)
-			want, got := Propose(original), Propose(problem)
+			want, got := Propose(original).Proposals, Propose(problem).Proposals
 			require.Len(t, got, len(want), section.Name)
 			for i := range want {
 				for path, content := range want[i].Changes {
@@ -103,7 +103,7 @@ func FuzzPropose(f *testing.F) {
 		require.NoError(f, err)
 		project := loadApp(f, archive.Files)
 		for _, section := range archive.Files {
-			if strings.HasPrefix(section.Name, crashPrefix) {
+			if isCrash(section) {
 				problem, _, _ := readProblem(project, section)
 				problems = append(problems, problem)
 			}
@@ -123,7 +123,7 @@ func FuzzPropose(f *testing.F) {
 		} else if shift%2 == 1 {
 			problem.Handler = syntax.Node{}
 		}
-		proposals := Propose(problem)
+		proposals := Propose(problem).Proposals
 		assert.LessOrEqual(t, len(proposals), maxProposals)
 		for _, proposal := range proposals {
 			assert.NotEmpty(t, proposal.Changes)

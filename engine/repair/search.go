@@ -23,26 +23,26 @@ type search struct {
 	indirect bool
 }
 
-func (s *scene) searchOf(origin flow.Origin) search {
+func searchOf(c *crashContext, origin flow.Origin) search {
 	found := search{noun: nounOf(origin)}
-	s.Sources(origin.Selectors, func(source flow.Origin) {
-		switch _, cut := s.Derived(source.Node); {
+	c.Sources(origin.Selectors, func(source flow.Origin) {
+		switch _, cut := c.Derived(source.Node); {
 		case source.Kind == flow.Request && found.input.In == "":
 			found.input = source.Input
 		case source.Kind == flow.Element && !cut:
-			found.repeated = found.repeated || s.loopsOver(source, origin.Node)
-		case source.Kind == flow.Field && s.Trace(source.Owner).Kind == flow.Lookup && !cut:
+			found.repeated = found.repeated || loopsOver(c, source, origin.Node)
+		case source.Kind == flow.Field && c.Trace(source.Owner).Kind == flow.Lookup && !cut:
 			found.indirect = true
 		}
 	})
 	for _, selector := range origin.Selectors {
 		for part := range selector.Find("identifier", "shorthand_property_identifier", "member_expression", "call_expression", "call", "subscript") {
-			if key, ok := s.Derived(part); ok && (found.indirect || !s.sent(key.Input) || key.Input.In == "path") {
+			if key, ok := c.Derived(part); ok && (found.indirect || !c.sent(key.Input) || key.Input.In == "path") {
 				found.input, found.indirect = key.Input, false
 			}
 		}
 	}
-	found.indirect = found.indirect || found.input.In == "path" && len(s.PathParams) == 1 && followsA404(code.First(origin.Trail...))
+	found.indirect = found.indirect || found.input.In == "path" && len(c.PathParams) == 1 && followsA404(code.First(origin.Trail...))
 	return found
 }
 
@@ -57,7 +57,7 @@ func followsA404(n node) bool {
 }
 
 // loopsOver says whether the code at a place runs once for each of an element's values.
-func (s *scene) loopsOver(element flow.Origin, at node) bool {
+func loopsOver(c *crashContext, element flow.Origin, at node) bool {
 	loop := code.Binder(element.Node)
 	if loop.Is("for_in_clause") {
 		loop = loop.Parent()
@@ -66,7 +66,7 @@ func (s *scene) loopsOver(element flow.Origin, at node) bool {
 		if loop.Contains(at) {
 			return true
 		}
-		at = s.Caller(at.Function())
+		at = c.Caller(at.Function())
 	}
 	return false
 }
@@ -101,11 +101,11 @@ const vagueWords = "req wanted target current selected find get load fetch one f
 	"session execute fetchone scalar none unique lookup read select where the this self store table repo repository service slug code name number param int str"
 
 // refusal is the answer when the request asked for what is not there.
-func (q search) refusal(s *scene) reply.Refusal {
+func (q search) refusal(c *crashContext) reply.Refusal {
 	switch {
 	case isCredential(q.input):
 		return reply.Refusal{Status: 401, Message: describe(q.input) + " is missing or not valid"}
-	case !s.sent(q.input) && q.input.In != "":
+	case !c.sent(q.input) && q.input.In != "":
 		return refusalFor(q.input, "is missing or not known")
 	case q.input.In == "query" && code.HasWord(q.input.Name, "sort order format unit mode type op operation lang locale currency by view period"):
 		return refusalFor(q.input, "is not one of the known values")
@@ -113,11 +113,11 @@ func (q search) refusal(s *scene) reply.Refusal {
 	return reply.Refusal{Status: 404, Message: q.noun + " not found"}
 }
 
-func (q search) summary(s *scene) string {
-	if q.refusal(s).Status != 404 {
-		return fmt.Sprintf("Answer %d when %s matches nothing.", q.refusal(s).Status, mention(q.input))
+func (q search) summary(c *crashContext) string {
+	if q.refusal(c).Status != 404 {
+		return fmt.Sprintf("Answer %d when %s matches nothing.", q.refusal(c).Status, mention(q.input))
 	}
-	return fmt.Sprintf("Answer %d when there is no such %s.", q.refusal(s).Status, q.noun)
+	return fmt.Sprintf("Answer %d when there is no such %s.", q.refusal(c).Status, q.noun)
 }
 
 func (q search) assumption() string {
@@ -132,8 +132,8 @@ func article(noun string) string {
 }
 
 // isSubject says whether the route is about the thing that was looked for.
-func (q search) isSubject(s *scene) bool {
-	segments := strings.Split(s.crash.Route, "/")
+func (q search) isSubject(c *crashContext) bool {
+	segments := strings.Split(c.crash.Route, "/")
 	named := code.HasWord(segments[len(segments)-1], q.noun) && !strings.HasPrefix(segments[len(segments)-1], ":")
 	return !q.repeated && (q.input.In != "" && !q.indirect || named)
 }

@@ -9,21 +9,21 @@ import (
 )
 
 // sentTwice mends a handler or middleware that goes on after it has answered.
-func sentTwice(s *scene) []fix {
-	if !s.answeredTwice() {
+func sentTwice(c *crashContext) []fix {
+	if !answeredTwice(c) {
 		return nil
 	}
 	var functions []node
-	for _, statement := range s.InReach("expression_statement") {
+	for _, statement := range c.InReach("expression_statement") {
 		if fn := statement.Function(); isEnding(statement) && !slices.Contains(functions, fn) {
 			functions = append(functions, fn)
 		}
 	}
-	return slices.Concat(each(functions, s.stopAfterAnswers), each(functions, s.stopAfterHelper), each(functions, lateHeader), each(functions, needlessNext))
+	return slices.Concat(c.each(functions, stopAfterAnswers), c.each(functions, stopAfterHelper), each(functions, lateHeader), each(functions, needlessNext))
 }
 
-func (s *scene) answeredTwice() bool {
-	return s.says("ERR_HTTP_HEADERS_SENT", "after they are sent", "ERR_STREAM_WRITE_AFTER_END", "write after end", "already sent", "next() called multiple times")
+func answeredTwice(c *crashContext) bool {
+	return c.says("ERR_HTTP_HEADERS_SENT", "after they are sent", "ERR_STREAM_WRITE_AFTER_END", "write after end", "already sent", "next() called multiple times")
 }
 
 // isEnding says whether a statement answers the request, or hands it on.
@@ -57,7 +57,7 @@ func answersLater(statement, fn node) bool {
 }
 
 // stopAfterAnswers returns at the end of each branch that has answered.
-func (s *scene) stopAfterAnswers(fn node) []fix {
+func stopAfterAnswers(c *crashContext, fn node) []fix {
 	const summary, assumes = "Stop once the request is answered.", "The first answer is the one that was meant."
 	if loop := code.CallTaking(fn); code.IsCall(loop, "forEach") {
 		return attempt(summary, assumes, func(p *edit.Patch) bool { return stopForEach(p, loop, fn) })
@@ -74,7 +74,7 @@ func (s *scene) stopAfterAnswers(fn node) []fix {
 			}
 			branched := branch.Is("if_statement", "else_clause", "catch_clause", "switch_case")
 			leaves := last.Is("return_statement", "throw_statement")
-			if !branched || leaves || !isEnding(statement) || s.isCheckOnly(statement.Child(0)) || !answersLater(last, fn) {
+			if !branched || leaves || !isEnding(statement) || isCheckOnly(c, statement.Child(0)) || !answersLater(last, fn) {
 				continue
 			}
 			if last != statement && !last.Is(code.Jumps...) {
@@ -87,8 +87,8 @@ func (s *scene) stopAfterAnswers(fn node) []fix {
 }
 
 // isCheckOnly says whether a call goes to a helper that is given the response and does not always answer.
-func (s *scene) isCheckOnly(call node) bool {
-	helper := s.Callee(call.Unwrap())
+func isCheckOnly(c *crashContext, call node) bool {
+	helper := c.Callee(call.Unwrap())
 	return helper.Field("body").Is(code.Blocks...) && !code.Always(helper.Field("body"), isEnding)
 }
 
@@ -115,10 +115,10 @@ func stopForEach(p *edit.Patch, loop, callback node) bool {
 }
 
 // stopAfterHelper returns when a helper, such as a check of the input, has answered already.
-func (s *scene) stopAfterHelper(fn node) []fix {
+func stopAfterHelper(c *crashContext, fn node) []fix {
 	return each(slices.Collect(fn.FindOwn("call_expression")), func(call node) []fix {
 		statement := code.Statement(call)
-		if !reply.Sends(call) || !s.isCheckOnly(call) || !answersLater(statement, fn) || statement.Is("if_statement") {
+		if !reply.Sends(call) || !isCheckOnly(c, call) || !answersLater(statement, fn) || statement.Is("if_statement") {
 			return nil
 		}
 		return always("Stop when "+brief(call.Callee())+" has answered.", "Its answer is the one that was meant.", func(p *edit.Patch) {

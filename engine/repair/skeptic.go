@@ -28,10 +28,10 @@ type revision struct {
 	before, after *syntax.File
 }
 
-var checks = []func(*scene, revision) []string{swallowedErrors, deletedLogic, hardCodedAnswers}
+var checks = []func(*crashContext, revision) []string{swallowedErrors, deletedLogic, hardCodedAnswers}
 
 func (builtIn) Review(_ context.Context, problem Problem, proposal Proposal) report.Review {
-	s := newScene(problem)
+	c := newCrashContext(problem)
 	var objections []string
 	var revisions []revision
 	for _, path := range slices.Sorted(maps.Keys(proposal.Changes)) {
@@ -48,10 +48,10 @@ func (builtIn) Review(_ context.Context, problem Problem, proposal Proposal) rep
 	}
 	for _, r := range revisions {
 		for _, check := range checks {
-			objections = append(objections, check(s, r)...)
+			objections = append(objections, check(c, r)...)
 		}
 	}
-	objections = append(objections, distantEdits(s, revisions)...)
+	objections = append(objections, distantEdits(c, revisions)...)
 	if len(revisions)+len(objections) == 0 {
 		objections = append(objections, "It changes nothing.")
 	}

@@ -21,7 +21,7 @@ var (
 
 // swallowedErrors objects to a new catch that neither refuses the request nor
 // passes the error on. Around one call, a catch that logs may give a fallback.
-func swallowedErrors(_ *scene, r revision) []string {
+func swallowedErrors(_ *crashContext, r revision) []string {
 	var objections []string
 	for _, clause := range r.added(code.Catches...) {
 		body, tried := code.CatchBody(clause), clause.Parent().Field("body")
@@ -53,7 +53,7 @@ func answersWithin(n node) bool {
 }
 
 // deletedLogic objects when the patch leaves fewer checks, loops or throws than there were, or drops several calls.
-func deletedLogic(_ *scene, r revision) []string {
+func deletedLogic(_ *crashContext, r revision) []string {
 	count := func(root node, kinds ...string) int { return len(slices.Collect(root.Find(kinds...))) }
 	for _, kinds := range [][]string{{"if_statement", "elif_clause", "ternary_expression", "conditional_expression"}, code.Loops, code.Jumps, {"decorator"}} {
 		if count(r.after.Root(), kinds...) < count(r.before.Root(), kinds...) {
@@ -90,7 +90,7 @@ func isCheck(n node) bool {
 }
 
 // hardCodedAnswers objects to a new successful answer that is a constant, and to a test for the very value that crashed.
-func hardCodedAnswers(s *scene, r revision) []string {
+func hardCodedAnswers(c *crashContext, r revision) []string {
 	var objections []string
 	old := r.removed("expression_statement", "return_statement", "arrow_function")
 	for _, n := range r.added("call", "call_expression", "return_statement") {
@@ -112,7 +112,7 @@ func hardCodedAnswers(s *scene, r revision) []string {
 			if !isText {
 				text = side.Text()
 			}
-			if (isText || side.Is(code.Numbers...)) && text != "0" && text != "" && slices.Contains(s.sentValues(), text) {
+			if (isText || side.Is(code.Numbers...)) && text != "0" && text != "" && slices.Contains(sentValues(c), text) {
 				objections = append(objections, "The test at "+comparison.Location()+" singles out the request that crashed.")
 			}
 		}
@@ -121,23 +121,26 @@ func hardCodedAnswers(s *scene, r revision) []string {
 }
 
 // sentValues are the request's path, and the values of its parameters.
-func (s *scene) sentValues() []string {
-	path, _, _ := strings.Cut(s.crash.Request, "?")
-	values := []string{path, s.crash.Request}
+func sentValues(c *crashContext) []string {
+	path, _, _ := strings.Cut(c.crash.Request, "?")
+	values := []string{path, c.crash.Request}
 	for _, segment := range strings.Split(path, "/") {
-		if value, err := url.PathUnescape(segment); err == nil && !slices.Contains(strings.Split(s.crash.Route, "/"), segment) {
+		if value, err := url.PathUnescape(segment); err == nil && !slices.Contains(strings.Split(c.crash.Route, "/"), segment) {
 			values = append(values, value)
 		}
 	}
-	for _, sent := range s.query {
+	for _, sent := range c.query {
 		values = append(values, sent...)
 	}
 	return values
 }
 
 // distantEdits objects to a change inside a function that this request has nothing to do with.
-func distantEdits(s *scene, revisions []revision) []string {
-	related := slices.Concat(s.Reach(), s.Stack)
+func distantEdits(c *crashContext, revisions []revision) []string {
+	related := slices.Concat(c.Reach(), c.Stack)
+	for _, other := range others(c) {
+		related = slices.Concat(related, other.Reach(), other.Stack)
+	}
 	if len(related) == 0 {
 		return nil
 	}
@@ -150,7 +153,7 @@ func distantEdits(s *scene, revisions []revision) []string {
 				fn = at
 			}
 			near := func(other node) bool { return other.Contains(fn) || fn.Contains(other) }
-			if fn.Exists() && change.Start > fn.Field("body").Start() && !slices.ContainsFunc(related, near) && !s.isShared(fn) {
+			if fn.Exists() && change.Start > fn.Field("body").Start() && !slices.ContainsFunc(related, near) && !isShared(c, fn) {
 				objections = append(objections, fmt.Sprintf("The edit at %s:%d is far from the crash.", r.before.Path, r.before.LineOf(change.Start)))
 				break
 			}
@@ -160,9 +163,9 @@ func distantEdits(s *scene, revisions []revision) []string {
 }
 
 // isShared says whether a function takes part in requests without being called from their handlers.
-func (s *scene) isShared(fn node) bool {
+func isShared(c *crashContext, fn node) bool {
 	for ; fn.Exists(); fn = fn.Function() {
-		registers := slices.ContainsFunc(s.References(s.Handler), fn.Contains)
+		registers := slices.ContainsFunc(c.References(c.Handler), fn.Contains)
 		if registers || fn.FunctionName() == "constructor" || isErrorHandler(fn) {
 			return true
 		}

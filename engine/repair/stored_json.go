@@ -10,45 +10,45 @@ import (
 )
 
 // storedJSON mends the parsing of a stored text that is blank, or in one record broken.
-func storedJSON(s *scene) []fix {
+func storedJSON(c *crashContext) []fix {
 	// JSON.parse(null) gives null, and the crash comes at its first use.
-	for _, value := range s.absent() {
-		if source := s.Trace(value).Node; s.isJSONParser(source.Callee()) && s.says("null") {
-			return s.unparsedJSON(source)
+	for _, value := range c.absent() {
+		if source := c.Trace(value).Node; isJSONParser(c, source.Callee()) && c.says("null") {
+			return unparsedJSON(c, source)
 		}
 	}
-	if !s.is("JSONDecodeError") && !s.says("JSON") {
+	if !c.is("JSONDecodeError") && !c.says("JSON") {
 		return nil
 	}
-	parsers := keep(s.near("call", "call_expression"), func(call node) bool {
-		return s.isJSONParser(call.Callee()) || code.IsCall(call, "map") && s.isJSONParser(call.Argument(0))
+	parsers := keep(c.near("call", "call_expression"), func(call node) bool {
+		return isJSONParser(c, call.Callee()) || code.IsCall(call, "map") && isJSONParser(c, call.Argument(0))
 	})
-	return each(s.pinned(parsers), s.unparsedJSON)
+	return c.each(c.pinned(parsers), unparsedJSON)
 }
 
-func (s *scene) isJSONParser(n node) bool {
-	pkg, name := s.Project.Origin(n)
+func isJSONParser(c *crashContext, n node) bool {
+	pkg, name := c.Project.Origin(n)
 	return n.Dotted() == "JSON.parse" || pkg == "json" && (name == "loads" || name == "load")
 }
 
-func (s *scene) unparsedJSON(call node) []fix {
+func unparsedJSON(c *crashContext, call node) []fix {
 	text := call.Argument(0)
 	if !text.Exists() {
 		return nil
 	}
 	if code.Named(call, "map") {
-		return s.skipBlankLines(code.Receiver(call), node{})
+		return skipBlankLines(c, code.Receiver(call), node{})
 	}
-	origin := s.Trace(text)
-	if _, fromRequest := s.Derived(text); fromRequest || s.says("[object ") || s.readsUnknownField(text) {
-		return s.alreadyParsed(call)
+	origin := c.Trace(text)
+	if _, fromRequest := c.Derived(text); fromRequest || c.says("[object ") || readsUnknownField(c, text) {
+		return alreadyParsed(c, call)
 	}
-	blank := s.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType", "of null", "is null") || s.says("Expecting value") && s.says("column 1 ")
-	if origin.Kind == flow.Element && blank && s.isLines(origin.Owner) {
-		return s.skipBlankLines(origin.Owner, text)
+	blank := c.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType", "of null", "is null") || c.says("Expecting value") && c.says("column 1 ")
+	if origin.Kind == flow.Element && blank && isLines(c, origin.Owner) {
+		return skipBlankLines(c, origin.Owner, text)
 	}
-	empty, style := s.emptyJSON(call, origin.Key), edit.StyleOf(call)
-	if s.readsFile(text) {
+	empty, style := emptyJSON(c, call, origin.Key), edit.StyleOf(call)
+	if readsFile(c, text) {
 		// A store that is broken must not pass for an empty one: the next write would replace it.
 		return attempt("Read an empty file as "+empty+".", "An empty file is a store that nothing was written to yet.", func(p *edit.Patch) bool {
 			if code.Named(call, "load") {
@@ -60,7 +60,7 @@ func (s *scene) unparsedJSON(call node) []fix {
 		})
 	}
 	assumes := "A record without usable " + brief(text) + " is still worth showing, with " + empty + " in its place."
-	settles := func(p *edit.Patch) bool { return empty != style.Null || s.nulling(p).optional(call) }
+	settles := func(p *edit.Patch) bool { return empty != style.Null || c.nulling(p).optional(call) }
 	return slices.Concat(
 		attempt("Use "+empty+" when "+brief(text)+" is blank.", assumes, func(p *edit.Patch) bool {
 			if style.Python {
@@ -71,16 +71,16 @@ func (s *scene) unparsedJSON(call node) []fix {
 			return blank && code.IsPlain(text) && settles(p)
 		}),
 		attempt("Use "+empty+" when "+brief(text)+" is not JSON, and log it.", assumes, func(p *edit.Patch) bool {
-			p.Replace(call, s.tolerantParser(p, call, origin.Key, "(TypeError, ValueError)", empty))
+			p.Replace(call, tolerantParser(c, p, call, origin.Key, "(TypeError, ValueError)", empty))
 			return origin.Kind != flow.Computed && !code.HasWord(origin.Key, "permission role acl scope rule") && settles(p)
 		}),
 	)
 }
 
 // alreadyParsed mends a column that holds an object in some records and its JSON in others.
-func (s *scene) alreadyParsed(call node) []fix {
+func alreadyParsed(c *crashContext, call node) []fix {
 	text := call.Argument(0)
-	if !s.says("[object Object]") || !code.IsPlain(text) {
+	if !c.says("[object Object]") || !code.IsPlain(text) {
 		return nil
 	}
 	return always("Parse "+brief(text)+" only when it is a string.", "Some records hold the value already parsed.", func(p *edit.Patch) {
@@ -88,19 +88,19 @@ func (s *scene) alreadyParsed(call node) []fix {
 	})
 }
 
-func (s *scene) readsFile(text node) bool {
-	source := s.Trace(text).Node
+func readsFile(c *crashContext, text node) bool {
+	source := c.Trace(text).Node
 	for code.IsCall(source, "toString", "trim", "strip") {
-		source = s.Trace(code.Receiver(source)).Node
+		source = c.Trace(code.Receiver(source)).Node
 	}
 	return code.IsCall(source, "readFileSync", "readFile", "read", "read_text", "open")
 }
 
-func (s *scene) isLines(collection node) bool {
-	return code.IsCall(s.Trace(collection).Node, "split", "splitlines", "readlines", "open")
+func isLines(c *crashContext, collection node) bool {
+	return code.IsCall(c.Trace(collection).Node, "split", "splitlines", "readlines", "open")
 }
 
-func (s *scene) skipBlankLines(lines, line node) []fix {
+func skipBlankLines(c *crashContext, lines, line node) []fix {
 	return attempt("Skip blank lines.", "The text holds one JSON value on each line, and a blank line holds none.", func(p *edit.Patch) bool {
 		switch loop := lines.Parent(); {
 		case !code.IsPython(lines):
@@ -110,27 +110,27 @@ func (s *scene) skipBlankLines(lines, line node) []fix {
 		case loop.Is("for_statement"):
 			p.Before(loop.Field("body").Child(0), edit.StyleOf(line).If("not "+loop.Field("left").Text()+".strip()", "continue")...)
 		}
-		return s.isLines(lines)
+		return isLines(c, lines)
 	})
 }
 
 // emptyJSON is the empty value of the shape that the parsed text has: by the other records, or by its use.
-func (s *scene) emptyJSON(parsed node, key string) string {
-	for _, sample := range s.Samples(key) {
+func emptyJSON(c *crashContext, parsed node, key string) string {
+	for _, sample := range c.Samples(key) {
 		if text, _ := sample.Literal(); key != "" && (strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")) {
 			return map[byte]string{'[': "[]", '{': "{}"}[text[0]]
 		}
 	}
-	if shape := s.shapeByUse(parsed); shape == flow.List || shape == flow.Object {
+	if shape := shapeByUse(c, parsed); shape == flow.List || shape == flow.Object {
 		return shape.Empty("")
 	}
 	return edit.StyleOf(parsed).Null
 }
 
 // shapeByUse tells a list from an object by what the app does with a value, wherever it flows.
-func (s *scene) shapeByUse(value node) flow.Shape {
+func shapeByUse(c *crashContext, value node) flow.Shape {
 	var hint flow.Shape
-	for _, holder := range s.Holders(value) {
+	for _, holder := range c.Holders(value) {
 		access := code.AccessOn(holder)
 		annotation := code.First(code.Outer(holder).Parent().Field("type"), code.Outer(holder).Child(1))
 		if code.IsResult(holder) {
@@ -153,7 +153,7 @@ func (s *scene) shapeByUse(value node) flow.Shape {
 
 // tolerantParser defines a helper that makes a parser's call, logs a failure
 // and gives a fallback. It returns the call of that helper.
-func (s *scene) tolerantParser(p *edit.Patch, call node, noun, class, fallback string) string {
+func tolerantParser(c *crashContext, p *edit.Patch, call node, noun, class, fallback string) string {
 	style, text := edit.StyleOf(call), call.Argument(0)
 	name := code.FreeName(call, append([]string{"parse"}, code.Words(noun)...)...)
 	arguments := append([]string{"text"}, texts(call.Field("arguments").Children()[1:])...)

@@ -8,35 +8,35 @@ import (
 )
 
 // unboundMethod mends a method that was handed on without its object, or not called at all.
-func unboundMethod(s *scene) []fix {
+func unboundMethod(c *crashContext) []fix {
 	switch {
-	case s.quoted(lacksSelf) != "":
-		return s.calledOnClass(s.quoted(lacksSelf))
-	case s.quoted(takesNoSelf) != "":
-		return s.definedWithoutSelf(s.quoted(takesNoSelf))
-	case s.quoted(unwantedKeyword) != "":
-		return s.misnamedViewParam(s.quoted(unwantedKeyword))
-	case s.quoted(uncalled) != "" && !s.says("is not a function"):
-		return s.neverCalled()
-	case s.is("TypeError"):
-		return append(each(keep(s.lostReceivers(), func(n node) bool { return n.Is("this") }), s.lostThis), s.swappedParams()...)
+	case c.quoted(lacksSelf) != "":
+		return calledOnClass(c, c.quoted(lacksSelf))
+	case c.quoted(takesNoSelf) != "":
+		return definedWithoutSelf(c, c.quoted(takesNoSelf))
+	case c.quoted(unwantedKeyword) != "":
+		return misnamedViewParam(c, c.quoted(unwantedKeyword))
+	case c.quoted(uncalled) != "" && !c.says("is not a function"):
+		return neverCalled(c)
+	case c.is("TypeError"):
+		return append(c.each(keep(lostReceivers(c), func(n node) bool { return n.Is("this") }), lostThis), swappedParams(c)...)
 	}
 	return nil
 }
 
 // lostReceivers lists the roots of the expressions that failed.
-func (s *scene) lostReceivers() []node {
+func lostReceivers(c *crashContext) []node {
 	var roots []node
-	for _, value := range slices.Concat(s.absent(), s.notCallable()) {
-		roots = append(roots, code.Root(value), code.Root(s.Trace(value).Owner))
+	for _, value := range slices.Concat(c.absent(), notCallable(c)) {
+		roots = append(roots, code.Root(value), code.Root(c.Trace(value).Owner))
 	}
-	if s.says("Receiver must be", "private member", "of 'this'", "(reading '#") {
-		roots = append(roots, s.near("this")...)
+	if c.says("Receiver must be", "private member", "of 'this'", "(reading '#") {
+		roots = append(roots, c.near("this")...)
 	}
 	return roots
 }
 
-func (s *scene) lostThis(this node) []fix {
+func lostThis(c *crashContext, this node) []fix {
 	fn := this.Function()
 	for fn.Is("arrow_function") {
 		fn = fn.Function()
@@ -52,7 +52,7 @@ func (s *scene) lostThis(this node) []fix {
 		})
 	}
 	name := fn.FunctionName()
-	loose := keep(s.References(fn), func(reference node) bool {
+	loose := keep(c.References(fn), func(reference node) bool {
 		return !code.AccessOn(reference).Exists() && !isWritten(reference) && (!code.CallOf(reference).Exists() || code.IsVariable(reference))
 	})
 	summary, assumes := "Bind `"+name+"` to its object.", "`"+name+"` is meant to run on the object that it is taken from."
@@ -71,15 +71,15 @@ func (s *scene) lostThis(this node) []fix {
 		})
 	})
 	// Where the uses are out of sight, as behind a wrapper or an import, the method is bound where it is defined.
-	if s.isSet(this) || len(loose) == 0 && (fn != s.Handler || !s.says("(reading '"+code.Key(code.AccessOn(this))+"')")) && s.Caller(fn).Exists() {
+	if isSet(c, this) || len(loose) == 0 && (fn != c.Handler || !c.says("(reading '"+code.Key(code.AccessOn(this))+"')")) && c.Caller(fn).Exists() {
 		return atUse
 	}
 	return append(atUse, attempt(summary, assumes, func(p *edit.Patch) bool { return bindAtDefinition(p, fn) })...)
 }
 
 // isSet says whether the error shows that `this` was there, and something on it was not.
-func (s *scene) isSet(this node) bool {
-	property := s.quoted(readOfNothing)
+func isSet(c *crashContext, this node) bool {
+	property := c.quoted(readOfNothing)
 	return property != "" && property != code.Key(code.AccessOn(this)) && this.Ancestor(code.Classes...).Exists()
 }
 
@@ -102,10 +102,10 @@ func bindAtDefinition(p *edit.Patch, method node) bool {
 }
 
 // swappedParams mends a handler written (res, req).
-func (s *scene) swappedParams() []fix {
-	return each(s.Reach(), func(fn node) []fix {
+func swappedParams(c *crashContext) []fix {
+	return each(c.Reach(), func(fn node) []fix {
 		first, second := code.Param(fn, 0), code.Param(fn, 1)
-		if !code.Named(first, "res", "response", "reply") || !code.Named(second, "req", "request", "_req") || len(s.Callers(fn)) > 0 {
+		if !code.Named(first, "res", "response", "reply") || !code.Named(second, "req", "request", "_req") || len(c.Callers(fn)) > 0 {
 			return nil
 		}
 		return always("Take the request first, and the response second.", "The framework calls this function.", func(p *edit.Patch) {

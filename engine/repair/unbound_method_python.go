@@ -15,18 +15,18 @@ var (
 	uncalled        = regexp.MustCompile(`'?\b(builtin_function_or_method|method|function)'? (?:object |is not JSON|has no|and ')`)
 )
 
-func (s *scene) calledOnClass(name string) []fix {
+func calledOnClass(c *crashContext, name string) []fix {
 	var references []node
-	for _, method := range s.Methods(name) {
-		references = append(references, keep(s.References(method), func(reference node) bool {
-			return s.Project.Resolve(code.Owner(reference)).IsClass() && !code.Named(code.Owner(reference), "self")
+	for _, method := range c.Methods(name) {
+		references = append(references, keep(c.References(method), func(reference node) bool {
+			return c.Project.Resolve(code.Owner(reference)).IsClass() && !code.Named(code.Owner(reference), "self")
 		})...)
 	}
 	return each(references, func(reference node) []fix {
-		class := s.Project.Resolve(code.Owner(reference))
+		class := c.Project.Resolve(code.Owner(reference))
 		return attempt("Call `"+name+"` on an instance.", "The class was named where its instance was meant.", func(p *edit.Patch) bool {
 			for call := range reference.File().Root().Find("call") {
-				if instance := code.Target(call); s.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) && code.VisibleAt(instance, code.Statement(reference)) {
+				if instance := code.Target(call); c.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) && code.VisibleAt(instance, code.Statement(reference)) {
 					p.Replace(code.Owner(reference), instance.Text())
 					return true
 				}
@@ -37,13 +37,13 @@ func (s *scene) calledOnClass(name string) []fix {
 				made = code.Owner(reference)
 			}
 			p.Wrap(made, "", "()")
-			return all(s.Methods("__init__"), func(init node) bool { return !class.Contains(init) || len(init.Parameters()) == 1 })
+			return all(c.Methods("__init__"), func(init node) bool { return !class.Contains(init) || len(init.Parameters()) == 1 })
 		})
 	})
 }
 
-func (s *scene) definedWithoutSelf(name string) []fix {
-	return each(s.Methods(name), func(method node) []fix {
+func definedWithoutSelf(c *crashContext, name string) []fix {
+	return each(c.Methods(name), func(method node) []fix {
 		return attempt("Give `"+name+"` its `self` parameter.", "It is meant to be called on an instance.", func(p *edit.Patch) bool {
 			if first := method.Field("parameters").Child(0); first.Exists() {
 				p.Wrap(first, "self, ", "")
@@ -56,14 +56,14 @@ func (s *scene) definedWithoutSelf(name string) []fix {
 }
 
 // misnamedViewParam renames the one parameter of a view that its route does not name.
-func (s *scene) misnamedViewParam(name string) []fix {
+func misnamedViewParam(c *crashContext, name string) []fix {
 	var strangers []node
-	for _, param := range s.Handler.Parameters() {
-		if !slices.Contains(s.PathParams, param.Name) && param.Name != "self" && param.Name != "request" && !param.Default.Exists() {
+	for _, param := range c.Handler.Parameters() {
+		if !slices.Contains(c.PathParams, param.Name) && param.Name != "self" && param.Name != "request" && !param.Default.Exists() {
 			strangers = append(strangers, param.Pattern)
 		}
 	}
-	if len(strangers) != 1 || !slices.Contains(s.PathParams, name) || code.Mentions(s.Handler, name) {
+	if len(strangers) != 1 || !slices.Contains(c.PathParams, name) || code.Mentions(c.Handler, name) {
 		return nil
 	}
 	return always("Name the view's parameter `"+name+"`, as its route does.", brief(strangers[0])+" is meant to be the value in the path.", func(p *edit.Patch) {
@@ -75,15 +75,15 @@ func (s *scene) misnamedViewParam(name string) []fix {
 }
 
 // neverCalled mends Python's `order.total` for `order.total()`.
-func (s *scene) neverCalled() []fix {
+func neverCalled(c *crashContext) []fix {
 	var references []node
-	for _, n := range s.InReach("attribute", "identifier") {
-		fn := s.Function(n)
-		if methods := s.Methods(code.Key(n)); len(methods) == 1 {
+	for _, n := range c.InReach("attribute", "identifier") {
+		fn := c.Function(n)
+		if methods := c.Methods(code.Key(n)); len(methods) == 1 {
 			fn = methods[0]
 		}
 		bare := fn.Exists() && len(fn.Decorators()) == 0 && (len(fn.Parameters()) == 0 || len(fn.Parameters()) == 1 && code.Named(code.Param(fn, 0), "self"))
-		builtin := n.Is("attribute") && code.Named(n, "items", "keys", "values", "upper", "lower", "strip", "isoformat", "all", "fetchall") && s.says("builtin_function_or_method", "'method'")
+		builtin := n.Is("attribute") && code.Named(n, "items", "keys", "values", "upper", "lower", "strip", "isoformat", "all", "fetchall") && c.says("builtin_function_or_method", "'method'")
 		if (bare || builtin) && n.FieldName() != "attribute" && !code.CallOf(n).Exists() && !code.Binder(n).Exists() && code.Key(n.Parent()) != "key" && !code.IsCall(code.CallTaking(n), "Depends") {
 			references = append(references, n)
 		}

@@ -18,46 +18,46 @@ var (
 )
 
 // unserialisable mends an answer that holds a value which JSON has no form for.
-func unserialisable(s *scene) []fix {
-	switch kind := s.quoted(unserialisableType); {
-	case s.says("serialize a BigInt"):
-		return s.convert("BigInt", conversions["BigInt"])
-	case s.says("Out of range float values"):
-		return each(s.serialised(), func(payload node) []fix {
+func unserialisable(c *crashContext) []fix {
+	switch kind := c.quoted(unserialisableType); {
+	case c.says("serialize a BigInt"):
+		return convertValues(c, "BigInt", conversions["BigInt"])
+	case c.says("Out of range float values"):
+		return each(serialisedValues(c), func(payload node) []fix {
 			return always("Send NaN and infinity as null.", "Such a number stands for a value that is not known.", func(p *edit.Patch) {
 				json := p.ImportModule(payload, "json")
 				p.Wrap(payload, json+".loads("+json+".dumps(", "), parse_constant=lambda _: None)")
 			})
 		})
-	case s.says("circular structure"):
-		return each(s.serialised(), s.breakCircle)
-	case s.says(`"chunk" argument must be`, "payload of invalid type", "Invalid status code", "safe parameter to False"):
-		return each(s.InReach(code.Calls...), s.sentRaw)
-	case s.says("but it was a") && conversions[kind] == conversion{}:
-		return each(s.Handler.Returns(), func(result node) []fix {
+	case c.says("circular structure"):
+		return c.each(serialisedValues(c), breakCircle)
+	case c.says(`"chunk" argument must be`, "payload of invalid type", "Invalid status code", "safe parameter to False"):
+		return c.each(c.InReach(code.Calls...), sentRaw)
+	case c.says("but it was a") && conversions[kind] == conversion{}:
+		return each(c.Handler.Returns(), func(result node) []fix {
 			return attempt("Send the result as JSON.", "The value itself is the answer.", func(p *edit.Patch) bool {
 				p.Wrap(result, p.Import(result, "flask", "jsonify")+"(", ")")
-				return slices.Contains([]string{"int", "float", "bool", "list"}, kind) && !s.isAnswer(result) && !result.Is("expression_list")
+				return slices.Contains([]string{"int", "float", "bool", "list"}, kind) && !isAnswer(c, result) && !result.Is("expression_list")
 			})
 		})
 	case kind != "":
-		if c := s.conversionFor(kind); c.form != "" {
-			return s.convert(kind, c)
+		if conv := conversionFor(c, kind); conv.form != "" {
+			return convertValues(c, kind, conv)
 		}
 	}
 	return nil
 }
 
-// serialised lists the values that the failing code turns into JSON.
-func (s *scene) serialised() []node {
+// serialisedValues lists the values that the failing code turns into JSON.
+func serialisedValues(c *crashContext) []node {
 	var values []node
-	for _, call := range s.near(code.Calls...) {
+	for _, call := range c.near(code.Calls...) {
 		values = append(values, reply.Payload(call)...)
 	}
 	if values = keep(values, func(value node) bool { return len(reply.Payload(value)) == 0 }); len(values) > 0 {
 		return values
 	}
-	for _, result := range s.Handler.Returns() {
+	for _, result := range c.Handler.Returns() {
 		if payload := reply.Payload(result); len(payload) > 0 {
 			values = append(values, payload...)
 		} else {
@@ -67,7 +67,7 @@ func (s *scene) serialised() []node {
 			values = append(values, result)
 		}
 	}
-	for _, assignment := range s.InReach("assignment_expression") {
+	for _, assignment := range c.InReach("assignment_expression") {
 		if assignment.Field("left").Dotted() == reply.Response(assignment).Text()+".body" {
 			values = append(values, assignment.Field("right"))
 		}
@@ -75,25 +75,25 @@ func (s *scene) serialised() []node {
 	return values
 }
 
-// convert converts each value of the type where it enters the answer, or else wherever the serialiser meets one.
-func (s *scene) convert(kind string, c conversion) []fix {
-	summary, assumes := "Send each "+kind+" as `"+strings.Replace(c.form, "$", "value", 1)+"`.", "Callers accept it in that form."
+// convertValues converts each value of the type where it enters the answer, or else wherever the serialiser meets one.
+func convertValues(c *crashContext, kind string, conv conversion) []fix {
+	summary, assumes := "Send each "+kind+" as `"+strings.Replace(conv.form, "$", "value", 1)+"`.", "Callers accept it in that form."
 	var values []node
-	for _, payload := range s.serialised() {
-		values = append(values, s.partsOfKind(payload, kind, c, maxCallDepth)...)
+	for _, payload := range serialisedValues(c) {
+		values = append(values, partsOfKind(c, payload, kind, conv, maxCallDepth)...)
 	}
 	direct := always(summary, assumes, func(p *edit.Patch) {
 		for _, value := range values {
-			c.apply(p, value)
+			conv.apply(p, value)
 		}
 	})
-	return append(direct, each(s.serialised(), func(payload node) []fix {
+	return append(direct, each(serialisedValues(c), func(payload node) []fix {
 		return attempt(summary, assumes, func(p *edit.Patch) bool {
 			style := edit.StyleOf(payload)
 			if !style.Python {
 				return serialiseWith(p, payload, "(_key, value) => (typeof value === "+style.Quote("bigint")+" ? value.toString() : value)")
 			}
-			return s.encodeWith(p, payload, c)
+			return encodeWith(c, p, payload, conv)
 		})
 	})...)
 }
@@ -115,16 +115,16 @@ func serialiseWith(p *edit.Patch, payload node, replacer string) bool {
 }
 
 // encodeWith gives Python's serialiser a default for what it does not know.
-func (s *scene) encodeWith(p *edit.Patch, payload node, c conversion) bool {
-	fallback := "lambda value: " + strings.Replace(c.form, "$", "value", 1)
-	if name, isCall := strings.CutSuffix(c.form, "($)"); isCall {
+func encodeWith(c *crashContext, p *edit.Patch, payload node, conv conversion) bool {
+	fallback := "lambda value: " + strings.Replace(conv.form, "$", "value", 1)
+	if name, isCall := strings.CutSuffix(conv.form, "($)"); isCall {
 		fallback = name
 	}
 	switch call := code.CallTaking(payload); {
 	case code.Named(call, "dumps"):
 		p.AddArgument(call, "default="+fallback)
 		return call.Argument(0) == payload && !call.Keyword("default").Exists()
-	case code.Named(call, "JSONResponse") && s.Uses("fastapi"):
+	case code.Named(call, "JSONResponse") && c.Uses("fastapi"):
 		p.Wrap(payload, p.Import(payload, "fastapi.encoders", "jsonable_encoder")+"(", ")")
 	default:
 		json := p.ImportModule(payload, "json")
@@ -134,16 +134,16 @@ func (s *scene) encodeWith(p *edit.Patch, payload node, c conversion) bool {
 }
 
 // breakCircle sends the id in the place of a link that points back at its owner.
-func (s *scene) breakCircle(payload node) []fix {
-	if s.says("Socket", "IncomingMessage", "ServerResponse", "Timeout", "HTTPParser") {
+func breakCircle(c *crashContext, payload node) []fix {
+	if c.says("Socket", "IncomingMessage", "ServerResponse", "Timeout", "HTTPParser") {
 		return nil
 	}
 	var links []string
-	for _, match := range slices.Backward(circleProperty.FindAllStringSubmatch(s.crash.Error, -1)) {
+	for _, match := range slices.Backward(circleProperty.FindAllStringSubmatch(c.crash.Error, -1)) {
 		isLink := func(value node) bool {
-			return code.IsVariable(value) || value.Is("this") || s.Trace(value).Kind == flow.Lookup
+			return code.IsVariable(value) || value.Is("this") || c.Trace(value).Kind == flow.Lookup
 		}
-		if key := match[1]; (slices.ContainsFunc(s.Samples(key), isLink) || s.isDeclaredField(key)) && prose.Singular(key) == key && !payload.Property(key).Exists() {
+		if key := match[1]; (slices.ContainsFunc(c.Samples(key), isLink) || isDeclaredField(c, key)) && prose.Singular(key) == key && !payload.Property(key).Exists() {
 			links = append(links, key)
 		}
 	}
@@ -156,18 +156,18 @@ func (s *scene) breakCircle(payload node) []fix {
 }
 
 // sentRaw mends an object or a number that is sent where text is expected.
-func (s *scene) sentRaw(call node) []fix {
+func sentRaw(c *crashContext, call node) []fix {
 	value := call.Argument(0)
-	onLine := s.file == nil || slices.Contains(s.near(code.Calls...), call)
+	onLine := c.file == nil || slices.Contains(c.near(code.Calls...), call)
 	return attempt("Send the value as JSON.", "The value itself is the answer.", func(p *edit.Patch) bool {
 		switch {
-		case code.Named(call, "JsonResponse") && s.says("safe parameter"):
+		case code.Named(call, "JsonResponse") && c.says("safe parameter"):
 			p.AddArgument(call, "safe=False")
-		case !value.Exists() || value.IsString() || code.Root(call).Text() != reply.Response(call).Text() || s.says("undefined"):
+		case !value.Exists() || value.IsString() || code.Root(call).Text() != reply.Response(call).Text() || c.says("undefined"):
 			return false
-		case code.Named(call, "send") && s.says("Invalid status code"):
+		case code.Named(call, "send") && c.says("Invalid status code"):
 			p.Replace(code.Property(call.Callee()), "json")
-		case code.Named(call, "end", "write", "send") && !s.says("Invalid status code"):
+		case code.Named(call, "end", "write", "send") && !c.says("Invalid status code"):
 			p.Wrap(value, "JSON.stringify(", ")")
 		}
 		return onLine

@@ -44,8 +44,8 @@ var conversions = map[string]conversion{
 	"list_reverseiterator": {"list($)", "reversed"},
 }
 
-func (c conversion) apply(p *edit.Patch, value node) {
-	before, after, _ := strings.Cut(c.form, "$")
+func (conv conversion) apply(p *edit.Patch, value node) {
+	before, after, _ := strings.Cut(conv.form, "$")
 	switch {
 	case value.Is("shorthand_property_identifier"):
 		p.Wrap(value, "", ": "+before+value.Text()+after)
@@ -59,13 +59,13 @@ func (c conversion) apply(p *edit.Patch, value node) {
 }
 
 // conversionFor knows the standard types, and reads the app's own classes.
-func (s *scene) conversionFor(kind string) conversion {
-	for class := range s.All("class_definition") {
+func conversionFor(c *crashContext, kind string) conversion {
+	for class := range c.All("class_definition") {
 		if class.Field("name").Text() != kind {
 			continue
 		}
 		for _, method := range []string{"to_dict", "as_dict", "to_json", "serialize", "asdict"} {
-			if slices.ContainsFunc(s.Methods(method), class.Contains) {
+			if slices.ContainsFunc(c.Methods(method), class.Contains) {
 				return conversion{"$." + method + "()", kind}
 			}
 		}
@@ -85,12 +85,12 @@ func (s *scene) conversionFor(kind string) conversion {
 }
 
 // partsOfKind finds the values of a type in an expression that is built for the answer.
-func (s *scene) partsOfKind(n node, kind string, c conversion, budget int) []node {
-	if s.isOfKind(n, kind, c, maxCallDepth) {
+func partsOfKind(c *crashContext, n node, kind string, conv conversion, budget int) []node {
+	if isOfKind(c, n, kind, conv, maxCallDepth) {
 		return []node{n}
 	}
 	var parts []node
-	switch source := s.Trace(n).Node; {
+	switch source := c.Trace(n).Node; {
 	case budget == 0 || !source.Function().Exists():
 	case source.Is("object", "dictionary", "array", "list", "tuple"):
 		for _, entry := range source.Children() {
@@ -99,18 +99,18 @@ func (s *scene) partsOfKind(n node, kind string, c conversion, budget int) []nod
 	case source.Is(code.Comprehensions...):
 		parts = []node{code.Value(source.Field("body"))}
 	case code.IsCall(source, "map"):
-		parts = s.Function(source.Argument(0)).Returns()
+		parts = c.Function(source.Argument(0)).Returns()
 	}
 	var found []node
 	for _, part := range parts {
-		found = append(found, s.partsOfKind(part, kind, c, budget-1)...)
+		found = append(found, partsOfKind(c, part, kind, conv, budget-1)...)
 	}
 	return found
 }
 
-func (s *scene) isOfKind(n node, kind string, c conversion, budget int) bool {
-	origin, makers := s.Trace(n), strings.Fields(c.makers)
-	is := func(part node) bool { return budget > 0 && s.isOfKind(part, kind, c, budget-1) }
+func isOfKind(c *crashContext, n node, kind string, conv conversion, budget int) bool {
+	origin, makers := c.Trace(n), strings.Fields(conv.makers)
+	is := func(part node) bool { return budget > 0 && isOfKind(c, part, kind, conv, budget-1) }
 	switch source := origin.Node; {
 	case !source.Exists():
 		return false
@@ -121,12 +121,12 @@ func (s *scene) isOfKind(n node, kind string, c conversion, budget int) bool {
 	case kind == "bytes" && source.Is("string"):
 		return strings.HasPrefix(source.Text(), "b")
 	case origin.Kind == flow.Field:
-		samples := keep(s.Samples(origin.Key), func(sample node) bool { return !sample.Contains(source) && sample != n })
+		samples := keep(c.Samples(origin.Key), func(sample node) bool { return !sample.Contains(source) && sample != n })
 		return slices.ContainsFunc(samples, is) && !slices.ContainsFunc(samples, code.IsNothing)
 	case origin.Kind == flow.Element || origin.Kind == flow.Lookup:
-		return slices.ContainsFunc(s.Project.Resolve(origin.Owner).Children(), func(member node) bool { return is(code.Value(member)) })
+		return slices.ContainsFunc(c.Project.Resolve(origin.Owner).Children(), func(member node) bool { return is(code.Value(member)) })
 	case kind == "timedelta" && code.Operator(source) == "-":
-		return s.isOfKind(source.Field("left"), "datetime", conversions["datetime"], budget) || s.isOfKind(source.Field("left"), "date", conversions["date"], budget)
+		return isOfKind(c, source.Field("left"), "datetime", conversions["datetime"], budget) || isOfKind(c, source.Field("left"), "date", conversions["date"], budget)
 	case source.Is("binary_expression", "binary_operator") && slices.Contains([]string{"+", "-", "*", "/", "|", "&"}, code.Operator(source)):
 		return slices.ContainsFunc(source.Children(), is)
 	case code.IsCall(source, "reduce"):

@@ -10,12 +10,12 @@ import (
 var unboundLocal = regexp.MustCompile(`UnboundLocalError: .*?variable '(\w+)'`)
 
 // unsetVariable mends a variable that is declared in a way that its use does not allow.
-func unsetVariable(s *scene) []fix {
-	if s.says("Assignment to constant variable") {
-		return each(s.near("assignment_expression", "augmented_assignment_expression", "update_expression"), reassignedConstant)
+func unsetVariable(c *crashContext) []fix {
+	if c.says("Assignment to constant variable") {
+		return each(c.near("assignment_expression", "augmented_assignment_expression", "update_expression"), reassignedConstant)
 	}
-	name := s.quoted(unboundLocal)
-	uses := keep(s.near("identifier"), func(n node) bool { return n.Text() == name && code.IsVariable(n) })
+	name := c.quoted(unboundLocal)
+	uses := keep(c.near("identifier"), func(n node) bool { return n.Text() == name && code.IsVariable(n) })
 	if len(uses) == 0 {
 		return nil
 	}
@@ -26,12 +26,12 @@ func unsetVariable(s *scene) []fix {
 			p.Before(firstStatement(use.Function()), "global "+name)
 		})
 	}
-	loop, q := first.Ancestor(code.Loops...), s.searchOf(s.Trace(use))
-	if !use.Function().Contains(loop) || loop.Contains(use) || !q.isSubject(s) {
+	loop, q := first.Ancestor(code.Loops...), searchOf(c, c.Trace(use))
+	if !use.Function().Contains(loop) || loop.Contains(use) || !q.isSubject(c) {
 		return nil
 	}
-	return attempt(q.summary(s), q.assumption(), func(p *edit.Patch) bool {
-		refuse := s.writer(p).Lines(use, q.refusal(s))
+	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
+		refuse := c.writer(p).Lines(use, q.refusal(c))
 		p.Before(loop, name+" = None")
 		p.After(loop, edit.StyleOf(use).If(name+" is None", refuse...)...)
 		return len(refuse) > 0

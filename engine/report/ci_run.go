@@ -155,7 +155,7 @@ func crashProblem(crash Crash) problem {
 	if crash.Fixed {
 		message += ". A verified patch is ready, and not yet applied."
 	}
-	detail := []string{crash.Cause, crash.OneCommand()}
+	detail := []string{crash.Cause, crash.Question, crash.OneCommand()}
 	if len(crash.AlsoAt) > 0 {
 		detail = append(detail, "Also at "+shortList(crash.AlsoAt))
 	}

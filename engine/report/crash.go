@@ -34,6 +34,8 @@ type Crash struct {
 	// Also lists further requests that failed for the same cause, and AlsoAt their routes, where those are others.
 	Also   []string `json:"also,omitempty"`
 	AlsoAt []string `json:"alsoAt,omitempty"`
+	// Question says what was seen and what the owner must decide, where the code does not show which patch is right.
+	Question string `json:"question,omitempty"`
 	// Fixed says that the report's verified patch mends this crash.
 	Fixed bool `json:"fixed"`
 }

@@ -20,6 +20,7 @@ func (r *Report) Summary() Block {
 		if command := crash.OneCommand(); command != "" {
 			b.Add("crashed", "  "+command)
 		}
+		b.Add("question", crash.Question)
 	}
 	if r.PatchVerified {
 		for _, crash := range r.RemainingCrashes {

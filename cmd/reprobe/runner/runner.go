@@ -12,6 +12,7 @@ import (
 
 	"reprobe/engine"
 	"reprobe/engine/host/workspace"
+	"reprobe/engine/repair"
 	"reprobe/engine/report"
 	"reprobe/store"
 )
@@ -38,6 +39,7 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progress) (store.Outcome, error) {
 	options := engine.Options{
 		FixAll:       true,
+		Model:        repair.ReadModelSettings(os.Getenv),
 		NoEdges:      !job.Project.Edges,
 		CacheDir:     r.CacheDir,
 		Secrets:      job.Secrets,

@@ -34,7 +34,11 @@ func (p *Patch) Nest(statement syntax.Node, before, after []string) {
 // NestBody is Nest for all that a function does.
 func (p *Patch) NestBody(fn syntax.Node, before, after []string) {
 	body := fn.Field("body")
-	first, last := code.First(code.Statements(body)...), code.Last(body)
+	p.NestRange(code.First(code.Statements(body)...), code.Last(body), before, after)
+}
+
+// NestRange is Nest for the statements of one block from first to last.
+func (p *Patch) NestRange(first, last syntax.Node, before, after []string) {
 	if first == last {
 		p.Nest(first, before, after)
 		return
@@ -202,6 +206,12 @@ func (p *Patch) Chain(call syntax.Node, text string) {
 		text = "\n" + Indentation(method) + text
 	}
 	p.Wrap(call, "", text)
+}
+
+// ChainCallback is Chain for a call that takes a function of several lines.
+func (p *Patch) ChainCallback(call syntax.Node, head string, body []string, tail string) {
+	indentation := Indentation(code.Property(call.Callee()))
+	p.Chain(call, head+"\n"+StyleOf(call).render(indentation, Nested(body))+indentation+tail)
 }
 
 // Otherwise gives a JavaScript if statement an else.

@@ -195,7 +195,8 @@ func listed(n node) []node {
 // IsRoute says whether a function is the handler, or is decorated as one.
 func (t *Tracer) IsRoute(fn syntax.Node) bool {
 	return fn.Exists() && (fn == t.Handler || slices.ContainsFunc(fn.Decorators(), func(d node) bool {
-		return d.IsCall() && code.Named(d, "route", "get", "api_route", "api_view", "Get", "All")
+		return d.IsCall() && code.Named(d, "route", "api_route", "api_view", "All", "get", "post", "put", "patch", "delete",
+			"Get", "Post", "Put", "Patch", "Delete")
 	}))
 }
 
@@ -206,4 +207,9 @@ func (t *Tracer) Uses(packages ...string) bool {
 		t.used[key] = slices.ContainsFunc(t.Project.Files(), func(file *syntax.File) bool { return code.Imports(file, packages...) })
 	}
 	return t.used[key]
+}
+
+// IsMethodHandler says whether a function is named after an HTTP method, as those of Next.js are.
+func IsMethodHandler(fn syntax.Node) bool {
+	return slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, fn.FunctionName())
 }

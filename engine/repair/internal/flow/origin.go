@@ -19,7 +19,7 @@ type Kind int
 const (
 	// Computed is any expression that is none of the others.
 	Computed Kind = iota
-	// Request is a parameter, header or cookie.
+	// Request is a parameter, header, cookie or field of the body.
 	Request
 	// Lookup is a search that may find nothing.
 	Lookup
@@ -33,7 +33,7 @@ const (
 
 // Input is one named part of a request.
 type Input struct {
-	// In is path, query, header or cookie.
+	// In is path, query, header, cookie or body.
 	In string
 	// Name is empty for a piece that the app cuts from the URL by itself.
 	Name string

@@ -16,7 +16,9 @@ var (
 		"headers": "header", "header": "header", "META": "header",
 		"cookies": "cookie", "signedCookies": "cookie", "COOKIES": "cookie",
 	}
-	injectors = map[string]string{"Query": "query", "Param": "path", "Path": "path", "Headers": "header", "Header": "header", "Cookie": "cookie"}
+	injectors = map[string]string{
+		"Query": "query", "Param": "path", "Path": "path", "Headers": "header", "Header": "header", "Cookie": "cookie", "Body": "body", "Form": "body",
+	}
 	urlFields = []string{"url", "originalUrl", "path"}
 	// conversions give the same input in another form.
 	conversions = []string{
@@ -51,13 +53,15 @@ func (t *Tracer) bagWithin(n node, budget int) string {
 		return ""
 	case origin.Input.In != "":
 		return origin.Input.In
+	case t.isBody(n, min(budget, maxBodyHelpers)):
+		return "body"
 	case origin.Kind == Field && origin.Key == "searchParams":
 		return "query"
 	case origin.Kind == Field && t.isRequest(origin.Owner):
 		return bags[origin.Key]
 	case origin.Kind == Field && origin.Key == "query" && code.IsCall(t.Trace(origin.Owner).Node, "parse"):
 		return "query"
-	case origin.Kind == Field && origin.Key == "params" && code.Binder(t.Trace(origin.Owner).Node).FunctionName() == "GET":
+	case origin.Kind == Field && origin.Key == "params" && IsMethodHandler(code.Binder(t.Trace(origin.Owner).Node)):
 		return "path"
 	case origin.Kind == Field || !source.IsCall():
 		return ""
@@ -99,6 +103,15 @@ func (t *Tracer) getter(call node) (Input, bool) {
 // injected reads a parameter that the framework fills from the request.
 func (t *Tracer) injected(fn node, p syntax.Parameter) (Origin, bool) {
 	markers := append(p.Node.Decorators(), p.Default)
+	annotation := p.Type
+	if annotation.Is("type") {
+		annotation = annotation.Child(0)
+	}
+	declared := t.Project.Resolve(annotation)
+	whole := declared.IsClass() && !code.HasWord(declared.Field("superclasses").Text(), "enum") || code.HasWord(p.Type.Text(), "dict")
+	if !declared.IsClass() && declared != annotation && code.IsPython(fn) {
+		markers = slices.AppendSeq(markers, declared.Find("call"))
+	}
 	for _, marker := range slices.AppendSeq(markers, p.Type.Find("call")) {
 		in := injectors[code.Name(marker)]
 		switch name, named := code.First(marker.Keyword("alias"), marker.Argument(0)).Literal(); {
@@ -110,7 +123,7 @@ func (t *Tracer) injected(fn node, p syntax.Parameter) (Origin, bool) {
 		case in == "" || !marker.IsCall():
 		case named && (!code.IsPython(fn) || marker.Keyword("alias").Exists()):
 			return Origin{Kind: Request, Input: Input{in, name}}, true
-		case !code.IsPython(fn):
+		case !code.IsPython(fn) || in == "body" && whole:
 			return Origin{Input: Input{In: in}}, true
 		case in == "header":
 			return Origin{Kind: Request, Input: Input{in, strings.ReplaceAll(p.Name, "_", "-")}}, true
@@ -123,13 +136,15 @@ func (t *Tracer) injected(fn node, p syntax.Parameter) (Origin, bool) {
 	case !code.IsPython(fn) || fn.Is("lambda") || slices.Contains([]string{"self", "request", "response"}, p.Name):
 	case slices.Contains(t.PathParams, p.Name) && (isView || len(t.Callers(fn)) == 0):
 		return Origin{Kind: Request, Input: Input{"path", p.Name}}, true
+	case t.IsRoute(fn) && t.Uses("fastapi") && whole:
+		return Origin{Input: Input{In: "body"}}, true
 	case t.IsRoute(fn) && t.Uses("fastapi"):
 		return Origin{Kind: Request, Input: Input{"query", p.Name}}, true
 	}
 	return Origin{}, false
 }
 
-const maxDerivation = 12
+const maxDerivation, maxBodyHelpers = 12, 4
 
 // Derived finds the one input of which a value is a cut, cleaned or converted form.
 func (t *Tracer) Derived(n syntax.Node) (Origin, bool) { return t.derived(n, maxDerivation) }

@@ -8,10 +8,14 @@ import (
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
+	"reprobe/engine/repair/internal/flow"
 	"reprobe/engine/source/syntax"
 )
 
-var nestExceptions = map[int]string{400: "BadRequestException", 401: "UnauthorizedException", 404: "NotFoundException"}
+var nestExceptions = map[int]string{
+	400: "BadRequestException", 401: "UnauthorizedException", 404: "NotFoundException",
+	409: "ConflictException", 422: "UnprocessableEntityException",
+}
 
 func (w Writer) javascript(at node, r Refusal) []string {
 	style, fn, res := edit.StyleOf(at), at.Function(), Response(at)
@@ -30,7 +34,7 @@ func (w Writer) javascript(at node, r Refusal) []string {
 			w.Patch.AddParam(fn, "reply")
 		}
 		return []string{style.Return(fmt.Sprintf("reply.code(%d).send(%s)", r.Status, body))}
-	case fn.FunctionName() == "GET":
+	case flow.IsMethodHandler(fn):
 		class := "Response"
 		if at.Lookup("NextResponse").Exists() {
 			class = "NextResponse"
@@ -87,11 +91,12 @@ func (w Writer) endsRequest(fn, res node) bool {
 	case !fn.Exists() || code.Iterated(fn).Exists():
 		return false
 	case !res.Exists():
-		return fn == w.Handler || fn.FunctionName() == "GET" || code.IsCall(code.CallTaking(fn), "get", "all") && code.CallTaking(fn).Argument(0).IsString()
+		return fn == w.Handler || flow.IsMethodHandler(fn) || code.IsCall(code.CallTaking(fn), "get", "all", "post", "put", "patch", "delete") &&
+			code.CallTaking(fn).Argument(0).IsString()
 	case code.Binder(res) != fn:
 		// A callback that does the answering stands in for its handler.
 		later := code.Key(code.AccessOn(code.CallTaking(fn))) == "then"
-		return !later && code.CallTaking(fn).Exists() && slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), Sends)
+		return !later && code.CallTaking(fn).Exists() && (slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), Sends) || code.IsCall(code.CallTaking(fn), "catch"))
 	}
 	return !slices.ContainsFunc(w.Callers(fn), func(call node) bool {
 		statement := code.Outer(call).Parent()

@@ -95,7 +95,7 @@ func (w Writer) django(at node, r Refusal) []string {
 		return []string{fmt.Sprintf("return %s(%s, status=%d)", w.Patch.Import(at, "django.http", "JsonResponse"), w.body(at, r), r.Status)}
 	case r.Status == 404:
 		return []string{"raise " + w.Patch.Import(at, "django.http", "Http404") + "(" + message + ")"}
-	case r.Status == 400:
+	case r.Status != 401:
 		return []string{"raise " + w.Patch.Import(at, "django.core.exceptions", "BadRequest") + "(" + message + ")"}
 	}
 	return []string{"raise " + w.Patch.Import(at, "django.core.exceptions", "PermissionDenied") + "(" + message + ")"}
