@@ -5,6 +5,7 @@ import (
 
 	"reprobe/engine/check/crash"
 	"reprobe/engine/repair"
+	"reprobe/engine/report"
 	"reprobe/engine/scenario/execute"
 )
 
@@ -27,6 +28,11 @@ func (m *fixer) problem(original, now crash.Finding, base patch) repair.Problem 
 			if x.Route == original.Crash.Route && x.Accepted() {
 				problem.Accepted = append(problem.Accepted, x.Sent)
 			}
+		}
+	}
+	for _, x := range now.Exchange.Transcript.Exchanges[:now.Exchange.Position] {
+		if !x.Sent.HasSafeMethod() && x.Accepted() {
+			problem.Earlier = append(problem.Earlier, repair.Failure{Crash: report.Crash{Route: x.Route}, Sent: x.Sent, Handler: examiner.Handler(x.Route)})
 		}
 	}
 	for _, x := range m.alike(original, base) {

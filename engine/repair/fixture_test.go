@@ -109,6 +109,11 @@ func readProblem(project *syntax.Project, section txtar.File) (problem Problem, 
 		if strings.HasSuffix(crash.Route, " "+route.Path) && (route.Method == sent.Method || !crashName.MatchString(route.Method+" ")) {
 			problem.Handler = route.Handler
 		}
+		for _, step := range crash.Steps {
+			if step.String() == route.Name() && step.Send != nil {
+				problem.Earlier = append(problem.Earlier, Failure{report.Crash{Route: route.Name()}, step, route.Handler})
+			}
+		}
 	}
 	for _, step := range also {
 		problem.Also = append(problem.Also, Failure{crash, step, problem.Handler})

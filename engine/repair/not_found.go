@@ -2,7 +2,6 @@ package repair
 
 import (
 	"slices"
-	"strings"
 
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
@@ -38,59 +37,6 @@ func emptyResult(c *crashContext, value node) []fix {
 		return refuseMissing(c, value, origin, q)
 	}
 	return danglingReference(c, value, q, func(p *edit.Patch) bool { return nullFrom(c, p, value) })
-}
-
-// danglingReference mends the use of a record that another points at and that is gone.
-func danglingReference(c *crashContext, value node, q search, asNull func(*edit.Patch) bool) []fix {
-	if use := code.First(code.AccessOn(value), value); decidesSelection(c, use) || code.IsTested(use) {
-		return ask("A record refers to "+article(q.noun)+" that does not exist, and "+value.Location()+" decides by it what is shown or allowed.",
-			"Should such a record pass that test, or fail it?")
-	}
-	if mismatch := mismatchedKeys(c, c.Trace(value)); len(mismatch) > 0 {
-		return mismatch
-	}
-	if fixes := q.asNull(asNull); len(fixes) > 0 || !q.repeated {
-		return fixes
-	}
-	return leaveOutDangling(c, value, q)
-}
-
-// mismatchedKeys notices a look-up that fails only because one side has "7" for 7, or another letter case.
-func mismatchedKeys(c *crashContext, lookup flow.Origin) []fix {
-	var values []string
-	for _, selector := range lookup.Selectors {
-		for access := range selector.Find(code.Accesses...) {
-			for _, r := range siblings(c, c.Trace(access)) {
-				values = append(values, r[code.Key(access)])
-			}
-		}
-	}
-	for _, entry := range c.Project.Resolve(lookup.Owner).Children() {
-		if key := entry.Field("key"); key.IsString() || code.IsPython(key) {
-			values = append(values, key.Text())
-		} else if key.Is("property_identifier") {
-			values = append(values, `"`+key.Text()+`"`)
-		}
-	}
-	if a, b := nearMatch(values); a != "" {
-		return ask("The look-up at "+lookup.Node.Location()+" finds nothing, and the data has both "+a+" and "+b+".", "Do they mean the same record?")
-	}
-	return nil
-}
-
-// nearMatch finds two literals that differ only in type, letter case or spaces.
-func nearMatch(values []string) (string, string) {
-	exact := func(value string) string { return kindOf(value) + strings.Trim(value, "\"'`") }
-	loose := func(value string) string { return strings.ToLower(strings.Trim(value, "\"'` ")) }
-	first := map[string]string{}
-	for _, value := range values {
-		if other, seen := first[loose(value)]; seen && exact(other) != exact(value) && value != "" && other != "" {
-			return other, value
-		} else if !seen {
-			first[loose(value)] = value
-		}
-	}
-	return "", ""
 }
 
 func refuseMissing(c *crashContext, value node, origin flow.Origin, q search) []fix {

@@ -28,6 +28,8 @@ type Problem struct {
 	Project *syntax.Project
 	// Also holds the other failures of the same cause, and those of the same route.
 	Also []Failure
+	// Earlier holds the writes that the app took before the crash. Their Crash has only a Route.
+	Earlier []Failure
 	// Accepted holds the requests that the route took, which a patch must go on taking.
 	Accepted []scenario.Step
 	// Listed says that the path names a record which the app itself listed or made.

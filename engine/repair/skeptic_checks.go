@@ -141,6 +141,9 @@ func distantEdits(c *crashContext, revisions []revision) []string {
 	for _, other := range others(c) {
 		related = slices.Concat(related, other.Reach(), other.Stack)
 	}
+	for _, write := range c.problem.Earlier {
+		related = append(related, newCrashContext(Problem{Failure: write, Project: c.Project}).Reach()...)
+	}
 	if len(related) == 0 {
 		return nil
 	}

@@ -18,6 +18,7 @@ var strategies = []strategy{
 	{"missing-import", "A name was never imported or exported", missingImport},
 	{"unbound-method", "`this` or `self` is lost, or a method is never called", unboundMethod},
 	{"invalid-body", "A field of the body, or the body, is missing, null or of the wrong type", invalidBody},
+	{"stored-input", "An earlier request stored a value of the wrong type", storedInput},
 	{"misspelt-name", "A variable, method or field does not exist", misspeltName},
 	{"unset-variable", "A `const` is assigned, or a Python local is unbound", unsetVariable},
 	{"sent-twice", "The handler goes on after it has answered", sentTwice},
