@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"reprobe/engine/report"
@@ -10,6 +11,12 @@ import (
 
 // overlayName stands for the file in a fault of the overlay.
 const overlayName = "the project's settings"
+
+// The limits of one layer. Every value may become a variable or a mask, which each line of the app's output is searched for.
+const (
+	maxBytes  = 1 << 20
+	maxValues = 5000
+)
 
 var fileNames = []string{".reprobe/config.yaml", ".reprobe/config.yml"}
 
@@ -43,6 +50,9 @@ func Check(overlay []byte) error {
 
 // parse checks a layer by itself, so that the other cannot hide its faults.
 func parse(name, text string) (*textfile.Node, error) {
+	if len(text) > maxBytes {
+		return nil, &report.InputError{File: name, Err: fmt.Errorf("a config may have at most %d MB", maxBytes>>20)}
+	}
 	root, err := textfile.ParseYAML(name, text)
 	if err == nil {
 		err = textfile.RefuseGarbled(root)
@@ -53,8 +63,28 @@ func parse(name, text string) (*textfile.Node, error) {
 	if root == nil {
 		return &textfile.Node{Kind: textfile.Object}, nil
 	}
+	if values, size := measure(root); values > maxValues || size > maxBytes {
+		return nil, root.Errorf("a config may have at most %d values and %d MB, with its aliases expanded", maxValues, maxBytes>>20)
+	}
 	_, err = decode(root, nil)
 	return root, err
+}
+
+func measure(n *textfile.Node) (values, size int) {
+	size = len(n.Key) + len(n.Text)
+	for _, item := range n.Items {
+		inner, innerSize := measure(item)
+		values, size = values+1+inner, size+innerSize
+	}
+	return values, size
+}
+
+func membersByKey(object *textfile.Node) map[string]*textfile.Node {
+	members := make(map[string]*textfile.Node, len(object.Items))
+	for _, member := range object.Items {
+		members[member.Key] = member
+	}
+	return members
 }
 
 // layOver merges objects key by key, and otherwise lets over win. A login is
@@ -63,11 +93,11 @@ func layOver(base, over *textfile.Node) *textfile.Node {
 	if base == nil || base.Kind != textfile.Object || over.Kind != textfile.Object {
 		return over
 	}
-	merged := *over
-	merged.Items = slices.DeleteFunc(slices.Clone(base.Items), func(n *textfile.Node) bool { return over.Get(n.Key) != nil })
+	merged, lower, upper := *over, membersByKey(base), membersByKey(over)
+	merged.Items = slices.DeleteFunc(slices.Clone(base.Items), func(n *textfile.Node) bool { return upper[n.Key] != nil })
 	topLevel := over.Key == ""
 	for _, member := range over.Items {
-		under := base.Get(member.Key)
+		under := lower[member.Key]
 		switch {
 		case topLevel && member.Key == "login":
 		case topLevel && member.Key == "exclude" && under != nil:

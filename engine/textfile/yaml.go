@@ -131,12 +131,17 @@ func (c *yamlConverter) members(object *Node, pairs []*yaml.Node, depth int) err
 			merged = append(merged, member)
 		}
 	}
+	taken := map[string]bool{}
+	for _, member := range object.Items {
+		taken[member.Key] = true
+	}
 	for _, source := range merged {
 		if source.Kind != Object {
 			return source.Errorf("<< merges objects, not %s", source.Kind)
 		}
 		for _, member := range source.Items {
-			if object.Get(member.Key) == nil {
+			if !taken[member.Key] {
+				taken[member.Key] = true
 				object.Items = append(object.Items, member)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,12 +17,17 @@ import (
 // document, which may be nil. Of several answers to one request, the first
 // counts. The notes decide nothing.
 func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) {
-	j := &judgement{set: s, byKey: map[string]*reading{}, ids: map[string]int{}, routes: map[string]bool{}, contentChecked: map[string]bool{}}
+	j := &judgement{
+		set: s, byKey: map[string]*reading{}, byPath: map[string][]*reading{}, ids: map[string]int{},
+		routes: map[string]bool{}, succeeded: map[string]bool{}, contentChecked: map[string]bool{},
+	}
 	for _, a := range answers {
 		if key := a.Request.Key(); j.byKey[key] == nil {
 			j.byKey[key] = &reading{Answer: a}
 			j.answers = append(j.answers, j.byKey[key])
 			j.routes[a.routePath()] = true
+			j.succeeded[a.Route] = j.succeeded[a.Route] || j.byKey[key].succeeded()
+			j.byPath[loosePath(a.Request)] = append(j.byPath[loosePath(a.Request)], j.byKey[key])
 		}
 	}
 	if s != nil {
@@ -39,7 +45,10 @@ type judgement struct {
 	set     *Set
 	answers []*reading
 	byKey   map[string]*reading
+	byPath  map[string][]*reading
 	ids     map[string]int
+	// succeeded has the name of each route that answered with a 2xx.
+	succeeded map[string]bool
 	// routes has the path of each route that took a request.
 	routes map[string]bool
 	// contentChecked has the routes, by path, of which a body was looked at.
@@ -74,7 +83,7 @@ func (j *judgement) entry(e entry) {
 
 // speaksForRoute keeps the check of a 404's body from vouching for what the route answers at 200.
 func (j *judgement) speaksForRoute(a *reading) bool {
-	return a.succeeded() || !slices.ContainsFunc(j.answers, func(other *reading) bool { return other.Route == a.Route && other.succeeded() })
+	return a.succeeded() || !j.succeeded[a.Route]
 }
 
 // answersTo stands in an unreached answer when the run has none, so that the
@@ -110,7 +119,11 @@ func (j *judgement) isOfTwin(e entry, a *reading) bool {
 // successesOf gives every 2xx of the entry's route, whatever the query.
 func (j *judgement) successesOf(e entry) []*reading {
 	var answers []*reading
-	for _, a := range j.answers {
+	candidates := j.answers
+	if !e.request.open {
+		candidates = j.byPath[loosePath(e.request.Request)]
+	}
+	for _, a := range candidates {
 		sameHeader := len(e.request.Header) == 0 || maps.EqualFunc(e.request.Header, a.Request.Header, slices.Equal)
 		// Another declaration may have asked for the same thing as XML or CSV.
 		otherFormat := a.Request.Header.Get("Accept") != e.request.Header.Get("Accept") && !openapi.IsJSON(a.mediaType())
@@ -119,6 +132,13 @@ func (j *judgement) successesOf(e entry) []*reading {
 		}
 	}
 	return answers
+}
+
+// loosePath is the same for all spellings of a path that one declaration could match.
+func loosePath(r Request) string {
+	path, _ := r.split()
+	plain, _ := url.PathUnescape(path) // Paths that cannot be read share the empty text.
+	return strings.ToLower(strings.TrimRight(plain, "/"))
 }
 
 func (e entry) origin(n *node) string {

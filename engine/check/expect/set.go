@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,9 @@ import (
 
 // ApprovedName stands for the file in what was approved on the dashboard.
 const ApprovedName = "dashboard"
+
+// maxDeclaredRequests leaves a run room to make every one of them, beside those of its own.
+const maxDeclaredRequests = 5000
 
 var fileNames = []string{".reprobe/expectations.json", ".prodcritic/expectations.json"}
 
@@ -36,7 +40,10 @@ type Set struct {
 	source  Source
 	entries []entry
 	// own has the key of each request that the app's own file declares.
-	own   map[string]bool
+	own map[string]bool
+	// exact has the entries that name one very request, by its key, and open the others.
+	exact map[string][]entry
+	open  []entry
 	notes []string
 	// served has the paths of the app's routes, where they are known.
 	served []string
@@ -52,7 +59,7 @@ type entry struct {
 // Load reads the expectations of the app in dir, and adds those approved on the
 // dashboard for other requests. Every error is a *report.InputError.
 func Load(dir string, approved []byte) (*Set, error) {
-	s := &Set{own: map[string]bool{}}
+	s := &Set{own: map[string]bool{}, exact: map[string][]entry{}}
 	if err := s.findSource(dir); err != nil {
 		return nil, err
 	}
@@ -69,6 +76,10 @@ func Load(dir string, approved []byte) (*Set, error) {
 	}
 	s.add(own, s.source.Path, false)
 	s.add(fromDashboard, "the dashboard's file", true)
+	if len(s.entries) > maxDeclaredRequests {
+		tooMany := fmt.Errorf("%d requests are declared, and a run checks at most %d", len(s.entries), maxDeclaredRequests)
+		return nil, &report.InputError{File: cmp.Or(s.source.Path, ApprovedName), Err: tooMany}
+	}
 	return s, nil
 }
 
@@ -104,7 +115,12 @@ func (s *Set) add(f *File, name string, approved bool) {
 				s.notes = append(s.notes, fmt.Sprintf("%s: %s overrides what was approved on the dashboard.", request.label(), s.source.Path))
 				continue
 			}
-			s.entries = append(s.entries, entry{d, request, approved})
+			e := entry{d, request, approved}
+			if s.entries = append(s.entries, e); request.open {
+				s.open = append(s.open, e)
+			} else {
+				s.exact[request.Key()] = append(s.exact[request.Key()], e)
+			}
 		}
 	}
 	if drafts > 0 {
@@ -156,7 +172,8 @@ func (s *Set) Requests() []Request {
 // Declares says whether an owner expects that status of that request, so that a declared 5xx is no crash.
 func (s *Set) Declares(r Request, status int) bool {
 	answer := Answer{Request: r, Route: r.Route}
-	return slices.ContainsFunc(s.inForce(), func(e entry) bool { return e.allows(status) && s.applies(e, answer) })
+	declares := func(e entry) bool { return e.allows(status) && s.applies(e, answer) }
+	return s != nil && (slices.ContainsFunc(s.exact[r.Key()], declares) || slices.ContainsFunc(s.open, declares))
 }
 
 // applies lets a declaration of one very request come before an open one.
@@ -168,7 +185,5 @@ func (s *Set) applies(e entry, a Answer) bool {
 // the app's file when e is from the dashboard, or one that expects an error.
 func (s *Set) yields(e entry, a Answer) bool {
 	key := a.Request.Key()
-	return e.approved && s.own[key] || !a.succeeded() && slices.ContainsFunc(s.entries, func(other entry) bool {
-		return other.statuses != nil && !other.request.open && other.request.Key() == key
-	})
+	return e.approved && s.own[key] || !a.succeeded() && slices.ContainsFunc(s.exact[key], func(other entry) bool { return other.statuses != nil })
 }
