@@ -136,6 +136,23 @@ func TestAnAppInsideALargerRepository(t *testing.T) {
 	}
 }
 
+func TestAWorkflowCountsOnlyAtTheTopOfTheRepository(t *testing.T) {
+	files := under("api", smallest[rules.Express])
+	files["api/.github/workflows/old.yml"] = "on: push\njobs: {test: {}}\n"
+	top := project(t, files)
+	commit(t, top)
+	plan := func(dir string) *rules.Plan {
+		plan, err := load(t, dir).Plan(t.Context(), "BLD-003", nil)
+		require.NoError(t, err)
+		return plan
+	}
+	inner := plan(filepath.Join(top, "api"))
+	assert.Empty(t, inner.Steps)
+	assert.Equal(t, report.RuleFail, check(t, inner.After, "BLD-003").Status)
+	outer := plan(top)
+	assert.Contains(t, string(outer.Changes(len(outer.Steps))[".github/workflows/ci.yml"]), `working-directory: "api"`)
+}
+
 func TestALinkOutOfTheFolderIsNotRead(t *testing.T) {
 	dir, outside := project(t, smallest[rules.Express]), project(t, map[string]string{"Dockerfile": "FROM node\n"})
 	require.NoError(t, os.Symlink(filepath.Join(outside, "Dockerfile"), filepath.Join(dir, "Dockerfile")))

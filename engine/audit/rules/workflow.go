@@ -24,14 +24,16 @@ const workflowDir = ".github/workflows"
 
 func checkWorkflow(_ context.Context, a *app) outcome {
 	workflows := map[string]func() (string, error){}
-	for _, name := range a.files.Paths() {
-		if path.Dir(name) == workflowDir {
-			workflows[name] = func() (string, error) { return a.files.Text(name) }
-		}
-	}
+	// GitHub looks only at the top of the repository.
 	if repository := a.files.Repository; repository.Encloses() {
 		for _, name := range repository.List(workflowDir) {
 			workflows[name] = func() (string, error) { return textfile.Read(repository.Top, name) }
+		}
+	} else {
+		for _, name := range a.files.Paths() {
+			if path.Dir(name) == workflowDir {
+				workflows[name] = func() (string, error) { return a.files.Text(name) }
+			}
 		}
 	}
 	result := a.lacks("workflow with a trigger and a job with steps in " + workflowDir)
@@ -59,6 +61,10 @@ func doesSomething(job *textfile.Node) bool {
 }
 
 func writeWorkflow(d *draft, _ []finding) error {
+	if d.files.Repository.Encloses() {
+		return leave("GitHub reads workflows only at the top of the repository, which a patch for this folder cannot reach; " +
+			"`reprobe audit --fix` at the top writes one there")
+	}
 	var text strings.Builder
 	text.WriteString("name: CI\n\non: [push, pull_request]\n\npermissions:\n  contents: read\n\njobs:\n")
 	done := map[string]bool{}
@@ -67,9 +73,6 @@ func writeWorkflow(d *draft, _ []finding) error {
 			done[a.dir] = true
 			text.WriteString(a.workflowJob(len(done)))
 		}
-	}
-	if d.files.Repository.Encloses() {
-		d.assume("This folder becomes a repository of its own; otherwise move the workflow to the top of the one around it, where GitHub looks.")
 	}
 	return d.create(workflowDir+"/ci.yml", text.String())
 }
