@@ -1,19 +1,13 @@
 package service
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 
 	"reprobe/engine/host/localpg"
 )
@@ -36,8 +30,14 @@ func Backup(ctx context.Context, data Data, path string) error {
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()
-	return data.withDatabase(ctx, func(address string) error {
-		if err := runTool(ctx, "pg_dump", address, nil, draft, "--format=custom"); err != nil {
+	return data.withDatabase(ctx, func(server postgres) error {
+		clients, err := localpg.Clients(ctx, "pg_dump", server.major)
+		if err != nil {
+			return err
+		}
+		dump := server.command(ctx, clients[0].Path, "--format=custom")
+		dump.Stdout = draft
+		if err := runTool(ctx, dump); err != nil {
 			return err
 		}
 		if err := draft.Sync(); err != nil {
@@ -58,15 +58,45 @@ func Restore(ctx context.Context, data Data, path string) error {
 	if _, err := backup.ReadAt(magic, 0); err != nil || string(magic) != dumpMagic {
 		return inputErrorf("%s is not a file that `reprobe backup` made", path)
 	}
-	return data.withDatabase(ctx, func(address string) error {
-		if err := mustBeEmpty(ctx, address); err != nil {
+	return data.withDatabase(ctx, func(server postgres) error {
+		if server.hasTables {
+			return inputErrorf("that database has tables, and a restore never overwrites; give a new --data-dir, or the --database-url of an empty database")
+		}
+		// The whole script is written first, so that a damaged backup loads nothing.
+		script, err := os.CreateTemp(data.Dir, "restore-*.sql")
+		if err != nil {
 			return err
 		}
-		return runTool(ctx, "pg_restore", address, backup, io.Discard, "--single-transaction", "--no-owner", "--no-privileges", "--no-comments")
+		defer os.Remove(script.Name())
+		defer script.Close()
+		client, err := writeScript(ctx, server, backup, script)
+		if err != nil {
+			return err
+		}
+		return server.load(ctx, filepath.Join(filepath.Dir(client.Path), "psql"), script)
 	})
 }
 
-func (d *Data) withDatabase(ctx context.Context, work func(address string) error) error {
+// writeScript turns a backup into SQL with the oldest pg_restore that reads it, since one reads no newer pg_dump's file.
+func writeScript(ctx context.Context, server postgres, backup, script *os.File) (localpg.Client, error) {
+	clients, err := localpg.Clients(ctx, "pg_restore", server.major)
+	if err != nil {
+		return localpg.Client{}, err
+	}
+	for _, client := range clients {
+		if _, err := backup.Seek(0, io.SeekStart); err != nil {
+			return client, err
+		}
+		tool := exec.CommandContext(ctx, client.Path, "--no-owner", "--no-privileges", "--no-comments", "--file="+script.Name())
+		tool.Stdin = backup
+		if err = runTool(ctx, tool); err == nil {
+			return client, nil
+		}
+	}
+	return localpg.Client{}, fmt.Errorf("%w\nEither the backup is damaged, or a newer pg_dump made it: then install that version's client", err)
+}
+
+func (d *Data) withDatabase(ctx context.Context, work func(postgres) error) error {
 	db, err := d.openDatabase(ctx, joinOrStart, slog.Default())
 	if err != nil {
 		return err
@@ -76,43 +106,9 @@ func (d *Data) withDatabase(ctx context.Context, work func(address string) error
 	if err != nil {
 		return err
 	}
-	return work(address)
-}
-
-func mustBeEmpty(ctx context.Context, address string) error {
-	conn, err := pgx.Connect(ctx, address)
-	if err != nil {
-		return fmt.Errorf("connect to the database: %w", err)
-	}
-	defer conn.Close(ctx)
-	var used bool
-	if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema())").Scan(&used); err != nil {
-		return err
-	}
-	if used {
-		return inputErrorf("that database has tables, and a restore never overwrites; give a new --data-dir, or the --database-url of an empty database")
-	}
-	return nil
-}
-
-// runTool runs one of Postgres's programs, with the password kept off its command line.
-func runTool(ctx context.Context, name, address string, in io.Reader, out io.Writer, arguments ...string) error {
-	program, err := localpg.FindProgram(ctx, name)
+	server, err := describeServer(ctx, address)
 	if err != nil {
 		return err
 	}
-	env := os.Environ()
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-		if password, ok := parsed.User.Password(); ok {
-			parsed.User = url.User(parsed.User.Username())
-			address, env = parsed.String(), append(env, "PGPASSWORD="+password)
-		}
-	}
-	var complaint bytes.Buffer
-	tool := exec.CommandContext(ctx, program, append(arguments, "--no-password", "--dbname="+address)...)
-	tool.Env, tool.Stdin, tool.Stdout, tool.Stderr = env, in, out, &complaint
-	if err := tool.Run(); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("%s failed (%w): %s", name, err, strings.TrimSpace(complaint.String())))
-	}
-	return nil
+	return work(server)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -35,30 +34,6 @@ var usualFolders = []string{
 type installation struct {
 	Dir   string
 	Major int
-}
-
-// find looks for a program such as pg_dump, in this installation or else on PATH.
-func (p installation) find(name string) (string, error) {
-	if path, err := exec.LookPath(filepath.Join(p.Dir, name)); err == nil && p.Dir != "" {
-		return path, nil
-	}
-	if path, err := exec.LookPath(name); err == nil {
-		return path, nil
-	}
-	return "", fmt.Errorf("%s was not found; it comes with: %s", name, installCommand(anyMajor))
-}
-
-// FindProgram finds a client such as pg_dump, from the newest installation on
-// the machine, since a newer client can read any older server.
-func FindProgram(ctx context.Context, name string) (string, error) {
-	found, err := installed(ctx, "", account{})
-	if err != nil {
-		return "", err
-	}
-	if len(found) == 0 {
-		return installation{}.find(name)
-	}
-	return found[0].find(name)
 }
 
 // obtain gives programs of that major version which the account can run.
@@ -98,13 +73,8 @@ func installed(ctx context.Context, named string, as account) ([]installation, e
 		}
 		return []installation{programs}, nil
 	}
-	folders := append(filepath.SplitList(os.Getenv("PATH")), usualDownloads().binFolders()...)
-	for _, pattern := range usualFolders {
-		matches, _ := filepath.Glob(pattern) // The patterns are well formed.
-		folders = append(folders, matches...)
-	}
 	var found []installation
-	for _, dir := range folders {
+	for _, dir := range binFolders() {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
