@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -38,7 +37,6 @@ func BenchmarkServeAtRest(b *testing.B) {
 		}
 		b.ReportMetric(megabytes("VmRSS"), "resident-MB")
 		b.ReportMetric(megabytes("RssAnon"), "own-MB")
-		assert.Less(b, megabytes("VmRSS"), 60.0)
 		server.stop()
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"reprobe/cmd/reprobe/runner"
 	"reprobe/engine/host/proc"
 	"reprobe/engine/report"
-	"reprobe/store"
 	"reprobe/store/queue"
 )
 
@@ -46,11 +45,7 @@ func (w Work) start(ctx context.Context, data Data, o queue.Options) (stop func(
 	}
 	apps := &runner.Runner{Store: o.Store, DataDir: data.Dir, PrivateDatabase: data.DatabaseURL == "", CacheDir: w.CacheDir, Hidden: w.Hidden}
 	o.Workers, o.RunTimeout, o.WorkerTimeout = w.Workers, w.RunTimeout, w.WorkerTimeout
-	idle := newRest()
-	o.Run = func(ctx context.Context, job *store.Job, progress report.Progress) (store.Outcome, error) {
-		defer idle.interrupt()()
-		return apps.Run(ctx, job, progress)
-	}
+	o.Run = apps.Run
 	return queue.Start(ctx, o)
 }
 
