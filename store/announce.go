@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/riverqueue/river"
 	"gorm.io/gorm"
@@ -41,23 +40,14 @@ func (s *Store) announce(tx *gorm.DB, project *Project, text, path string) error
 // AnnounceTest sends a message that shows whether the project's webhook works.
 func (s *Store) AnnounceTest(ctx context.Context, project *Project) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
+		// The address may just have been mended, so what waits for it is tried at once.
+		err := announcements(tx, project.ID).Where("state IN ('available', 'retryable', 'scheduled')").
+			Updates(map[string]any{"state": "available", "scheduled_at": gorm.Expr("now()")}).Error
+		if err != nil {
+			return err
+		}
 		return s.announce(tx, project, "This is a test. New, regressed and resolved incidents will be announced here.", fmt.Sprintf("/projects/%d", project.ID))
 	})
-}
-
-// Delivery is how an announcement has fared.
-type Delivery struct {
-	CreatedAt time.Time
-	Delivered bool
-	// Failure is why its last try failed, if one has.
-	Failure string
-}
-
-// LastDelivery finds a project's newest announcement. The queue forgets one after some days.
-func (s *Store) LastDelivery(ctx context.Context, projectID int64) (*Delivery, error) {
-	return take[Delivery](s.db.WithContext(ctx).Table("river_job").
-		Select("created_at, state = 'completed' AS delivered, coalesce(errors[cardinality(errors)]->>'error', '') AS failure").
-		Where("kind = ? AND args @> jsonb_build_object('project', ?::bigint)", AnnounceArgs{}.Kind(), projectID).Order("id DESC"))
 }
 
 // announceUnverifiable speaks when the main branch stops giving an answer, and when it gives one again.

@@ -20,6 +20,8 @@ type Audit struct {
 	Score                      *int
 	Waived, Failing, Unchecked int
 	Passed                     bool
+	// Credential says that a rule found one in the source or its history.
+	Credential bool
 	// Finished is false when Reprobe could not make the audit, and Reason then says why.
 	Finished  bool
 	Reason    string
@@ -41,6 +43,8 @@ type AuditOutcome struct {
 	Error string
 }
 
+var credentialRules = []string{"SCR-002", "SCR-004", "CON-001", "GIT-003", "GIT-007"}
+
 // saveAudit works the score out afresh, as the audit may come from elsewhere.
 func saveAudit(tx *gorm.DB, f *finished) error {
 	row := &Audit{RunID: f.Run.ID, ProjectID: f.Project.ID, Main: f.Run.Main, Reason: f.Audit.Error, CreatedAt: f.Now}
@@ -55,6 +59,7 @@ func saveAudit(tx *gorm.DB, f *finished) error {
 	audit.Conclude()
 	row.Finished, row.Score, row.Waived, row.Passed, row.Reason = true, audit.Score, audit.Waived, audit.Passed, audit.Reason
 	row.Failing, row.Unchecked = len(audit.With(report.RuleFail)), len(audit.With(report.RuleError))
+	row.Credential = slices.ContainsFunc(audit.With(report.RuleFail), func(r report.RuleResult) bool { return slices.Contains(credentialRules, r.ID) })
 	encoded, err := json.Marshal(audit)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func (s *Store) CheckPassword(ctx context.Context, email, password, address stri
 		return nil, err
 	}
 	db := s.db.WithContext(ctx)
-	user, err := take[User](db.Where("email = ? AND NOT disabled", email))
+	user, err := take[User](db.Where("email = ? AND NOT disabled AND password_hash <> ''", email))
 	if errors.Is(err, ErrNotFound) {
 		// The same work as for a known email, so that the time taken gives nothing away.
 		_, _ = bcrypt.GenerateFromPassword(digest(password), s.passwordCost)

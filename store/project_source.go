@@ -44,7 +44,9 @@ func (l *Location) clean() (err error) {
 	if l.Name, err = oneLine("name", l.Name, 100); err != nil {
 		return err
 	}
-	l.Branch, err = cleanBranch(l.Branch)
+	if l.Branch, err = cleanBranch(l.Branch); l.Branch != "" && !IsGitURL(l.Source) {
+		return invalid("branch", "A folder is run as it stands, on whichever branch it is. To run %s, give the source as file://%s.", l.Branch, l.Source)
+	}
 	return err
 }
 

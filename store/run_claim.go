@@ -23,6 +23,8 @@ type Job struct {
 	Expectations []byte
 	// Recheck lists requests that crashed in earlier runs.
 	Recheck []report.Recheck
+	// Offers are the patches that incidents offer, by the run that verified each.
+	Offers map[int64][]byte
 
 	lastSeq int
 }
@@ -32,6 +34,7 @@ func (s *Store) jobSteps() []func(tx *gorm.DB, job *Job) error {
 	return []func(*gorm.DB, *Job) error{
 		s.loadSecrets,
 		loadRechecks,
+		loadOffers,
 		loadApprovedExpectations,
 	}
 }

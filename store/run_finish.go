@@ -25,6 +25,8 @@ type Outcome struct {
 	Declared *expect.Source
 	Drafts   []expect.Draft
 	Audit    AuditOutcome
+	// StaleOffers are the keys of the Job's Offers that do not apply to the run's code.
+	StaleOffers []int64
 
 	cancelled bool
 }
@@ -46,6 +48,7 @@ func (s *Store) finishSteps() []func(tx *gorm.DB, f *finished) error {
 		saveAudit,
 		s.announceUnverifiable,
 		s.recordHistory,
+		withdrawOffers,
 	}
 }
 

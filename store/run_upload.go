@@ -50,6 +50,9 @@ func checkUpload(r *report.Report) error {
 	case len(r.App.Commit) > longestIdentifier:
 		return invalid("report", "The report's commit is no commit.")
 	}
+	if err := checkUploadSize(r); err != nil {
+		return err
+	}
 	for _, crash := range r.Crashes {
 		if crash.Fingerprint == "" || len(crash.Fingerprint) > longestIdentifier {
 			return invalid("report", "Each crash needs a fingerprint of at most %d bytes.", longestIdentifier)
@@ -63,6 +66,29 @@ func checkUpload(r *report.Report) error {
 	if min(answers.Declared, answers.Held) < 0 || max(answers.Declared, answers.Held, answers.Broken, answers.Unchecked) > math.MaxInt32 ||
 		answers.Broken < listed[report.CheckBroken] || answers.Unchecked < listed[report.CheckUnchecked] {
 		return invalid("report", "The report's counts of answers do not agree with its checks.")
+	}
+	return nil
+}
+
+func checkUploadSize(r *report.Report) error {
+	crashing := len(r.Crashes)
+	for _, crash := range r.Crashes {
+		crashing += len(crash.Also)
+	}
+	for _, list := range []struct {
+		what        string
+		count, most int
+	}{
+		{"routes", max(len(r.Routes), len(r.Answers.StatusOnly)), 10_000},
+		{"checks", len(r.Answers.Checks), 50_000},
+		{"crashes", len(r.Crashes), 1_000},
+		{"crashing requests", crashing, 5_000},
+		{"proposed patches", len(r.Candidates), 5_000},
+		{"re-checked requests", len(r.Rechecks), 10_000},
+	} {
+		if list.count > list.most {
+			return invalid("report", "The report has %d %s, and this server takes at most %d.", list.count, list.what, list.most)
+		}
 	}
 	return nil
 }

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,7 +38,7 @@ func nextRun(schedule string, now time.Time) (time.Time, error) {
 	} else if strings.HasPrefix(schedule, "@") || len(strings.Fields(schedule)) < 5 {
 		return time.Time{}, invalid("schedule", "That is no schedule. %s", forms)
 	}
-	parsed, err := cron.ParseStandard(schedule)
+	parsed, err := cron.ParseStandard(sundayAsZero(schedule))
 	if err != nil {
 		return time.Time{}, invalid("schedule", "That is no schedule (%v). %s", err, forms)
 	}
@@ -44,6 +47,28 @@ func nextRun(schedule string, now time.Time) (time.Time, error) {
 		return next, invalid("schedule", "That schedule names a date that never comes.")
 	}
 	return next, nil
+}
+
+var upToSunday = regexp.MustCompile(`^(?:([0-7])-)?7(?:/([1-9]\d?))?$`)
+
+// sundayAsZero rewrites the days of the week that end in 7, which crontab takes and the parser does not.
+func sundayAsZero(schedule string) string {
+	start := strings.LastIndex(schedule, " ") + 1
+	var days []string
+	for item := range strings.SplitSeq(schedule[start:], ",") {
+		match := upToSunday.FindStringSubmatch(item)
+		if match == nil {
+			days = append(days, item)
+			continue
+		}
+		// The pattern lets only digits through.
+		first, _ := strconv.Atoi(cmp.Or(match[1], "7"))
+		step, _ := strconv.Atoi(cmp.Or(match[2], "1"))
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	return schedule[:start] + strings.Join(days, ",")
 }
 
 // StartDueRuns starts one run of each project whose time has come, however many

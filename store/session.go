@@ -9,7 +9,7 @@ import (
 	"gorm.io/gorm"
 )
 
-// SessionLifetime is how long a sign-in lasts.
+// SessionLifetime is how long a sign-in with a password lasts.
 const SessionLifetime = 30 * 24 * time.Hour
 
 type session struct {
@@ -20,8 +20,16 @@ type session struct {
 
 // StartSession signs a user in, and gives the secret for their cookie.
 func (s *Store) StartSession(ctx context.Context, userID int64) (token string, err error) {
+	user, err := s.User(ctx, userID)
+	if err != nil {
+		return "", err
+	}
+	lifetime := SessionLifetime
+	if user.SignsOn() {
+		lifetime = SignOnLifetime
+	}
 	token = rand.Text()
-	return token, s.db.WithContext(ctx).Create(&session{hashToken(token), userID, s.Now().Add(SessionLifetime)}).Error
+	return token, s.db.WithContext(ctx).Create(&session{hashToken(token), userID, s.Now().Add(lifetime)}).Error
 }
 
 // SessionUser gives the user whose session this is, or ErrNotFound.

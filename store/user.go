@@ -36,7 +36,7 @@ type User struct {
 	Name         string
 	Role         Role
 	PasswordHash string `json:"-"`
-	// Issuer and Subject say who they are at the sign-on provider, and are empty for a user with a password.
+	// Issuer and Subject say who they are at the sign-on provider, and are empty until they first sign on.
 	Issuer, Subject string
 	Disabled        bool
 	CreatedAt       time.Time
@@ -50,6 +50,9 @@ func (u *User) Ref() *int64 {
 	}
 	return &u.ID
 }
+
+// SignsOn says that the user comes in through the sign-on provider, and has no password.
+func (u *User) SignsOn() bool { return u.Subject != "" && u.PasswordHash == "" }
 
 // Account is what a new user fills in.
 type Account struct {

@@ -11,13 +11,14 @@ type adminData struct {
 	me          *store.User
 	users       []store.User
 	invitations []store.Link
+	signsOn     func(*store.User) bool
 	form        formState
 }
 
 func (s *Server) adminPage(c echo.Context) error { return s.showAdmin(c, nil) }
 
 func (s *Server) showAdmin(c echo.Context, failure error) (err error) {
-	data := adminData{me: userOf(c)}
+	data := adminData{me: userOf(c), signsOn: s.signsOn}
 	if data.form, err = formAfter(c, failure); err != nil {
 		return err
 	}
@@ -58,6 +59,9 @@ func (s *Server) userAccess(c echo.Context) error {
 	if disabled {
 		role = user.Role
 	}
+	if s.signsOn(user) && role != user.Role {
+		return s.showAdmin(c, &store.Invalid{Message: user.Name + " has their role from their groups at the sign-on provider."})
+	}
 	if err := s.store.SetAccess(contextOf(c), user.ID, role, disabled); err != nil {
 		return s.showAdmin(c, err)
 	}
@@ -76,6 +80,9 @@ func (s *Server) userReset(c echo.Context) error {
 	user, err := s.store.User(contextOf(c), idParam(c, "user"))
 	if err != nil {
 		return err
+	}
+	if s.signsOn(user) {
+		return s.showAdmin(c, &store.Invalid{Message: user.Name + " signs in through the provider, which a password would get round."})
 	}
 	token, err := s.store.ResetToken(contextOf(c), userOf(c), user.Email)
 	if err != nil {

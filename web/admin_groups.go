@@ -18,6 +18,7 @@ const groupsPath = "/admin/groups"
 type groupsData struct {
 	groups []store.Group
 	users  []store.User
+	signOn bool
 	form   formState
 }
 
@@ -34,7 +35,7 @@ func (d groupsData) outsiders(group store.Group) (options []ui.Option) {
 func (s *Server) groupsPage(c echo.Context) error { return s.showGroups(c, nil) }
 
 func (s *Server) showGroups(c echo.Context, failure error) error {
-	var data groupsData
+	data := groupsData{signOn: s.provider != nil}
 	var errs [3]error
 	data.form, errs[0] = formAfter(c, failure)
 	data.groups, errs[1] = s.store.Groups(contextOf(c))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -36,14 +37,18 @@ type apiList[T any] struct {
 // readJSON reads the request's body, which may be empty. A misspelt key is
 // refused when strict, since it would otherwise be dropped in silence.
 func readJSON(c echo.Context, into any, strict bool) error {
-	decoder := json.NewDecoder(c.Request().Body)
+	body, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return err
+	}
+	if err := checkJSONSize(body); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	if strict {
 		decoder.DisallowUnknownFields()
 	}
-	err := decoder.Decode(into)
-	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
-		return err
-	}
+	err = decoder.Decode(into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return echo.NewHTTPError(http.StatusBadRequest, "The body cannot have a JSON "+mismatch.Value+" at ."+mismatch.Field)
 	}

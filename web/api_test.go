@@ -118,6 +118,46 @@ func TestPushWebhook(t *testing.T) {
 	assert.Equal(t, []any{"fix/tax", false, "main", true}, []any{runs[0].Branch, runs[0].Main, runs[1].Branch, runs[1].Main})
 }
 
+func TestAnUploadPastALimitIsRefused(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	site.AddProject("shop")
+	admin := site.As(store.Admin)
+	for _, upload := range []struct {
+		list, item string
+		count      int
+		said       string
+	}{
+		{"routes", "{}", 5_000_000, "more than 250000 items"},
+		{"crashes", "null", 300_000, "more than 250000 items"},
+		{"routes", "{}", 10_001, "10001 routes, and this server takes at most 10000"},
+	} {
+		body := fmt.Sprintf(`{"report": {"schema": %d, %q: [%s{}]}}`, report.Schema, upload.list, strings.Repeat(upload.item+",", upload.count-1))
+		assert.Contains(t, admin.Do(admin.Request(http.MethodPost, "/api/v1/projects/1/uploads", strings.NewReader(body))).Body, upload.said)
+	}
+	assert.Equal(t, http.StatusNotFound, admin.Get("/runs/1").Status)
+}
+
+func BenchmarkUpload(b *testing.B) {
+	site := webtest.New(b)
+	site.AddProject("shop")
+	admin := site.As(store.Admin)
+	for _, routes := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(routes), func(b *testing.B) {
+			r := &report.Report{Schema: report.Schema, Served: true}
+			for i := range routes {
+				path := fmt.Sprint("/items/", i)
+				probes := []report.Probe{{Request: path, Status: 200, Result: report.ProbeAnswered}}
+				r.Routes = append(r.Routes, report.Route{Method: "GET", Path: path, State: report.Probed, Probes: probes})
+				r.Answers.StatusOnly = append(r.Answers.StatusOnly, path)
+			}
+			for b.Loop() {
+				require.Equal(b, http.StatusCreated, admin.JSON(http.MethodPost, "/api/v1/projects/1/uploads", map[string]any{"report": r}).Status)
+			}
+		})
+	}
+}
+
 func TestTheClientSaysWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)

@@ -701,7 +701,7 @@ func auditPatchCard(v auditView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if v.mayDownload() {
-					templ_7745c5c3_Err = ui.Copyable("git apply "+auditPatchName(v.summary.RunID)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = applyCommand(v.project, auditPatchName(v.summary.RunID)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -14,6 +14,7 @@ import (
 	"reprobe/engine/integration/client"
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/storetest"
 	"reprobe/web/browsertest"
 	"reprobe/web/webtest"
 )
@@ -31,6 +32,19 @@ func auditedRun(statuses ...report.RuleStatus) store.Outcome {
 		audit.Rules = append(audit.Rules, rule)
 	}
 	return store.Outcome{Report: &report.Report{Cause: "It never served."}, Audit: store.AuditOutcome{Audit: audit, Patch: []byte("-key = 'hunter\xff'\n")}}
+}
+
+func TestACommittedCredentialNeedsAttention(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project, viewer := site.AddProject("shop"), site.As(store.Viewer)
+	outcome := auditedRun(report.RuleFail)
+	outcome.Report = storetest.ReportOf()
+	site.AddRun(project, outcome)
+	assert.Regexp(t, `Need attention 0 `, pageText(t, viewer, "/"))
+	outcome.Audit.Audit.Rules[0].ID = "SCR-002"
+	site.AddRun(project, outcome)
+	assert.Regexp(t, `Need attention 1 .* shop Committed credential`, pageText(t, viewer, "/"))
 }
 
 func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {

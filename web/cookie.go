@@ -16,6 +16,7 @@ const (
 	sessionCookie = "reprobe_session"
 	csrfCookie    = "reprobe_csrf"
 	flashCookie   = "reprobe_flash"
+	signOnCookie  = "reprobe_sign_on"
 	secretCookie  = "reprobe_shown_once"
 
 	secureKey = "secure"

@@ -59,7 +59,16 @@ func fillSite(b *testing.B, runs int) filledSite {
 	_, err = pool.Exec("VACUUM ANALYZE")
 	require.NoError(b, err)
 
-	filled := filledSite{client: site.As(store.Admin)}
+	// Every project is private, and the reader has all but one through a group: the most that has to be added up.
+	filled := filledSite{client: site.As(store.Owner)}
+	group, err := site.CreateGroup(b.Context(), "readers", false)
+	require.NoError(b, err)
+	require.NoError(b, site.SetMember(b.Context(), group.ID, filled.client.User.ID, true))
+	for id := int64(1); id <= benchmarkProjects; id++ {
+		require.NoError(b, site.SetOpen(b.Context(), id, false))
+		require.NoError(b, site.Grant(b.Context(), id, store.Grantee{GroupID: group.ID}, store.MayManage))
+	}
+	site.AddPrivateProject("hidden")
 	for range 2 {
 		filled.reported = append(filled.reported, site.AddRun(&store.Project{ID: 1}, store.Outcome{Report: busyReport()}).ID)
 	}

@@ -19,11 +19,9 @@ const recentRunsShown = 10
 // homeView sorts every project into one group.
 type homeView struct {
 	attention, unverified, thin, healthy []*store.Standing
-	// alsoUnverified counts the projects that need attention and are not verified lately either.
-	alsoUnverified int
-	audits         map[int64]*store.Audit
-	now            time.Time
-	admin          bool
+	audits                               map[int64]*store.Audit
+	now                                  time.Time
+	admin                                bool
 }
 
 func (s *Server) home(c echo.Context) error {
@@ -40,11 +38,8 @@ func (s *Server) home(c echo.Context) error {
 	}
 	for _, standing := range standings {
 		switch {
-		case urgency(standing) > 0:
+		case urgency(standing) > 0 || view.holdsCredential(standing):
 			view.attention = append(view.attention, standing)
-			if !standing.Verified(view.now) {
-				view.alsoUnverified++
-			}
 		case !standing.Verified(view.now):
 			view.unverified = append(view.unverified, standing)
 		case isThin(&standing.Recent[0]):
@@ -57,6 +52,11 @@ func (s *Server) home(c echo.Context) error {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(b.Unresolved, a.Unresolved))
 	})
 	return render(c, http.StatusOK, homePage(view))
+}
+
+func (v homeView) holdsCredential(standing *store.Standing) bool {
+	audit := v.audits[standing.ID]
+	return audit != nil && audit.Credential
 }
 
 // activeRun tells a run that waits from one that works, since with no worker alive it waits for ever.

@@ -40,7 +40,7 @@ func TestTheHomePageCallsNothingHealthyThatIsStaleOpenOrThin(t *testing.T) {
 	}
 	assert.Contains(t, pageText(t, client, "/"), "The patch is not applied.")
 	site.AddRun(project, store.Outcome{Report: &report.Report{Cause: "No database."}})
-	shows(`Need attention 1 .* Not verified lately 1 .*1 listed as needing attention.* Healthy 0 `, true)
+	shows(`Need attention 1 .* Not verified lately 0 .* Healthy 0 `, true)
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	shows(`Need attention 1 .* Not verified lately 0 .* Healthy 0 .* did not prove 1 open incident gone`, true)
 	site.FinishReplaying(site.BeginRun(project, ""), storetest.ReportOf(), report.RecheckCleared)
@@ -66,7 +66,7 @@ func TestAnAppThatNoLongerStartsNeedsAttention(t *testing.T) {
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	site.AddRun(project, noStart)
 	site.AddProject("never run")
-	assert.Regexp(t, `Need attention 1 .* Not verified lately 2 .* And 1 listed as needing attention`, pageText(t, viewer, "/"))
+	assert.Regexp(t, `Need attention 1 .* Not verified lately 1 `, pageText(t, viewer, "/"))
 	assert.NotContains(t, pageText(t, viewer, "/account"), "uploads a run", "a viewer's token cannot")
 }
 

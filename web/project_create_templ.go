@@ -156,7 +156,7 @@ func locationFields(form formState, project *store.Project, hasToken bool) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "branch", Label: "Main branch", Value: project.Branch, Mono: true, Hint: "The branch that incidents and trends follow. Leave it empty for the repository's default."})).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(form.input(ui.Input{Name: "branch", Label: "Main branch", Value: project.Branch, Mono: true, Hint: "The branch that incidents and trends follow. Leave it empty for the repository's default, and for a folder."})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

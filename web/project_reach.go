@@ -20,10 +20,7 @@ const (
 	headerVariablePrefix  = "QA_HEADER_"
 )
 
-var (
-	pathParameter = regexp.MustCompile(`:(\w+)`)
-	headerName    = regexp.MustCompile(`^[A-Za-z][\w-]{0,99}$`)
-)
+var headerName = regexp.MustCompile(`^[A-Za-z][\w-]{0,99}$`)
 
 // reachData is the form that gives an unprobed route what it lacks.
 type reachData struct {
@@ -31,8 +28,11 @@ type reachData struct {
 	manages bool
 	route   string
 	reason  report.Reason
-	login   loginFields
-	form    formState
+	// branch is that of the run which led here, and empty for the main branch.
+	branch string
+	values givenValues
+	login  loginFields
+	form   formState
 }
 
 // reachPath is the form for one of a run's routes.
@@ -51,15 +51,9 @@ func reachOf(c echo.Context) reachData {
 	}
 	return reachData{
 		project: projectOf(c), manages: mayManage(c), route: route, reason: report.Reason(c.FormValue("reason")),
+		branch: c.FormValue("branch"), values: valuesGiven(projectOf(c).Config).of(route),
 		login: declaredLogin(projectOf(c).Config, c.QueryParam("login")),
 	}
-}
-
-func (d reachData) parameters() (names []string) {
-	for _, match := range pathParameter.FindAllStringSubmatch(d.route, -1) {
-		names = append(names, match[1])
-	}
-	return names
 }
 
 func (s *Server) reachPage(c echo.Context) error {
@@ -84,7 +78,7 @@ func (s *Server) reachSave(c echo.Context) error {
 			return reachView(data)
 		})
 	}
-	return s.runAndWatch(c, data.project, "")
+	return s.runAndWatch(c, data.project, data.branch)
 }
 
 // change reads the posted form as a change of the config, and the secrets that it refers to.
@@ -95,14 +89,8 @@ func (d reachData) change(c echo.Context) (overlayChange, map[string]string, err
 	case "header":
 		return headerChange(c)
 	case "values":
-		values := map[string]string{}
-		for _, name := range d.parameters() {
-			values[name] = literal(c.FormValue("value-" + name))
-			if err := required(c, "value-"+name); err != nil {
-				return overlayChange{}, nil, err
-			}
-		}
-		return overlayChange{keys: []string{"params", d.route}, value: values}, nil, required(c, "route")
+		change, err := d.valuesChange(c)
+		return change, nil, err
 	case "permission":
 		return overlayChange{keys: []string{"allow"}, value: literal(d.route), add: true}, nil, required(c, "route")
 	}

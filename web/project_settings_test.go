@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,12 +37,15 @@ func TestAddingAProject(t *testing.T) {
 		assert.Contains(t, answer.Body, problem)
 		assert.Contains(t, answer.Body, `value="typed name"`)
 	}
+	assert.Contains(t, admin.Post("/projects", url.Values{"source": {app}, "branch": {"next"}}).Body, "give the source as file://"+app)
 	assert.Equal(t, "/runs/1", admin.Post("/projects", url.Values{"source": {app}, "then": {"run"}}).Location())
 
 	assert.Equal(t, "/runs/2", admin.Post("/projects/1/runs", url.Values{"edges": {"on"}}).Location())
 	job, err := site.ClaimRun(t.Context(), 2)
 	require.NoError(t, err)
 	assert.True(t, job.Project.Edges)
+	assert.False(t, job.Project.Open)
+	assert.Contains(t, admin.Get("/projects/1/settings").Body, `action="/qa/projects/1/runs"`)
 
 	assert.Equal(t, http.StatusUnprocessableEntity, admin.Post("/projects/1/settings/delete", url.Values{"confirm": {"another"}}).Status)
 	admin.Post("/projects/1/settings/delete", url.Values{"confirm": {job.Project.Name}})
@@ -112,6 +116,39 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 	assert.NotContains(t, text, "Add a login", "the form would change nothing for the next upload")
 }
 
+func TestSchedulesAreReadAsCrontabDoes(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t)
+	project, admin := site.AddProject("shop"), site.As(store.Admin)
+	saturday := time.Date(2026, 3, 21, 12, 0, 0, 0, time.UTC)
+	site.Clock.Set(saturday)
+	for days, wanted := range map[string]time.Weekday{"7": time.Sunday, "5-7": time.Sunday, "3,7": time.Sunday, "1-7/2": time.Sunday, "2-7/2": time.Tuesday} {
+		require.Equal(t, http.StatusSeeOther, admin.Post("/projects/1/settings/runs", url.Values{"schedule": {"0 7 * * " + days}}).Status, days)
+		saved, err := site.Project(t.Context(), project.ID)
+		require.NoError(t, err)
+		assert.Equal(t, wanted, saved.NextRunAt.UTC().Weekday(), days)
+	}
+	site.Clock.Set(saturday.AddDate(0, 0, 7))
+	assert.Contains(t, pageText(t, admin, "/projects/1"), "Next run Due now")
+}
+
+func TestSecretsUnderAnotherKeyAreNamed(t *testing.T) {
+	t.Parallel()
+	address := storetest.MigratedURL(t)
+	site := webtest.On(t, storetest.Open(t, address))
+	project, admin := site.AddProject("shop"), site.As(store.Admin)
+	before, err := store.Open(t.Context(), store.Options{URL: address, SecretKey: "the key that was lost"})
+	require.NoError(t, err)
+	defer before.Close()
+	_, err = before.NewPushSecret(t.Context(), project.ID)
+	require.NoError(t, err)
+
+	push := site.Stranger().JSON(http.MethodPost, "/api/v1/projects/1/push", nil)
+	assert.Equal(t, http.StatusServiceUnavailable, push.Status)
+	assert.Contains(t, push.Body, "secret.key")
+	assert.Contains(t, pageText(t, admin, "/projects/1/settings"), "stored under another key The push secret")
+}
+
 func TestFormsAreAccessible(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)
@@ -143,5 +180,6 @@ func TestFormsAreAccessible(t *testing.T) {
 	look("admin-access", "/admin/access")
 	look("add-project", "/projects/new")
 	look("settings", "/projects/1/settings")
+	look("reach-values", "/projects/1/reach?route=/files/:owner/*&reason=needs-parameter&branch=idea")
 	look("reach", "/projects/1/reach?route=/orders&reason=needs-login")
 }

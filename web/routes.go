@@ -26,6 +26,8 @@ func (s *Server) accountRoutes() []route {
 		{get, "/static/*", anyone, echo.WrapHandler(http.StripPrefix("/static/", static.Handler()))},
 		{get, "/sign-in", anyone, s.signInPage},
 		{post, "/sign-in", anyone, s.signIn},
+		{get, signOnPath, anyone, s.signOnBegin},
+		{get, SignOnCallbackPath, anyone, s.signOnFinish},
 		{post, "/sign-out", viewer, s.signOut},
 		{get, "/welcome/:token", anyone, s.welcomePage},
 		{post, "/welcome/:token", anyone, s.welcome},
@@ -151,7 +153,7 @@ func (s *Server) apiRoutes() []route {
 		{get, "/api/v1/projects/:project/runs", viewer, s.apiRunList},
 		{post, "/api/v1/projects/:project/runs", owner, s.apiRunStart},
 		{get, "/api/v1/projects/:project/job", owner, s.apiJob},
-		{post, "/api/v1/projects/:project/uploads", owner, s.apiUpload},
+		{post, "/api/v1/projects/:project/uploads", owner, fewAtOnce(uploadsAtOnce, s.apiUpload)},
 		// Not :project, so that nothing says whether it exists before the signature is checked.
 		{post, "/api/v1/projects/:hook/push", anyone, s.apiPush},
 		{get, "/api/v1/runs/:run", viewer, s.apiRunShow},

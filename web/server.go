@@ -31,6 +31,7 @@ type Options struct {
 	Warning string
 	// DataDir may be no part of a project's source.
 	DataDir string
+	OIDC    OIDC
 }
 
 // Server is an http.Handler. Close it when done.
@@ -42,6 +43,8 @@ type Server struct {
 	origins *http.CrossOriginProtection
 	hub     *hub
 	metrics *metrics
+	// provider is nil without single sign-on.
+	provider *signOnProvider
 }
 
 // New builds a server from the route table.
@@ -54,6 +57,9 @@ func New(o Options) (*Server, error) {
 		if err := s.origins.AddTrustedOrigin(o.PublicOrigin); err != nil {
 			return nil, err
 		}
+	}
+	if o.OIDC.Issuer != "" {
+		s.provider = &signOnProvider{OIDC: o.OIDC}
 	}
 	s.echo.HTTPErrorHandler = s.handleError
 	s.echo.IPExtractor = clientAddress(o.TrustedProxies)

@@ -6,12 +6,23 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
 )
 
 const tooManyAttempts = "There have been too many wrong attempts. Try again in 15 minutes."
+
+type signInData struct {
+	next, email, problem string
+	signOn               bool
+	signOnProblem        string
+}
+
+func (s *Server) signInForm(c echo.Context, problem string) templ.Component {
+	return signInView(signInData{next: nextPath(c), email: c.Request().PostFormValue("email"), problem: problem, signOn: s.provider != nil})
+}
 
 func (s *Server) signInPage(c echo.Context) error {
 	if err := s.identify(c); err != nil {
@@ -24,20 +35,19 @@ func (s *Server) signInPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if !setUp {
+	if !setUp && s.provider == nil {
 		return render(c, http.StatusOK, notSetUpView())
 	}
-	return render(c, http.StatusOK, signInView(nextPath(c), "", ""))
+	return render(c, http.StatusOK, s.signInForm(c, ""))
 }
 
 func (s *Server) signIn(c echo.Context) error {
-	email := c.FormValue("email")
-	user, err := s.store.CheckPassword(contextOf(c), email, c.FormValue("password"), c.RealIP())
+	user, err := s.store.CheckPassword(contextOf(c), c.FormValue("email"), c.FormValue("password"), c.RealIP())
 	switch {
 	case errors.Is(err, store.ErrWrongPassword):
-		return render(c, http.StatusUnprocessableEntity, signInView(nextPath(c), email, "The email or the password is wrong."))
+		return render(c, http.StatusUnprocessableEntity, s.signInForm(c, "The email or the password is wrong."))
 	case errors.Is(err, store.ErrTooManyAttempts):
-		return render(c, http.StatusTooManyRequests, signInView(nextPath(c), email, tooManyAttempts))
+		return render(c, http.StatusTooManyRequests, s.signInForm(c, tooManyAttempts))
 	case err != nil:
 		return err
 	}
@@ -69,8 +79,9 @@ func (s *Server) startSession(c echo.Context, user *store.User) error {
 }
 
 // nextPath is where to go after signing in, and never another site.
-func nextPath(c echo.Context) string {
-	next := c.FormValue("next")
+func nextPath(c echo.Context) string { return ownPath(c.FormValue("next")) }
+
+func ownPath(next string) string {
 	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
 		return "/"
 	}

@@ -10,6 +10,7 @@ import (
 	"reprobe/cmd/reprobe/service"
 	"reprobe/engine/textfile"
 	"reprobe/store/queue"
+	"reprobe/web"
 )
 
 const settingsHelp = "\n\nEach flag can also be a variable: REPROBE_DATA_DIR for --data-dir, or REPROBE_DATA_DIR_FILE\nto read it from a file. Give secrets in those ways, since other users can see flags."
@@ -27,6 +28,17 @@ func workFlags(flags *pflag.FlagSet, data *service.Data, work *service.Work) {
 	flags.StringVar(&work.CacheDir, "cache-dir", "", "the `folder` for installed dependencies (default: the user's cache folder)")
 	flags.StringVar(&work.LogFormat, "log-format", "text", "text or json")
 	flags.StringVar(&work.LogLevel, "log-level", "info", "debug, info, warn or error")
+}
+
+func signOnFlags(flags *pflag.FlagSet, o *web.OIDC) {
+	flags.StringVar(&o.Issuer, "oidc-issuer", "", "the `URL` of an OpenID Connect provider, for single sign-on")
+	flags.StringVar(&o.ClientID, "oidc-client-id", "", "Reprobe's client `id` at the provider")
+	flags.StringVar(&o.ClientSecret, "oidc-client-secret", "", "Reprobe's client `secret` at the provider")
+	flags.StringSliceVar(&o.Scopes, "oidc-scopes", nil, "`scopes` to ask for beside openid, email and profile, such as groups")
+	flags.StringVar(&o.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists a person's groups")
+	flags.StringSliceVar(&o.AdminGroups, "oidc-admin-groups", nil, "the provider's `groups` whose members are admins")
+	flags.StringSliceVar(&o.OwnerGroups, "oidc-owner-groups", nil, "the provider's `groups` whose members have the owner role")
+	flags.StringSliceVar(&o.ViewerGroups, "oidc-viewer-groups", nil, "the provider's `groups` whose members are viewers; * is everybody")
 }
 
 // readSettings fills the flags that were not given from the environment, and lists the files that it read.

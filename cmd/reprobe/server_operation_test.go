@@ -50,9 +50,10 @@ func TestUploadBackUpAndRestore(t *testing.T) {
 	server.stop()
 	command(report.ExitGood, "Restored", "restore", backup, "--data-dir", restored)
 
-	server = startProcess(t, "serve", "--data-dir", restored, "--workers", "0")
+	server = startProcess(t, "serve", "--data-dir", restored, "--demo", "--workers", "0")
 	assert.NotContains(t, server.printed(), "/welcome/", "the admin is back")
 	assert.Len(t, server.api("GET", "/projects", nil).Items, len(examples.List())+1)
+	assert.Contains(t, server.api("GET", "/projects/1", nil).Source, restored, "a sample follows the data folder")
 	assert.Equal(t, "queued", server.api("GET", "/runs/1", nil).State, "the demo makes up no history")
 	runs := server.api("GET", fmt.Sprintf("/projects/%d/runs", project), nil).Items
 	require.Len(t, runs, 1)
@@ -95,16 +96,19 @@ func TestBadServerSettings(t *testing.T) {
 		assert.Contains(t, output.String(), said)
 	}
 	for command, said := range map[string]string{
-		"serve --addr 8080":                   "--addr must be like",
-		"serve --public-url qa.example.com":   "--public-url must be like",
-		"serve --base-path /a/../b":           "the base path must be like",
-		"serve --trusted-proxies proxy":       "--trusted-proxies takes",
-		"serve --retention-days -1":           "--retention-days",
-		"serve --log-format xml":              "text or json",
-		"serve --database-url mysql://db/app": "the database URL cannot be understood",
-		"worker":                              "no `reprobe serve` is running",
-		"reset-password admin@example.com":    "holds no database",
-		"restore " + notABackup:               "is not a file that `reprobe backup` made",
+		"serve --addr 8080":                                         "--addr must be like",
+		"serve --public-url qa.example.com":                         "--public-url must be like",
+		"serve --base-path /a/../b":                                 "the base path must be like",
+		"serve --trusted-proxies proxy":                             "--trusted-proxies takes",
+		"serve --oidc-client-id reprobe":                            "needs --oidc-issuer",
+		"serve --oidc-issuer login.example.com":                     "must be an https URL",
+		"serve --oidc-issuer http://127.0.0.1:1 --oidc-client-id a": "nobody could sign on",
+		"serve --retention-days -1":                                 "--retention-days",
+		"serve --log-format xml":                                    "text or json",
+		"serve --database-url mysql://db/app":                       "the database URL cannot be understood",
+		"worker":                                                    "no `reprobe serve` is running",
+		"reset-password admin@example.com":                          "holds no database",
+		"restore " + notABackup:                                     "is not a file that `reprobe backup` made",
 	} {
 		refused(command, said)
 	}

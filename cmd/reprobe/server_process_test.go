@@ -113,6 +113,7 @@ func (p *process) kill() {
 type apiAnswer struct {
 	ID             int64
 	State, Verdict string
+	Source         string
 	Uploaded       bool
 	Occurrences    int
 	Items          []apiAnswer

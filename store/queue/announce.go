@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/riverqueue/river"
 
@@ -21,6 +22,10 @@ import (
 const (
 	maxMessageRunes = 1500
 	longestWait     = time.Hour
+	// staleAfter is when a message that still fails is given up, so that a dead webhook gathers no endless backlog.
+	staleAfter = 36 * time.Hour
+	// maxBlockRunes is Slack's limit for a block's text.
+	maxBlockRunes = 3000
 )
 
 var (
@@ -43,6 +48,12 @@ func (a *announcer) Work(ctx context.Context, job *river.Job[store.AnnounceArgs]
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
+	// A retry must not be overtaken: "Resolved" makes no sense before "New incident".
+	if due, err := a.Store.EarlierAnnouncement(ctx, job.Args.ProjectID, job.ID); err == nil {
+		return river.JobSnooze(max(time.Until(due), 0) + time.Second)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
 	var wait time.Duration
 	if err == nil {
 		wait, err = postMessage(ctx, address, a.message(job.Args))
@@ -53,12 +64,28 @@ func (a *announcer) Work(ctx context.Context, job *river.Job[store.AnnounceArgs]
 	if wait > 0 && time.Since(job.CreatedAt) < longestWait {
 		return river.JobSnooze(min(wait, longestWait))
 	}
+	if err != nil && time.Since(job.CreatedAt) > staleAfter {
+		return river.JobCancel(err)
+	}
 	return err
 }
 
 func (a *announcer) message(args store.AnnounceArgs) string {
-	text := prose.Cut(args.Text, maxMessageRunes)
-	return fmt.Sprintf("*%s*: %s\n<%s|Open in Reprobe>", slackText.Replace(args.Project), slackText.Replace(text), a.DashboardURL+args.Path)
+	// Escaping can make a text five times as long.
+	for runes := maxMessageRunes; ; runes /= 2 {
+		text := slackText.Replace(prose.Cut(args.Text, runes))
+		message := fmt.Sprintf("*%s*: %s\n<%s|Open in Reprobe>", slackText.Replace(args.Project), text, a.DashboardURL+args.Path)
+		if utf8.RuneCountInString(message) <= maxBlockRunes || runes < maxMessageRunes/5 {
+			return message
+		}
+	}
+}
+
+// slackPayload says the text twice. Slack shows the block, in which verbatim keeps a bare URL from becoming a link.
+// Its notifications, and other receivers, read the plain field.
+func slackPayload(text string) map[string]any {
+	block := map[string]any{"type": "section", "text": map[string]any{"type": "mrkdwn", "text": text, "verbatim": true}}
+	return map[string]any{"text": text, "blocks": []any{block}, "parse": "none", "unfurl_links": false, "unfurl_media": false}
 }
 
 // postMessage also gives how long the receiver asked to be left alone. Its errors leave out the address, which is a secret.
@@ -68,7 +95,7 @@ func postMessage(ctx context.Context, address, text string) (wait time.Duration,
 			err = failure.Err
 		}
 	}()
-	body, err := json.Marshal(map[string]any{"text": text, "unfurl_links": false})
+	body, err := json.Marshal(slackPayload(text))
 	if err != nil {
 		return 0, err
 	}

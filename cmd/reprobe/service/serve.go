@@ -71,6 +71,7 @@ func (s Site) dashboard(o web.Options) (_ *web.Server, err error) {
 	if o.TrustedProxies, err = s.proxies(); err != nil {
 		return nil, err
 	}
+	o.OIDC = s.signOn()
 	return web.New(o)
 }
 
@@ -83,6 +84,9 @@ func greet(ctx context.Context, out io.Writer, s *store.Store, address string, d
 	greeting := fmt.Sprintf("Reprobe is running at %s/\nIts data is in %s. Stop it with Ctrl-C.\n", address, data.Dir)
 	if site.Demo {
 		greeting += "The sample apps are really run, so their first results take a little while.\n"
+	}
+	if site.OIDC.Issuer != "" {
+		greeting += "Single sign-on is on. Its redirect URI is " + address + web.SignOnCallbackPath + "\n"
 	}
 	if token != "" {
 		greeting += fmt.Sprintf("\nOpen this link to create the admin's account. It works once, for 24 hours:\n\n    %s\n\n", address+web.WelcomePath(token))

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"reprobe/engine/report"
+	"reprobe/web"
 )
 
 // Data says where an installation keeps what it knows.
@@ -46,6 +47,7 @@ type Site struct {
 	AdminToken                string
 	RetentionDays             int
 	Demo                      bool
+	OIDC                      web.OIDC
 }
 
 // DefaultAddr lets in this machine alone.
@@ -152,7 +154,7 @@ func (s Site) check() error {
 	}
 	_, badAddress := s.address(s.Addr)
 	_, badProxies := s.proxies()
-	return errors.Join(badAddress, badProxies)
+	return errors.Join(badAddress, badProxies, s.checkOIDC())
 }
 
 func inputErrorf(format string, args ...any) error {

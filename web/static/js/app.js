@@ -1,5 +1,6 @@
 // Behaviour that every page shares, switched on by data attributes.
-import "./preferences.js";
+import "./forms.js";
+import { withStorage } from "./preferences.js";
 
 /** @param {Element} button */
 async function copy(button) {
@@ -25,9 +26,16 @@ document.addEventListener("click", ({ target }) => {
   if (!menu?.contains(target)) menu?.removeAttribute("open");
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+// A page's way back leads to its list as the list was left, with its filters and its page.
+document.addEventListener("click", ({ target }) => {
+  const link = target instanceof Element ? target.closest("main a") : null;
+  if (link instanceof HTMLAnchorElement && document.querySelector("form.filters")) {
+    withStorage(() => sessionStorage.setItem(`reprobe.back.${link.pathname}`, location.href));
+  }
+});
+withStorage(() => {
+  const list = sessionStorage.getItem(`reprobe.back.${location.pathname}`);
+  if (list) document.querySelector("a.back")?.setAttribute("href", list);
 });
 
 document.addEventListener("change", ({ target }) => {

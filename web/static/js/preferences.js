@@ -22,11 +22,11 @@ function apply() {
 }
 
 /** @param {() => void} use */
-function withStorage(use) {
+export function withStorage(use) {
   try {
     use();
   } catch {
-    // Storage is off: a choice lasts for this page only.
+    // Storage is off: what would be kept lasts for this page only.
   }
 }
 

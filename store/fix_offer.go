@@ -1,0 +1,56 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"reprobe/engine/report"
+)
+
+// EventFixWithdrawn is a run that found the code changed under the incident's patch.
+const EventFixWithdrawn IncidentEventKind = "fix-withdrawn"
+
+const fixOnOffer = "project_id = ? AND fix_run_id IS NOT NULL AND state NOT IN ?"
+
+// loadOffers asks the server's own run of the main branch to try each patch that is on offer.
+func loadOffers(tx *gorm.DB, job *Job) error {
+	if !job.Run.Main || job.Run.Uploaded() {
+		return nil
+	}
+	var incidents []Incident
+	err := tx.Select("DISTINCT ON (fix_run_id) fix_run_id, patch").Where(fixOnOffer, job.Project.ID, endedStates).Find(&incidents).Error
+	job.Offers = map[int64][]byte{}
+	for _, incident := range incidents {
+		job.Offers[*incident.FixRunID] = incident.Patch
+	}
+	return err
+}
+
+// withdrawOffers follows recordHistory, which has replaced each patch that the run verified anew.
+func withdrawOffers(tx *gorm.DB, f *finished) error {
+	if !f.Run.Main || f.Run.Mobile || f.Report == nil {
+		return nil
+	}
+	stale, why := tx.Where("fix_run_id IN ?", f.StaleOffers), "The patch no longer applies to the code."
+	if f.Run.Uploaded() {
+		// The server has no code to try the patch on, so it stands only for the commit that it was verified on.
+		stale = tx.Where("fix_run_id IN (SELECT id FROM runs WHERE project_id = ? AND commit_hash <> ? AND "+runBegan+" <= ?)",
+			f.Project.ID, f.Run.Commit, f.Run.Began())
+		why = "The code has changed since the patch was verified, and an uploaded run cannot show that it still applies."
+	}
+	var incidents []*Incident
+	if err := stale.Where(fixOnOffer, f.Project.ID, endedStates).Find(&incidents).Error; err != nil {
+		return err
+	}
+	for _, i := range incidents {
+		i.FixRunID, i.Patch, i.Evidence.Assumes, i.Evidence.Review = nil, nil, nil, nil
+		i.Evidence.Candidates = slices.DeleteFunc(i.Evidence.Candidates, func(c report.Candidate) bool { return c.Outcome == report.Resolved })
+		event := &IncidentEvent{IncidentID: i.ID, Kind: EventFixWithdrawn, At: f.Run.Began(), RunID: &f.Run.ID, Text: why}
+		if err := errors.Join(tx.Save(i).Error, tx.Create(event).Error); err != nil {
+			return err
+		}
+	}
+	return nil
+}
