@@ -76,7 +76,8 @@ UPDATE audits SET credential = true FROM audit_reports WHERE audit_reports.run_i
 -- Search covers every route on which an incident crashes.
 ALTER TABLE incidents DROP COLUMN search_text;
 ALTER TABLE incidents ADD COLUMN search_text text GENERATED ALWAYS AS (lower(title || ' ' || route || ' ' || location || ' ' ||
-    translate(jsonb_path_query_array(evidence, '$.requests[*].route')::text, '[]",', ''))) STORED;
+    translate((jsonb_path_query_array(evidence, '$.requests[*].route') || jsonb_path_query_array(evidence, '$.crash.alsoAt[*]'))::text,
+        '[]",', ''))) STORED;
 -- +goose StatementBegin
 DO $$
 BEGIN

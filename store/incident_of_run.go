@@ -9,6 +9,14 @@ func (s *Store) IncidentsOfRun(ctx context.Context, runID int64) (incidents []In
 	return incidents, err
 }
 
+// RegressedByRun lists the incidents that had ended, and that a run saw again.
+func (s *Store) RegressedByRun(ctx context.Context, runID int64) (incidents []Incident, err error) {
+	err = s.db.WithContext(ctx).Scopes(withoutEvidence).Where(`id IN (
+		SELECT incident_id FROM incident_occurrences JOIN incident_events USING (incident_id, run_id) WHERE run_id = ? AND kind = ?)`,
+		runID, EventRegressed).Order("id").Find(&incidents).Error
+	return incidents, err
+}
+
 // UnseenIncident is one that stood open when a run began, and that the run did not see.
 type UnseenIncident struct {
 	// Incident holds only what names it.

@@ -35,6 +35,7 @@ func TestAPatchThatNoLongerAppliesIsWithdrawn(t *testing.T) {
 		site.WaitForRun(run.ID)
 		return pageText(t, admin, "/projects/1/incidents/1")
 	}
+	assert.Contains(t, pageText(t, admin, "/runs/1"), "Apply it in "+dir)
 	assert.Contains(t, runOn("before\ncrash\nafter\nfar away\n"), "Fix on offer")
 	page := runOn("changed\ncrash\nafter\n")
 	assert.NotContains(t, page, "Fix on offer")

@@ -38,7 +38,7 @@ func (v incidentView) patch() verifiedPatch {
 	if !v.State.Ended() {
 		lead += " The incident stays open until a run finds the fix in your code."
 	}
-	return verifiedPatch{string(v.Patch), v.Evidence.Assumes, v.Evidence.Review, v.Path() + "/patch", incidentPatchName(v.Incident), lead}
+	return verifiedPatch{string(v.Patch), v.Evidence.Assumes, v.Evidence.Review, v.Path() + "/patch", incidentPatchName(v.Incident), lead, v.project}
 }
 
 func (v incidentView) otherRequests() (requests []string) {

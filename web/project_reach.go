@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -12,6 +13,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/web/ui"
 )
 
 // The secret variables that the forms fill. An owner can set no others, since a variable can run code.
@@ -35,13 +37,41 @@ type reachData struct {
 	form   formState
 }
 
-// reachPath is the form for one of a run's routes.
-func reachPath(project *store.Project, route report.Route, all []report.Route) string {
-	query := url.Values{"route": {route.Path}, "reason": {string(route.Reason)}}
-	if route.Reason == report.ReasonNeedsLogin {
-		query.Set("login", likelyLogin(all))
+var routeRemedies = map[report.Reason]string{
+	report.ReasonNeedsLogin: "Add a login", report.ReasonNeedsParameter: "Give a value", report.ReasonChangesData: "Allow it",
+}
+
+// remedyFor links one of a run's routes to its form. The link has no path when no form would help.
+func (v runView) remedyFor(route report.Route) ui.Link {
+	if !v.manages || v.report == nil || v.run.Uploaded() {
+		return ui.Link{}
 	}
-	return fmt.Sprintf("/projects/%d/reach?%s", project.ID, query.Encode())
+	label, query := routeRemedies[route.Reason], url.Values{"route": {route.Path}}
+	switch {
+	case label != "":
+		query.Set("reason", string(route.Reason))
+	case route.Reason == report.ReasonMethod:
+		return ui.Link{}
+	case len(v.given.of(route.Path).byName) > 0:
+		// A mistyped value reaches the handler too, so the link stays.
+		label = "Change the value"
+	case route.State == report.Probed && route.TakesGet() && refusedEveryValue(route):
+		label = routeRemedies[report.ReasonNeedsParameter]
+	default:
+		return ui.Link{}
+	}
+	if route.Reason == report.ReasonNeedsLogin {
+		query.Set("login", likelyLogin(v.report.Routes))
+	}
+	if !v.run.Main && v.project.IsGit() {
+		query.Set("branch", v.run.Branch)
+	}
+	return ui.Link{Label: label, Path: fmt.Sprintf("/projects/%d/reach?%s", v.project.ID, query.Encode())}
+}
+
+func refusedEveryValue(route report.Route) bool {
+	refusals := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}
+	return len(route.Probes) > 0 && !slices.ContainsFunc(route.Probes, func(p report.Probe) bool { return !slices.Contains(refusals, p.Status) })
 }
 
 func reachOf(c echo.Context) reachData {

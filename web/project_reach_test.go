@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"net/url"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"reprobe/engine/config"
 	"reprobe/store"
+	"reprobe/store/storetest"
 	"reprobe/web/webtest"
 )
 
@@ -43,4 +45,12 @@ func TestGivingARouteItsValues(t *testing.T) {
 	assert.Equal(t, map[string]map[string]string{
 		"/files/*": {"*": "a/b.txt"}, "/search": {"q": "a+b & ${KEY}"}, "/orders/:id": {"id": "8", "key": "the key", "full": "yes"},
 	}, got.Params)
+
+	r := storetest.ReportOf()
+	r.Routes[0].Path, r.Routes[0].Probes[0].Status, r.Routes[1].Probes[0].Status = "/orders/:id", http.StatusNotFound, http.StatusBadRequest
+	require.NoError(t, site.FinishRun(t.Context(), job, store.Outcome{Report: r}))
+	page := admin.Get("/runs/4").Body
+	assert.Contains(t, page, `reach?branch=idea&amp;route=%2Forders%2F%3Aid">Change the value`)
+	assert.Contains(t, page, `reach?branch=idea&amp;route=%2Forders%2Fsummary">Give a value`)
+	assert.Contains(t, admin.Get("/projects/1/reach?branch=idea&route=/search").Body, `name="branch" value="idea"`)
 }

@@ -3,9 +3,11 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -138,4 +140,18 @@ func TestARouteWithABrokenCheckIsNotShownAsMerelyProbed(t *testing.T) {
 	}}
 	run := site.AddRun(site.AddProject("shop"), store.Outcome{Report: r})
 	assert.Regexp(t, `/tax Wrong answer 200 .*/stock Probed 200`, pageText(t, site.As(store.Viewer), "/runs/%d", run.ID))
+}
+
+func TestARunSaysWhatToDoNext(t *testing.T) {
+	site, project, admin := siteWithIncidents(t, 1)
+	assert.Contains(t, pageText(t, admin, "/runs/1"), "Apply it at the top of the repository")
+	admin.Post("/projects/1/incidents/1", url.Values{"action": {"close"}})
+	for _, regressed := range []bool{true, false} {
+		site.Clock.Advance(time.Minute)
+		run := site.AddRun(project, store.Outcome{Report: storetest.ReportOf(storetest.CrashOn("/r1"))})
+		assert.Equal(t, regressed, strings.Contains(pageText(t, admin, "/runs/%d", run.ID), "1 incident regressed in this run Incident 1"))
+	}
+	for _, outcome := range []store.Outcome{{Error: "cannot clone"}, {Report: &report.Report{Cause: "It never served."}}} {
+		assert.Contains(t, pageText(t, admin, "/runs/%d", site.AddRun(project, outcome).ID), "the project's settings")
+	}
 }

@@ -25,7 +25,11 @@ type runView struct {
 	// incidents are those that the run saw; of the others that stood open, it resolved some and left the rest unchecked.
 	incidents           []store.Incident
 	resolved, unchecked []store.UnseenIncident
-	audit               *store.Audit
+	// regressed are those of the incidents that had ended, and that the run saw again.
+	regressed []store.Incident
+	audit     *store.Audit
+	// given are the values that the project's config has for routes.
+	given valuesByRoute
 }
 
 func runViewOf(c echo.Context) runView {
@@ -45,13 +49,15 @@ func (s *Server) runShow(c echo.Context) error {
 	var events []store.RunEvent
 	var lines []string
 	var unseen []store.UnseenIncident
-	var errs [6]error
+	var errs [7]error
 	view.report, errs[0] = unlessAbsent(s.store.Report(ctx, view.run.ID))
 	view.incidents, errs[1] = s.store.IncidentsOfRun(ctx, view.run.ID)
 	events, errs[2] = s.store.RunSteps(ctx, view.run.ID)
 	lines, errs[3] = s.logLines(ctx, view.run.ID)
 	view.audit, errs[4] = unlessAbsent(s.store.Audit(ctx, view.run.ID))
 	unseen, errs[5] = s.store.UnseenByRun(ctx, view.run)
+	view.regressed, errs[6] = s.store.RegressedByRun(ctx, view.run.ID)
+	view.given = valuesGiven(view.project.Config)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

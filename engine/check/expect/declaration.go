@@ -158,9 +158,12 @@ func (d *Declaration) covers(r declaredRequest, a Answer) bool {
 	if !r.open {
 		return r.Key() == a.Request.Key()
 	}
+	if !d.onRoute(r, a) {
+		return false
+	}
 	path, query := a.Request.split()
 	if d.hasQuery {
 		_, query = r.split()
 	}
-	return d.onRoute(r, a) && Request{Target: joinTarget(path, query), Header: r.Header}.Key() == a.Request.Key()
+	return Request{Target: joinTarget(path, query), Header: r.Header}.Key() == a.Request.Key()
 }

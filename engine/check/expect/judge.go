@@ -96,7 +96,7 @@ func (j *judgement) answersTo(e entry) []*reading {
 		for _, a := range j.answers {
 			if j.set.applies(e, a.Answer) && !j.isOfTwin(e, a) {
 				answers = append(answers, a)
-			} else if e.approved && j.set.own[a.Request.Key()] && e.covers(e.request, a.Answer) {
+			} else if e.approved && e.covers(e.request, a.Answer) && j.set.own[a.Request.Key()] {
 				setAside = true
 			}
 		}
