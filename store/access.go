@@ -51,6 +51,8 @@ func levelOf(tx *gorm.DB, user *User, project *Project) (Level, error) {
 type Visible struct {
 	all bool
 	ids []int64
+	// most says that it holds over half of all projects.
+	most bool
 }
 
 // AllProjects is what an admin, and the server itself, may see.
@@ -64,8 +66,12 @@ func (s *Store) VisibleTo(ctx context.Context, user *User) (visible Visible, err
 	if user.Role == Admin {
 		return AllProjects(), nil
 	}
-	err = s.db.WithContext(ctx).Model(&Project{}).
-		Where("open OR id IN (SELECT project_id FROM project_members WHERE user_id = ?)", user.ID).Pluck("id", &visible.ids).Error
+	var id int64
+	var projects int
+	query := s.db.WithContext(ctx).Raw(`SELECT id, (SELECT count(*) FROM projects) FROM projects
+		WHERE open OR id IN (SELECT project_id FROM project_members WHERE user_id = ?)`, user.ID)
+	err = eachRow(query, []any{&id, &projects}, func() { visible.ids = append(visible.ids, id) })
+	visible.most = 2*len(visible.ids) > projects
 	return visible, err
 }
 

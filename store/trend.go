@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 )
 
 const oneDay = 24 * time.Hour
@@ -56,15 +57,12 @@ func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	from, query := s.bothPeriods(ctx, f)
 	periods := [2]Period{{From: from, Days: make([]Totals, f.Days)}, {From: from.AddDate(0, 0, f.Days), Days: make([]Totals, f.Days)}}
 	var row DayTotals
+	rollUps, sign := f.projects().rollUps()
 	names, into, columns := []string{"day"}, []any{&row.Day}, row.columns()
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		names, into = append(names, "sum("+name+")::bigint"), append(into, columns[name])
+		names, into = append(names, "sum("+sign+name+")::bigint"), append(into, columns[name])
 	}
-	rollUps := f.projects()
-	if rollUps.all {
-		rollUps = OneProject(allProjects)
-	}
-	err := eachRow(query.Table(row.TableName()).Select(strings.Join(names, ", ")).Where(rollUps.has("project_id")).Group("day"), into, func() {
+	err := eachRow(query.Table(row.TableName()).Select(strings.Join(names, ", ")).Where(rollUps).Group("day"), into, func() {
 		index := int(row.Day.Sub(from) / oneDay)
 		period, day := &periods[index/f.Days], index%f.Days
 		period.Days[day], period.Sum = period.Days[day].Plus(row.Totals), period.Sum.Plus(row.Totals)
@@ -78,6 +76,19 @@ func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	err = s.db.WithContext(ctx).Raw("SELECT count(*) FROM projects WHERE ? AND (?) < ?", f.Within.has("id"), lastDay, trend.Current.From).
 		Scan(&trend.Lapsed).Error
 	return trend, err
+}
+
+// rollUps selects the fewest rows that add up to the projects' totals, with what to put before each figure.
+// For somebody who sees most projects, that is the row of all projects less those of the others.
+func (v Visible) rollUps() (rows clause.Expr, sign string) {
+	switch {
+	case v.all:
+		return OneProject(allProjects).has("project_id"), ""
+	case v.most:
+		return gorm.Expr("project_id = ANY(ARRAY(SELECT id FROM projects WHERE NOT (?)) || 0::bigint)", v.has("id")),
+			"CASE project_id WHEN 0 THEN 1 ELSE -1 END * "
+	}
+	return v.has("project_id"), ""
 }
 
 // ProjectTrend is one project's part of a Trend, as sums without days.

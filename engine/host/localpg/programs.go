@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,6 +35,17 @@ var usualFolders = []string{
 type installation struct {
 	Dir   string
 	Major int
+}
+
+// find looks for a program such as pg_dump, in this installation or else on PATH.
+func (p installation) find(name string) (string, error) {
+	if path, err := exec.LookPath(filepath.Join(p.Dir, name)); err == nil && p.Dir != "" {
+		return path, nil
+	}
+	if path, err := exec.LookPath(name); err == nil {
+		return path, nil
+	}
+	return "", fmt.Errorf("%s was not found; it comes with: %s", name, installCommand(anyMajor))
 }
 
 // obtain gives programs of that major version which the account can run.
