@@ -28,7 +28,7 @@ func (s *Store) AddSample(ctx context.Context, title, folder string) error {
 			return tx.Model(&Project{}).Where("id = (SELECT project_id FROM samples WHERE name = ?) AND source LIKE ?", name, "/"+ending).
 				Update("source", folder).Error
 		}
-		project := &Project{Name: title, Source: folder, Open: true}
+		project := &Project{Name: title, Source: folder, Open: true, Edges: true}
 		if _, err := take[Project](tx.Where("lower(name) = lower(?)", title)); err == nil {
 			project.Name += " (sample)"
 		}
