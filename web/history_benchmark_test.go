@@ -59,7 +59,7 @@ func fillSite(b *testing.B, runs int) filledSite {
 	_, err = pool.Exec("VACUUM ANALYZE")
 	require.NoError(b, err)
 
-	// Every project is private, and the reader has all but one through a group: the most that has to be added up.
+	// Every project is private, and the reader has all but one through a group.
 	filled := filledSite{client: site.As(store.Owner)}
 	group, err := site.CreateGroup(b.Context(), "readers", false)
 	require.NoError(b, err)
