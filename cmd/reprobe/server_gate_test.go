@@ -35,13 +35,13 @@ func newGatedApp(t *testing.T, holdIn report.Phase) *gatedApp {
 	app := &gatedApp{t: t, dir: serverFixture(t, "gated"), held: make(chan struct{}), release: make(chan struct{}), died: make(chan struct{})}
 	original, err := os.Stat(filepath.Join(app.dir, "server.js"))
 	require.NoError(t, err)
-	var crashes atomic.Int64
+	var boots atomic.Int64
 	var wasHeld atomic.Bool
 	gate := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		phase := map[string]report.Phase{"/setup": report.PhaseInstall, "/boot": report.PhaseBoot, "/orders": report.PhaseProbe}[r.URL.Path]
 		if r.FormValue("size") != fmt.Sprint(original.Size()) {
 			phase = report.PhaseVerify
-		} else if r.URL.Path == "/counts" && crashes.Add(1) > 1 {
+		} else if r.URL.Path == "/boot" && boots.Add(1) > 1 {
 			phase = report.PhaseReproduce
 		}
 		if phase != holdIn || wasHeld.Swap(true) {
