@@ -120,7 +120,7 @@ func TestARunsPatchAppliesAndVerifies(t *testing.T) {
 	require.NoError(t, exec.Command("git", "-C", app, "apply", patch).Run())
 	stdout, _, code = invoke("run", "--strict", "--out", out, app)
 	assert.Equal(t, report.ExitGood, code)
-	assert.Contains(t, stdout, "VERDICT     healthy (probed 4 of 6 discovered)")
+	assert.Contains(t, stdout, "VERDICT     healthy (probed 5 of 6 discovered)")
 	assert.NoFileExists(t, patch, "the earlier run's patch would pass for this one's")
 }
 

@@ -85,7 +85,7 @@ func killInEachPhase(t *testing.T, victim string) {
 	}
 	phases := []report.Phase{report.PhaseInstall, report.PhaseBoot, report.PhaseProbe, report.PhaseReproduce, report.PhaseVerify}
 	servers, doomed := []*process{start("serve", 0), start("serve", 0)}, start(victim, len(phases))
-	session, err := db.StartSession(t.Context(), db.AddUser(store.Viewer).ID)
+	session, err := db.StartSession(t.Context(), db.AddUser(store.Admin).ID)
 	require.NoError(t, err)
 
 	apps := map[int64]*gatedApp{}
