@@ -120,7 +120,7 @@ func TestJUnitSkipsAnUnprobedRouteWithItsReason(t *testing.T) {
 	routes := document.Suites[1].Cases
 	assert.Equal(t, "services/my api/lib/a,b.js", routes[0].File)
 	assert.Equal(t, "POST /orders/x", routes[2].Name)
-	assert.Equal(t, "unprobed: method: only GET is fired", routes[2].Skipped.Message)
+	assert.Equal(t, "unprobed: method: the run is read-only", routes[2].Skipped.Message)
 }
 
 func TestCIFormatsKeepReviewAndVerificationApart(t *testing.T) {

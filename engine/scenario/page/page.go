@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 
@@ -152,7 +153,11 @@ func isError(n *html.Node) bool {
 		marks := attribute(n, "class") + " " + attribute(n, "role")
 		return errorClass.MatchString(marks) || noticeSign.MatchString(marks) && badNews.MatchString(textOf(n))
 	}
-	if isControl(n) || n.Data == "a" || n.Data == "button" || has(n, "hidden") || !marked(n) || textOf(n) == "" {
+	if isControl(n) || n.Data == "a" || n.Data == "button" || has(n, "hidden") || !marked(n) {
+		return false
+	}
+	// A count in a red badge, or the star beside a required input, is no message.
+	if !strings.ContainsFunc(textOf(n), unicode.IsLetter) {
 		return false
 	}
 	for inner := range n.Descendants() {
