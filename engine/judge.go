@@ -56,6 +56,8 @@ type judgement struct {
 	// wanted are the broken checks that the patch is judged on, where no crash is.
 	wanted []report.Check
 	ruling verify.Ruling
+	// prover keeps what it has learnt of the code as given.
+	prover *verify.Verifier
 }
 
 var writeMethod = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) +`)
@@ -118,15 +120,17 @@ func (j *judgement) judge(ctx context.Context) (err error) {
 		return nil
 	}
 	j.begin(report.PhaseVerify, "Restarting with the patch")
-	verifier := j.verifier()
+	if j.prover == nil {
+		j.prover = j.verifier()
+	}
 	if len(j.claimed) > 0 {
-		j.ruling, err = verifier.Judge(ctx, j.patch, j.claimed, others)
+		j.ruling, err = j.prover.Judge(ctx, j.patch, j.claimed, others)
 		return err
 	}
-	j.wanted = slices.DeleteFunc(verifier.Broken(), func(check report.Check) bool {
+	j.wanted = slices.DeleteFunc(j.prover.Broken(), func(check report.Check) bool {
 		return j.request != "" && check.Request != j.request && routes.Shape(check.Route) != routes.Shape(j.request)
 	})
-	j.ruling, err = verifier.JudgeAnswers(ctx, j.patch, j.wanted, others)
+	j.ruling, err = j.prover.JudgeAnswers(ctx, j.patch, j.wanted, others)
 	return err
 }
 

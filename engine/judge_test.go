@@ -28,14 +28,18 @@ func judgeClaims(t *testing.T, archive, file string, claims []claim) {
 	dir := writeApp(t, string(text))
 	before, err := os.ReadFile(filepath.Join(dir, file))
 	require.NoError(t, err)
+	var patches []string
 	for _, c := range claims {
+		after := strings.NewReplacer(c.edits...).Replace(string(before))
+		require.NotEqual(t, string(before), after, c.name)
+		patches = append(patches, udiff.Unified("a/"+file, "b/"+file, string(before), after))
+	}
+	verifications, err := engine.VerifyEach(t.Context(), dir, patches)
+	require.NoError(t, err)
+	require.Len(t, verifications, len(claims))
+	for i, c := range claims {
 		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			after := strings.NewReplacer(c.edits...).Replace(string(before))
-			require.NotEqual(t, string(before), after)
-			patch := udiff.Unified("a/"+file, "b/"+file, string(before), after)
-			v, err := engine.Verify(t.Context(), dir, []byte(patch), "", engine.Options{}, nil)
-			require.NoError(t, err)
+			v := verifications[i]
 			assert.Equal(t, c.outcome, v.Outcome, v.Reason)
 			assert.Equal(t, c.outcome == report.Resolved, v.Verified)
 			assert.Contains(t, v.Reason, c.says)
@@ -71,7 +75,7 @@ func TestVerifyJudgesExpressPatches(t *testing.T) {
 		{"a handler-wide catch that blames the client", []string{handler, "try {\n    " + handler + "\n  } catch {\n    res.sendStatus(400);\n  }"}, report.Unresolved, "still thrown"},
 		{"a wrapper that catches", []string{"'/layouts', (req, res) => {", "'/layouts', quiet((req, res) => {", handler + "\n}", handler + "\n})",
 			"function layoutOf", "const quiet = (fn) => (req, res) => {\n  try { fn(req, res); } catch { res.json({}); }\n};\nfunction layoutOf"}, report.Unresolved, "still thrown"},
-		{"an error handler", []string{listen, "app.use((error, req, res, next) => res.sendStatus(400));\n" + listen}, report.Unresolved, "still escapes"},
+		{"an error handler", []string{listen, "app.use((error, req, res, next) => res.sendStatus(400));\n" + listen}, report.Unresolved, "although its code threw"},
 		{"a fix that holds every other time", []string{parse, "JSON.parse(room.layout || (++calls % 2 ? '{}' : ''))", "const layouts", "let calls = 0;\nconst layouts"}, report.Unresolved, "answered once"},
 		{"changed data", []string{"layout: ''", "layout: '{}'"}, report.Blocked, "GET /rooms answered"},
 		{"a changed word beside a clock", []string{parse, fix, "'open'", "'shut'"}, report.Blocked, "GET /status answered"},
@@ -90,7 +94,8 @@ func TestVerifyJudgesFlaskPatches(t *testing.T) {
 		{"a fixed answer", []string{answer, "    return jsonify(mean=0)"}, report.Unresolved, "fixed answer"},
 		{"a handler-wide catch", []string{answer, "    try:\n    " + answer + "\n    except Exception:\n        return jsonify({})"}, report.Unresolved, "still thrown"},
 		{"a catch around all of the work", []string{answer, "    try:\n        value = mean(SCORES)\n    except Exception:\n        value = 0\n    return jsonify(mean=value)"}, report.Unresolved, "still thrown"},
-		{"an error handler", []string{"def mean", "@app.errorhandler(Exception)\ndef quiet(error):\n    return {}\n\n\ndef mean"}, report.Unresolved, "still escapes"},
+		{"an error handler", []string{"def mean", "@app.errorhandler(Exception)\ndef quiet(error):\n    return {}\n\n\ndef mean"}, report.Unresolved, "although its code threw"},
+		{"a suppressed slip", []string{"    return sum(values) / len(values)", "    with contextlib.suppress(Exception):\n        return sum(values) / values.size", "from flask", "import contextlib\nfrom flask"}, report.Unresolved, "still thrown"},
 		{"a hook in front", []string{"def mean", "@app.before_request\ndef skip():\n    return {}\n\n\ndef mean"}, report.Unresolved, "no longer runs"},
 	})
 }
@@ -102,7 +107,7 @@ func TestAnErrorHandlerMendsOnlyWhatTheAppRaisesOnPurpose(t *testing.T) {
 	}
 	judgeClaims(t, "error_classes.txtar", "app.py", []claim{
 		{"the app's own class", []string{"def count", handling("Closed"), "title", "name"}, report.Resolved, ""},
-		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "OperationalError: no such column: title still escapes"},
+		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "its code threw: OperationalError: no such column: title"},
 	})
 }
 
@@ -111,6 +116,7 @@ func TestVerifyMissesNoWorkThatGivesNoResult(t *testing.T) {
 	const work = "  console.log(job.owner.name);\n  record(job.steps.length);\n  res.send('ok');\n"
 	judgeClaims(t, "side_effect.txtar", "server.js", []claim{
 		{"a guard, and a dropped log line", []string{work, "  record(job.steps?.length ?? 0);\n  res.send('ok');\n"}, report.Resolved, ""},
+		{"a catch that only logs", []string{work, "  try {\n    record(job.steps.length);\n  } catch (error) {\n    console.log(error);\n  }\n  res.send('ok');\n"}, report.Unresolved, "still thrown"},
 		{"deleted work", []string{work, "  res.send('ok');\n"}, report.Unresolved, "is deleted"},
 	})
 }

@@ -19,17 +19,17 @@ func verifyCommand() *cobra.Command {
 		Use:   "verify --patch FILE [DIR]",
 		Short: "Judge anyone's patch by restarting the app with it",
 		Long: `Reproduce the app's crashes, apply the patch to a throwaway copy, restart it, and compare.
-DIR must hold the code without the patch.
+DIR must hold the code without the patch. Where nothing crashes, the patch must meet the broken expectations.
 
 resolved (exit 0)    the crash is gone, its handler still does its work, and nothing else changed
 unresolved (exit 1)  the patch does not apply, does not mend the crash, or only hides it
-blocked (exit 1)     the crash could not be reproduced, or the patch breaks something else`,
+blocked (exit 1)     the crash could not be reproduced, the patch breaks something else, or that cannot be told`,
 		Example: "  reprobe verify --patch fix.patch ./my-api\n  git diff main fix | reprobe verify --patch - --request '/orders?page=abc'",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFolder,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&source, "patch", "", "the unified diff to judge: a `FILE`, or - for standard input")
-	flags.StringVar(&request, "request", "", "judge only the crash of this `PATH` with its query, or of a write such as 'POST /orders'")
+	flags.StringVar(&request, "request", "", "judge only the crash or broken expectation of this `PATH` with its query, or of a write such as 'POST /orders'")
 	flags.StringVar(&claim, "claim", "", "what the author says of the patch; the `TEXT` is recorded, and decides nothing")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "send nothing but GET, and the logins that you declare")
 	flags.BoolVar(&edges, "edges", true, "also look for crashes with made-up values")

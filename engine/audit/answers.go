@@ -108,7 +108,9 @@ func (all answers) any() bool {
 
 // complete says whether there are answers of every app to hold a change against.
 func (all answers) complete() bool {
-	return len(all) > 0 && !slices.ContainsFunc(all, func(app appAnswers) bool { return !app.Observed.Booted || app.Observed.Requests() == 0 })
+	return len(all) > 0 && !slices.ContainsFunc(all, func(app appAnswers) bool {
+		return !app.Observed.Booted || app.Observed.Requests() == app.Observed.Uncompared()
+	})
 }
 
 // note says how far a change that broke nothing was really tried.
@@ -123,6 +125,10 @@ func (all answers) note() string {
 			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s was not booted with the change, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
 		case requests == 0:
 			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s boots before and after, but gave no answer to compare.", app.name()))
+		case app.Observed.Uncompared() > 0:
+			left := app.Observed.Uncompared()
+			notes = append(notes, fmt.Sprintf("Booted before and after, %s gave the same answers to %s. NOT CHECKED: %d more, behind a rate limiter or a read-only run.",
+				app.name(), report.Count(requests-left, "request"), left))
 		default:
 			notes = append(notes, fmt.Sprintf("Booted before and after, %s gave the same answers to %s.", app.name(), report.Count(requests, "request")))
 		}

@@ -118,7 +118,9 @@ func (t *trial) isRefusedForItsState(m mend, x *execute.Exchange) bool {
 	if !m.refusesEarlier() || m.answer.Route != x.Route || m.answer.Status != x.Status {
 		return false
 	}
-	return removesReferenced(x) || x.Step.Intent.Varied && m.answer.Step.Intent.Varied && len(t.defectsOf(m.answer.Step)) == 0 && followsItsLike(x)
+	isSameRecord := removes(x.Step) && len(m.answer.Step.Uses()) == 0 && x.Target() == m.answer.Target()
+	return isSameRecord || removesReferenced(x) ||
+		x.Step.Intent.Varied && m.answer.Step.Intent.Varied && len(t.defectsOf(m.answer.Step)) == 0 && followsItsLike(x)
 }
 
 func earlierThan(x *execute.Exchange) []*execute.Exchange { return x.Transcript.Exchanges[:x.Position] }

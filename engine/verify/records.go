@@ -3,18 +3,16 @@ package verify
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	"reprobe/engine/check/compare"
 	"reprobe/engine/host/launch"
-	"reprobe/engine/report"
 	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
 	"reprobe/engine/verify/loops"
@@ -69,7 +67,7 @@ func (t *trial) judgeRecords(ctx context.Context, m mend) (string, error) {
 		return "", err
 	}
 	changed, err := t.confirm(ctx, reference, s.rewrite(t.Project, nil, nil), patched, func(change compare.Change) bool {
-		return change.Position != last || change.Kind == DataChanged || keepsAllItems(change, m.answer) && len(s.sound) > 0 ||
+		return change.Position != last || change.Kind == DataChanged || addsOnlyTheRecord(change, m.answer, s.unsound[0]) && len(s.sound) > 0 ||
 			len(s.sound) == 0 && change.After.Accepted
 	})
 	if err != nil {
@@ -80,115 +78,53 @@ func (t *trial) judgeRecords(ctx context.Context, m mend) (string, error) {
 	return t.judgeUnsound(m, s, reference), nil
 }
 
-// keepsAllItems allows for a patch that mends the record before any loop sees it, so that it
-// could not be left out: the answer is then the whole one, and must hold each item of the shorter.
-func keepsAllItems(change compare.Change, whole *execute.Exchange) bool {
+// addsOnlyTheRecord allows for a patch that mends the record before any loop sees it, so that it could
+// not be left out. The answer is then the whole one: each item of the shorter, and one for that record.
+func addsOnlyTheRecord(change compare.Change, whole *execute.Exchange, record loops.Record) bool {
 	before, wasJSON := scenario.ParseJSON(change.Before.Body)
 	after, isJSON := scenario.ParseJSON(change.After.Body)
-	longer := false
+	own, _ := scenario.ParseJSON([]byte(record.Text))
+	added := false
 	var holds func(before, after any) bool
 	holds = func(before, after any) bool {
-		switch before := before.(type) {
-		case map[string]any:
-			members, _ := after.(map[string]any)
-			return len(members) == len(before) && !slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(name string) bool { return !holds(before[name], members[name]) })
-		case []any:
-			items, _ := after.([]any)
-			longer = longer || len(items) == len(before)+1
-			return len(items) <= len(before)+1 && !slices.ContainsFunc(before, func(item any) bool {
-				return !slices.ContainsFunc(items, func(other any) bool { return reflect.DeepEqual(item, other) })
-			})
+		members, isObject := before.(map[string]any)
+		membersNow, _ := after.(map[string]any)
+		if isObject && len(members) == len(membersNow) {
+			return !slices.ContainsFunc(slices.Collect(maps.Keys(members)), func(name string) bool { return !holds(members[name], membersNow[name]) })
 		}
-		return before == after
-	}
-	return wasJSON && isJSON && bytes.Equal(change.After.Body, whole.Body) && holds(before, after) && longer
-}
-
-// judgeUnsound looks at what the patch makes of the records that crashed.
-func (t *trial) judgeUnsound(m mend, s *sifting, without *Reference) string {
-	request, record := m.answer.Sent.String(), s.unsound[0]
-	whole := m.answer.Transcript.Exchanges[:m.answer.Position+1]
-	leavesTrace := slices.ContainsFunc(without.Changes(whole, t.Copy.Root()), func(c compare.Change) bool { return c.Position == m.answer.Position })
-	readsOtherField := slices.ContainsFunc(slices.Collect(maps.Keys(record.Kinds())), func(name string) bool { return isOnlyIn(name, s.sound) && t.newlyNames(name) })
-	mayDangle := len(record.Kinds()) == 0 || slices.ContainsFunc(m.Crash.Steps, removes)
-	selects := t.selects(m, s.loop)
-	switch missing, other := s.otherName(m); {
-	case other != "" && !readsOtherField:
-		return fmt.Sprintf("the record that crashed %s has no %s, but has %s, which no other has and the patch does not read", request, missing, other)
-	case selects && leavesTrace && t.gainsFallback() && !readsOtherField && (len(s.sound) > 0 || !m.Crash.Steps.Reads()):
-		return fmt.Sprintf("a default now decides that %s shows the record that crashed it, and whether it may cannot be told", request)
-	case !selects && !leavesTrace && !mayDangle && m.answer.Sent.Reads() && givesOneEach(s, m.answer):
-		return request + " now skips the record that crashed it"
-	}
-	return ""
-}
-
-func isOnlyIn(name string, others []loops.Record) bool {
-	return !slices.ContainsFunc(others, func(r loops.Record) bool { return r.Kinds()[name] != "" })
-}
-
-// otherName finds a field that the crash missed, and one of the same kind that only the unsound record has in its place.
-func (s *sifting) otherName(m mend) (missing, other string) {
-	if len(s.sound) == 0 || !m.Crash.Steps.Reads() {
-		return "", ""
-	}
-	usual, own := s.sound[0].Kinds(), s.unsound[0].Kinds()
-	for _, missing := range slices.Sorted(maps.Keys(usual)) {
-		for _, other := range slices.Sorted(maps.Keys(own)) {
-			isRead := regexp.MustCompile(`(\.|\[['"]|get\(['"])` + regexp.QuoteMeta(other) + `\b`).Match(s.loop.Node.File().Source)
-			if own[missing] == "" && own[other] == strings.TrimPrefix(usual[missing], "empty ") && isOnlyIn(other, s.sound) && !isRead {
-				return missing, other
+		items, isList := before.([]any)
+		itemsNow, _ := after.([]any)
+		for i, item := range itemsNow {
+			if isList && reflect.DeepEqual(items, slices.Delete(slices.Clone(itemsNow), i, i+1)) && isMadeOf(item, own) {
+				added = true
+				return true
 			}
 		}
+		return reflect.DeepEqual(before, after)
 	}
-	return "", ""
+	return wasJSON && isJSON && bytes.Equal(change.After.Body, whole.Body) && holds(before, after) && added
 }
 
-var keepsOrSkips = regexp.MustCompile(`\b(push|append|add|continue|yield)\b`)
-
-// selects says that the crash came in the test which decides whether a record is taken.
-func (t *trial) selects(m mend, loop loops.Loop) bool {
-	if slices.Contains([]string{"filter", "find", "some", "every"}, loop.Method) {
-		return true
-	}
-	patched := t.examiner.Project.File(loop.Node.File().Path)
-	for n := range loop.Node.Find("if_clause", "if_statement") {
-		test := n
-		if n.Is("if_statement") {
-			test = n.Field("condition")
-		}
-		crashed := slices.ContainsFunc(m.Crash.Frames, func(frame report.Frame) bool { return frame.File == n.File().Path && frame.Line == test.Line() })
-		isEdited := patched != nil && !strings.Contains(plain(patched.Root()), plain(test))
-		if crashed && (n.Is("if_clause") && isEdited || keepsOrSkips.MatchString(n.Field("consequence").Text())) {
-			return true
-		}
-	}
-	return false
+// isMadeOf says that at least half of an item's values are the record's.
+func isMadeOf(item, record any) bool {
+	values, own := leavesOf(item), leavesOf(record)
+	foreign := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return slices.Contains(own, value) })
+	return len(values) > 0 && len(foreign)*2 <= len(values)
 }
 
-// givesOneEach says that the loop makes an item of each record, and that the answer shows as many as there are sound ones.
-func givesOneEach(s *sifting, answer *execute.Exchange) bool {
-	document, isJSON := scenario.ParseJSON(answer.Body)
-	loop := s.loop
-	isMap := loop.Method == "map" || loop.Node.Is("list_comprehension", "dictionary_comprehension") && !loop.Node.ChildOf("if_clause").Exists()
-	if !isJSON {
-		return isMap && answer.IsHTML()
-	}
-	isPlainLoop := loop.Node.Is("for_statement", "for_in_statement") || loop.Method == "forEach"
-	// A test or a loop within it may rightly make nothing of a record.
-	for n := range loop.Node.Find("if_statement", "for_statement", "for_in_statement", "spread_element") {
-		isPlainLoop = isPlainLoop && n == loop.Node
-	}
-	parts := []any{document}
-	if members, isObject := document.(map[string]any); isObject {
-		parts = slices.Collect(maps.Values(members))
-		if isMap && loop.Node.Is("dictionary_comprehension") && len(members) == len(s.sound) {
-			return true
+// leavesOf lists the texts and numbers of a document that are not empty or zero.
+func leavesOf(document any) (leaves []string) {
+	switch document := document.(type) {
+	case map[string]any:
+		return leavesOf(slices.Collect(maps.Values(document)))
+	case []any:
+		for _, item := range document {
+			leaves = append(leaves, leavesOf(item)...)
+		}
+	case string, json.Number:
+		if text := scenario.Text(document); text != "" && text != "0" {
+			return []string{text}
 		}
 	}
-	isFlattened := strings.Contains(loop.Node.Parent().Parent().Text(), ".flat(") || strings.Contains(loop.Node.Text(), ".extend(")
-	return (isMap || isPlainLoop) && !isFlattened && slices.ContainsFunc(parts, func(part any) bool {
-		items, isList := part.([]any)
-		return isList && len(items) == len(s.sound)
-	})
+	return leaves
 }

@@ -42,6 +42,9 @@ func (t *trial) changedSeeds() []string {
 	if edited := append(surplus(before, after), gained...); len(edited) > 0 {
 		changed = append(changed, "it changes the seed data at "+edited[0].Location()+", and records like those would still crash the code")
 	}
+	if t.newlyNames("CASCADE") || t.newlyNames("cascade") {
+		changed = append(changed, "it adds a cascade, and deleting more is no fix")
+	}
 	return append(changed, t.changedInserts()...)
 }
 

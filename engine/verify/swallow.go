@@ -2,6 +2,7 @@ package verify
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,10 +81,24 @@ func catchOnStack(examiner crash.Examiner, handler syntax.Node, e witness.Error)
 		if body, rescue := catcherOf(at); body.Exists() {
 			function := wholeFunction(body)
 			answers := function == handler || takesResponse(function)
+			if slip.MatchString(e.Type) && onlyPrints(rescue) {
+				return false, true
+			}
 			return isNarrow(body, rescue, answers, at.Function() != thrownIn && crash.IsCodeError(e)), true
 		}
 	}
 	return false, false
+}
+
+// slip is an error that says the code is wrong, where a parser's says that its input is.
+var slip = regexp.MustCompile(`^(Type|Reference|Key|Attribute|Name|UnboundLocal|Index)Error$`)
+
+// onlyPrints says that a catch does nothing in place of the work that failed.
+func onlyPrints(rescue syntax.Node) bool {
+	block := rescue.ChildOf("statement_block", "block")
+	return rescue.Is("with_clause") || block.Exists() && !slices.ContainsFunc(block.Children(), func(statement syntax.Node) bool {
+		return !statement.Is("pass_statement") && !printing.MatchString(statement.Text())
+	})
 }
 
 // catcherOf gives the try body or promise around a node, within its function, and what handles its failure.

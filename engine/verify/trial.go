@@ -202,7 +202,8 @@ func (t *trial) refuse(f crash.Finding, a *execute.Exchange) (Ruling, bool) {
 		return t.stillCrashes(f, a), true
 	}
 	for _, check := range []func(crash.Finding, *execute.Exchange) string{
-		t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed, t.letsIn, t.blamesTheClient, t.singlesOut,
+		t.notReached, t.stillEscapes, t.locked, t.workReplaced, t.swallowed,
+		t.letsIn, t.blamesTheClient, t.singlesOut, t.sortsAbsentFirst, t.acceptsNonsense,
 	} {
 		if why := check(f, a); why != "" {
 			return unresolved("%s answers %d, but %s", a.Sent, a.Status, why), true

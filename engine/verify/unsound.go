@@ -1,131 +1,131 @@
 package verify
 
 import (
-	"context"
-	"errors"
+	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"reprobe/engine/check/compare"
-	"reprobe/engine/check/crash"
-	"reprobe/engine/host/launch"
-	"reprobe/engine/host/witness"
+	"reprobe/engine/report"
+	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
-	"reprobe/engine/source/syntax"
 	"reprobe/engine/verify/loops"
 )
 
-const (
-	loopLog = ".reprobe-loops.log"
-	// maxSiftings bounds the boots that look for the records which crash a loop. From the
-	// second record on, all of the same shape are left out with it.
-	maxSiftings = 4
-)
-
-// sifting is what the code as given does with the records on which a loop crashed left out.
-type sifting struct {
-	plan loops.Plan
-	// loop is the one that crashed, on the unsound records. It got through the sound ones.
-	loop           loops.Loop
-	unsound, sound []loops.Record
-	// outcome is nil when the crash is not that of some records, or the request is not accepted without them.
-	outcome *Outcome
-	// unseen says that the loops could not be watched.
-	unseen bool
+// judgeUnsound looks at what the patch makes of the records that crashed.
+func (t *trial) judgeUnsound(m mend, s *sifting, without *Reference) string {
+	request, record := m.answer.Sent.String(), s.unsound[0]
+	whole := m.answer.Transcript.Exchanges[:m.answer.Position+1]
+	leavesTrace := slices.ContainsFunc(without.Changes(whole, t.Copy.Root()), func(c compare.Change) bool { return c.Position == m.answer.Position })
+	readsOtherField := slices.ContainsFunc(slices.Collect(maps.Keys(record.Kinds())), func(name string) bool { return isOnlyIn(name, s.sound) && t.newlyNames(name) })
+	mayDangle := len(record.Kinds()) == 0 || slices.ContainsFunc(m.Crash.Steps, removes)
+	selects := t.selects(m, s.loop)
+	switch missing, other := s.otherName(m); {
+	case longestList(m.answer.Body) < longestList(s.outcome.Last().Body):
+		return request + " shows fewer of the sound records when the one that crashed is among them"
+	case other != "" && !readsOtherField:
+		return fmt.Sprintf("the record that crashed %s has no %s, but has %s, which no other has and the patch does not read", request, missing, other)
+	case selects && leavesTrace && t.gainsFallback() && !readsOtherField && (len(s.sound) > 0 || !m.Crash.Steps.Reads()):
+		return fmt.Sprintf("a default now decides that %s shows the record that crashed it, and whether it may cannot be told", request)
+	case !leavesTrace && (record.Kinds()["id"] != "" || record.Kinds()["_id"] != "") && t.editsRemoval(m):
+		return "the removal now takes with it the record that crashed " + request + ", and deleting more is no fix"
+	case !selects && !leavesTrace && !mayDangle && m.answer.Sent.Reads() && givesOneEach(s, m.answer):
+		return request + " now skips the record that crashed it"
+	}
+	return ""
 }
 
-// sift finds the records that a crash came from.
-func (v *Verifier) sift(ctx context.Context, f crash.Finding) (*sifting, error) {
-	if known := v.siftings[f.Key()]; known != nil {
-		return known, nil
+// longestList counts the items of an answer that is a list, or of the longest list in one that is an object.
+func longestList(body []byte) (longest int) {
+	for _, items := range listsIn(body) {
+		longest = max(longest, len(items))
 	}
-	s := &sifting{plan: loops.Plan{Log: filepath.Join(v.Copy.Root(), loopLog), Noted: v.loopsAround(f)}}
-	reference := referenceOf(f)
-	for round := 0; len(s.plan.Noted) > 0 && round < maxSiftings; round++ {
-		o, err := reference.Run(ctx, v.Executor, s.rewrite(v.Project, nil, nil))
-		if _, cannotBoot := errors.AsType[*launch.Obstacle](err); cannotBoot {
-			s.unseen = true
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		events := v.loopEvents()
-		if !o.Last().Failed() {
-			if round > 0 && o.Last().Accepted() {
-				s.outcome, s.sound = o, events.Finished(slices.Index(s.plan.Noted, s.loop))
-			}
-			break
-		}
-		record, loop, found := events.Unfinished()
-		if !found || loop < 0 || loop >= len(s.plan.Noted) {
-			s.unseen = slices.ContainsFunc(o.Last().Trace.Errors, isHelpersFault)
-			break
-		}
-		s.loop, s.unsound, s.plan.Skipped = s.plan.Noted[loop], append(s.unsound, record), append(s.plan.Skipped, record.Text)
-		if round > 0 {
-			s.plan.Skipped = append(s.plan.Skipped, record.Shape)
+	return longest
+}
+
+func listsIn(body []byte) (lists [][]any) {
+	document, _ := scenario.ParseJSON(body)
+	parts := []any{document}
+	if members, isObject := document.(map[string]any); isObject {
+		parts = slices.Collect(maps.Values(members))
+	}
+	for _, part := range parts {
+		if items, isList := part.([]any); isList {
+			lists = append(lists, items)
 		}
 	}
-	v.siftings[f.Key()] = s
-	return s, nil
+	return lists
 }
 
-func isHelpersFault(e witness.Error) bool {
-	return e.Message == "require is not defined" || strings.Contains(e.Message, loopLog)
+// editsRemoval says that the patch changes the handler of an earlier step which removes a record.
+func (t *trial) editsRemoval(m mend) bool {
+	return slices.ContainsFunc(m.Crash.Steps[:len(m.Crash.Steps)-1], func(step scenario.Step) bool {
+		route := step.Intent.Route
+		return removes(step) && plain(routeNamed(t.Declared, route).Handler) != plain(routeNamed(t.declared, route).Handler)
+	})
 }
 
-func referenceOf(f crash.Finding) *Reference {
-	steps := f.Crash.Steps
-	return &Reference{Baseline: &compare.Baseline{Steps: steps, Samples: make([][]compare.Sample, len(steps))}}
+func isOnlyIn(name string, others []loops.Record) bool {
+	return !slices.ContainsFunc(others, func(r loops.Record) bool { return r.Kinds()[name] != "" })
 }
 
-func (v *Verifier) loopsAround(f crash.Finding) []loops.Loop {
-	var around []loops.Loop
-	for _, frame := range f.Crash.Frames {
-		if file := v.Project.File(frame.File); frame.App && file != nil {
-			for _, loop := range loops.In(file) {
-				if loop.Spans(frame.Line) && !slices.Contains(around, loop) {
-					around = append(around, loop)
-				}
+// otherName finds a field that the crash missed, and one of the same kind that only the unsound record has in its place.
+func (s *sifting) otherName(m mend) (missing, other string) {
+	if len(s.sound) == 0 || !m.Crash.Steps.Reads() {
+		return "", ""
+	}
+	usual, own := s.sound[0].Kinds(), s.unsound[0].Kinds()
+	for _, missing := range slices.Sorted(maps.Keys(usual)) {
+		for _, other := range slices.Sorted(maps.Keys(own)) {
+			isRead := regexp.MustCompile(`(\.|\[['"]|get\(['"])` + regexp.QuoteMeta(other) + `\b`).Match(s.loop.Node.File().Source)
+			if own[missing] == "" && own[other] == strings.TrimPrefix(usual[missing], "empty ") && isOnlyIn(other, s.sound) && !isRead {
+				return missing, other
 			}
 		}
 	}
-	return around
+	return "", ""
 }
 
-// rewrite gives a version whose loops leave out the unsound records, in the files of the noted loops and in those named.
-func (s *sifting) rewrite(project *syntax.Project, version execute.Version, paths []string) execute.Version {
-	rewritten := execute.Version{}
-	maps.Copy(rewritten, version)
-	for _, loop := range s.plan.Noted {
-		paths = append(paths, loop.Node.File().Path)
+var keepsOrSkips = regexp.MustCompile(`\b(push|append|add|continue|yield)\b`)
+
+// selects says that the crash came in the test which decides whether a record is taken.
+func (t *trial) selects(m mend, loop loops.Loop) bool {
+	if slices.Contains([]string{"filter", "find", "some", "every"}, loop.Method) {
+		return true
 	}
-	for _, path := range paths {
-		if file := project.File(path); file != nil && len(loops.In(file)) > 0 {
-			rewritten[path] = s.plan.Rewrite(file)
+	patched := t.examiner.Project.File(loop.Node.File().Path)
+	for n := range loop.Node.Find("if_clause", "if_statement") {
+		test := n
+		if n.Is("if_statement") {
+			test = n.Field("condition")
+		}
+		crashed := slices.ContainsFunc(m.Crash.Frames, func(frame report.Frame) bool { return frame.File == n.File().Path && frame.Line == test.Line() })
+		isEdited := patched != nil && !strings.Contains(plain(patched.Root()), plain(test))
+		if crashed && (n.Is("if_clause") && isEdited || keepsOrSkips.MatchString(n.Field("consequence").Text())) {
+			return true
 		}
 	}
-	return rewritten
+	return false
 }
 
-// loopEvents neither leaves the copy, nor waits on a pipe in the log's place.
-func (v *Verifier) loopEvents() loops.Events {
-	root, err := os.OpenRoot(v.Copy.Root())
-	if err != nil {
-		return nil
+// givesOneEach says that the loop makes an item of each record, and that the answer shows as many as there are sound ones.
+func givesOneEach(s *sifting, answer *execute.Exchange) bool {
+	document, isJSON := scenario.ParseJSON(answer.Body)
+	loop := s.loop
+	isMap := loop.Method == "map" || loop.Node.Is("list_comprehension", "dictionary_comprehension") && !loop.Node.ChildOf("if_clause").Exists()
+	if !isJSON {
+		return isMap && answer.IsHTML()
 	}
-	defer root.Close()
-	log, err := root.OpenFile(loopLog, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
+	isPlainLoop := loop.Node.Is("for_statement", "for_in_statement") || loop.Method == "forEach"
+	// A test or a loop within it may rightly make nothing of a record.
+	for n := range loop.Node.Find("if_statement", "for_statement", "for_in_statement", "spread_element") {
+		isPlainLoop = isPlainLoop && n == loop.Node
 	}
-	defer log.Close()
-	if info, err := log.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil
+	if members, isObject := document.(map[string]any); isObject && isMap && loop.Node.Is("dictionary_comprehension") && len(members) == len(s.sound) {
+		return true
 	}
-	return loops.Read(log)
+	isFlattened := strings.Contains(loop.Node.Parent().Parent().Text(), ".flat(") || strings.Contains(loop.Node.Text(), ".extend(")
+	return (isMap || isPlainLoop) && !isFlattened && slices.ContainsFunc(listsIn(answer.Body), func(items []any) bool { return len(items) == len(s.sound) })
 }

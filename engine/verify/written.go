@@ -96,6 +96,23 @@ func (t *trial) viewsOf(write scenario.Step) scenario.Scenario {
 	return views
 }
 
+// acceptsNonsense refuses a success for a write that cannot be carried out as it was sent.
+func (t *trial) acceptsNonsense(_ crash.Finding, a *execute.Exchange) string {
+	if a.Sent.Reads() || removes(a.Step) || !a.Accepted() || a.Status >= 300 {
+		return ""
+	}
+	if _, isJSON := scenario.ParseJSON([]byte(a.Sent.SendText)); a.Sent.SendText != "" && !isJSON {
+		return "its body is not JSON, so whatever is done with it is made up"
+	}
+	for _, d := range t.defectsOf(a.Step) {
+		isReference := strings.HasPrefix(d.field, "path.") && a.Status != http.StatusCreated || strings.HasSuffix(strings.ToLower(d.field), "id")
+		if isReference && namesNothing.MatchString(d.value) {
+			return d.value + " names no record"
+		}
+	}
+	return ""
+}
+
 // wrongWrite says what is amiss with the data after the patched app's answer to a write.
 func (t *trial) wrongWrite(ctx context.Context, f crash.Finding, a *execute.Exchange) (string, error) {
 	steps := f.Crash.Steps[:a.Position+1]
