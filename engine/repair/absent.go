@@ -24,7 +24,9 @@ func (c *crashContext) absent() []node {
 			suspects = iteratedValues(c)
 		}
 	case property != "":
-		for _, access := range c.pinned(keep(c.near(code.Accesses...), func(n node) bool { return reads(n, property) })) {
+		for _, access := range c.pinned(keep(c.near(code.Accesses...), func(n node) bool {
+			return reads(n, property) && (isWritten(n) || !c.says("(setting '"))
+		})) {
 			suspects = append(suspects, code.Owner(access))
 		}
 		if len(suspects) == 0 {

@@ -130,7 +130,7 @@ func unreadableDate(c *crashContext, call node) []fix {
 		return nil
 	}
 	return attempt("Give null for a date that cannot be read, and log it.", dateAssumption, func(p *edit.Patch) bool {
-		parse := tolerantParser(c, p, call, "date", "ValueError", "None")
+		parse := tolerantParser(p, call, "date", "ValueError", "None")
 		top := c.nulling(p).computation(call)
 		if top == call {
 			p.Replace(call, parse)

@@ -80,13 +80,13 @@ func emptyReduce(c *crashContext, call node) []fix {
 	}
 	// Starting at 0 would make the average NaN.
 	return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
-		size := sizeOf(c, collection)
+		size := sizeOf(collection)
 		return size != "" && c.nulling(p).when(size, call)
 	})
 }
 
 // sizeOf spells a test that a collection has members, or is empty if that would repeat work.
-func sizeOf(c *crashContext, collection node) string {
+func sizeOf(collection node) string {
 	for collection = collection.Unwrap(); ; {
 		switch source := collection.ChildOf("for_in_clause").Field("right"); {
 		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(), code.IsCall(collection, "values", "items") && code.IsPython(collection):
@@ -136,7 +136,7 @@ func missingMember(c *crashContext, subscript node) []fix {
 
 // withoutMembers mends an expression that picks from a collection: null where it is a part of the answer, and 404 where it is all of it.
 func withoutMembers(c *crashContext, pick, collection node) []fix {
-	size := sizeOf(c, collection)
+	size := sizeOf(collection)
 	if !answersOnlyWith(c, pick) {
 		return attempt(emptySummary(collection), emptyAssumption, func(p *edit.Patch) bool {
 			return size != "" && c.nulling(p).when(size, pick)

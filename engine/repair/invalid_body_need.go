@@ -76,7 +76,8 @@ func breaks(c *crashContext, d demand, sent jsonType) bool {
 		return false
 	case len(d.path) == 0 && !code.IsPython(d.use):
 		// Without a parser for what was sent, JavaScript gets no body either.
-		return slices.Contains(c.absent(), d.use) || slices.Contains(c.absent(), code.Outer(d.use))
+		return (sent != jsonObject || len(c.problem.Accepted) == 0) &&
+			(slices.Contains(c.absent(), d.use) || slices.Contains(c.absent(), code.Outer(d.use)))
 	case len(d.path) == 0:
 		return sent != jsonObject && c.says("NoneType", "'list' object", "list indices", "'str' object", "string indices", "'int' object")
 	case nothing && (hasDefault(c, d.use, sent) || isChecked(d.use) || code.AccessOn(d.use).ChildOf("optional_chain").Exists()):

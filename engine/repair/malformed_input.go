@@ -43,7 +43,7 @@ func malformedInput(c *crashContext) []fix {
 func rejectedInput(c *crashContext, call node) []fix {
 	complaint, isParser := expectations[code.Name(call)]
 	var inputs []flow.Input
-	for _, argument := range argumentsOf(c, call) {
+	for _, argument := range argumentsOf(call) {
 		if origin, ok := c.Derived(argument); ok {
 			inputs = append(inputs, origin.Input)
 		} else if isParser {
@@ -98,7 +98,7 @@ func sentIngredients(c *crashContext, value node) []flow.Input {
 }
 
 // argumentsOf are a call's arguments, with the values in an object of options and in a nested map().
-func argumentsOf(c *crashContext, call node) []node {
+func argumentsOf(call node) []node {
 	var values []node
 	for _, argument := range call.Field("arguments").Children() {
 		values = append(values, code.Value(argument))

@@ -41,7 +41,7 @@ func validatedInput(c *crashContext, call node) (flow.Input, bool) {
 	values := []node{call.Argument(0)}
 	switch {
 	case code.IsPython(call) && code.Name(call) == c.quoted(validatedModel) && call.Field("arguments").ChildOf("dictionary_splat").Exists():
-		values = argumentsOf(c, call)
+		values = argumentsOf(call)
 	case c.is("ValiError"):
 		values = []node{call.Argument(1)}
 	case !code.Named(call, "parse", "parseAsync", "attempt", "assert", "validate", "validateSync", "validateAsync", "model_validate", "load"):

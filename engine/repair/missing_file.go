@@ -42,7 +42,7 @@ func missingFile(c *crashContext) []fix {
 		switch {
 		case repeated:
 			return attempt("Give null for a file that is not there.", "A record may name a file that does not exist, and callers accept null.", func(p *edit.Patch) bool {
-				return isRepeatable(c, file) && c.nulling(p).when(exists(p, read, file.Text()), read)
+				return isRepeatable(file) && c.nulling(p).when(exists(p, read, file.Text()), read)
 			})
 		case stored:
 			return startEmpty(c, read, file)
@@ -98,7 +98,7 @@ func existsElsewhere(c *crashContext) bool {
 	return found
 }
 
-func isRepeatable(c *crashContext, file node) bool {
+func isRepeatable(file node) bool {
 	return all(slices.Collect(file.Find(code.Calls...)), func(call node) bool { return code.Named(call, "join", "resolve", "Path", "dirname") })
 }
 

@@ -13,7 +13,7 @@ import (
 
 // startEmpty gives the reader of a store the empty value, of the shape that the app expects.
 func startEmpty(c *crashContext, read, file node) []fix {
-	content, fn := contentOf(c, read), read.Function()
+	content, fn := contentOf(read), read.Function()
 	shape := shapeByUse(c, content)
 	switch {
 	case code.Named(read, append(listers, "iterdir")...), content.Is("list_comprehension"), code.IsCall(content, "list", "readlines", "splitlines", "split", "map", "filter"):
@@ -31,7 +31,7 @@ func startEmpty(c *crashContext, read, file node) []fix {
 		}
 		style, statement, present := edit.StyleOf(read), code.Statement(read), exists(p, read, file.Text())
 		switch target := code.Target(content); {
-		case !isRepeatable(c, file):
+		case !isRepeatable(file):
 			return false
 		case code.Named(code.AccessOn(read), "then"):
 			orElse(p, read, present, "Promise.resolve("+style.Quote(empty)+")")
@@ -79,7 +79,7 @@ func orElse(p *edit.Patch, n node, condition, otherwise string) {
 }
 
 // contentOf is the expression that holds a file's content once it is read and parsed.
-func contentOf(c *crashContext, read node) node {
+func contentOf(read node) node {
 	content := code.First(append(code.Reads(code.Param(callbackOf(read), 1)), read)...)
 	if then := code.CallOf(code.AccessOn(read)); code.IsCall(then, "then") && strings.Contains(then.Argument(0).Text(), "JSON.parse") {
 		return then

@@ -32,7 +32,7 @@ var aliases = [][]string{
 func misspeltName(c *crashContext) []fix {
 	if use := undefinedUse(c); use.Exists() {
 		if use.Text() == "next" && len(code.Binder(reply.Response(use)).Parameters()) == 2 {
-			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { nextOf(c, p, code.Binder(reply.Response(use))) })
+			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { nextOf(p, code.Binder(reply.Response(use))) })
 		}
 		if fixes := borrowedName(c, use); len(fixes) > 0 {
 			return fixes

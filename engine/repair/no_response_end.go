@@ -77,7 +77,7 @@ func afterLast(c *crashContext, fn, last node, next string) []fix {
 		return answerInstead(c, last, refusals[0], conclude)
 	}
 	if fn == c.Handler && !style.Python && c.Uses("express") {
-		return unsent(c, last, conclude)
+		return unsent(last, conclude)
 	}
 	if isMiddleware(c, fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
 		return always("Call `"+next+"` when the middleware is done.", passAssumption, func(p *edit.Patch) {
@@ -92,7 +92,7 @@ func afterLast(c *crashContext, fn, last node, next string) []fix {
 }
 
 // unsent sends what a handler worked out last and never used, or a list that it sends only when there is something in it.
-func unsent(c *crashContext, last node, conclude func(*edit.Patch, []string)) []fix {
+func unsent(last node, conclude func(*edit.Patch, []string)) []fix {
 	value := last.ChildOf("variable_declarator").Field("name")
 	if len(code.Reads(value)) > 0 || !code.IsVariable(value) {
 		test, sent := code.Condition(last).Unwrap(), code.First(reply.Payload(code.Last(last.Field("consequence")).Child(0))...)
@@ -123,7 +123,7 @@ func silentCatch(c *crashContext, fn, clause node) []fix {
 	}
 	return attempt("Pass the caught error on to the app's error handler.", "The error handler knows how to answer it.", func(p *edit.Patch) bool {
 		last := code.Last(code.CatchBody(clause))
-		p.After(last, nextOf(c, p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
+		p.After(last, nextOf(p, fn)+"("+code.Caught(clause).Text()+")"+edit.StyleOf(fn).Semicolon)
 		return last.Exists()
 	})
 }

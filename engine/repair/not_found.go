@@ -45,10 +45,11 @@ func refuseMissing(c *crashContext, value node, origin flow.Origin, q search) []
 		// Zero and the empty string are things that were found.
 		unfit = func(value string) string { return value + " == null" }
 	}
+	first := lookUpFirst(c, origin, q, unfit)
 	if index := code.Index(origin.Node); index.Exists() && code.IsCall(c.Trace(index).Node, "findIndex", "indexOf") && code.IsVariable(index) {
 		value, unfit = index, func(index string) string { return index + " === -1" }
 	}
-	return guardFixes(c, q.summary(c), q.assumption(), guard{value, unfit, q.refusal(c), q.noun})
+	return append(first, guardFixes(c, q.summary(c), q.assumption(), guard{value, unfit, q.refusal(c), q.noun})...)
 }
 
 // nullFrom makes a use of a value optional, with the other uses of its variable.

@@ -38,6 +38,8 @@ func raisedByLookup(c *crashContext) []fix {
 	switch {
 	case c.says("StopIteration"):
 		return c.each(keep(c.near("call"), func(call node) bool { return call.Callee().Text() == "next" && len(call.Arguments()) == 1 }), exhausted)
+	case c.is("KeyError"):
+		return c.each(keep(c.near("call"), func(call node) bool { return code.Named(call, "pop") && len(call.Arguments()) == 1 }), poppedEntry)
 	case c.is("IndexError"):
 		return c.each(c.pinned(c.near("subscript")), pastTheEnd)
 	case c.is("DoesNotExist", "NoResultFound") || c.is("ValueError") && c.says("is not in list"):
@@ -46,6 +48,15 @@ func raisedByLookup(c *crashContext) []fix {
 		}), raisingQuery)
 	}
 	return nil
+}
+
+// poppedEntry mends TABLE.pop(key), which removes what the request names.
+func poppedEntry(c *crashContext, call node) []fix {
+	table, key := code.Receiver(call), call.Argument(0)
+	q := searchOf(c, flow.Origin{Node: call, Selectors: []node{key}, Trail: []node{table}})
+	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
+		return q.isSubject(c) && (!c.problem.Listed || followsDelete(c)) && refuseWhen(c, p, call, key.Text()+" not in "+table.Text(), q.refusal(c), key, table)
+	})
 }
 
 func exhausted(c *crashContext, call node) []fix {

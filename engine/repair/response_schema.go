@@ -106,7 +106,7 @@ func widen(c *crashContext, p *edit.Patch, v violation) bool {
 		p.Wrap(declared, "", " = []")
 	case v.kind == "missing" || v.value == "None":
 		if !code.HasWord(declared.Text(), "none optional") {
-			widenToUnion(c, p, declared, "None")
+			widenToUnion(p, declared, "None")
 		}
 		if !field.Field("right").Exists() {
 			p.Wrap(declared, "", " = None")
@@ -114,9 +114,9 @@ func widen(c *crashContext, p *edit.Patch, v violation) bool {
 	case v.kind == "int_from_float" && declared.Text() == "int":
 		p.Replace(declared, "float")
 	case v.kind == "string_type" && strings.HasPrefix(v.value, "datetime."):
-		widenToUnion(c, p, declared, p.Import(field, "datetime", strings.TrimPrefix(v.value, "datetime.")))
+		widenToUnion(p, declared, p.Import(field, "datetime", strings.TrimPrefix(v.value, "datetime.")))
 	case v.kind == "string_type" && v.value >= "0" && v.value <= "9":
-		widenToUnion(c, p, declared, "int")
+		widenToUnion(p, declared, "int")
 	default:
 		return false
 	}
@@ -124,7 +124,7 @@ func widen(c *crashContext, p *edit.Patch, v violation) bool {
 }
 
 // widenToUnion widens a type as the file spells unions.
-func widenToUnion(c *crashContext, p *edit.Patch, declared node, other string) {
+func widenToUnion(p *edit.Patch, declared node, other string) {
 	if declared.Lookup("Optional").Exists() && other == "None" {
 		p.Wrap(declared, "Optional[", "]")
 	} else {

@@ -71,7 +71,7 @@ func unparsedJSON(c *crashContext, call node) []fix {
 			return blank && code.IsPlain(text) && settles(p)
 		}),
 		attempt("Use "+empty+" when "+brief(text)+" is not JSON, and log it.", assumes, func(p *edit.Patch) bool {
-			p.Replace(call, tolerantParser(c, p, call, origin.Key, "(TypeError, ValueError)", empty))
+			p.Replace(call, tolerantParser(p, call, origin.Key, "(TypeError, ValueError)", empty))
 			return origin.Kind != flow.Computed && !code.HasWord(origin.Key, "permission role acl scope rule") && settles(p)
 		}),
 	)
@@ -153,7 +153,7 @@ func shapeByUse(c *crashContext, value node) flow.Shape {
 
 // tolerantParser defines a helper that makes a parser's call, logs a failure
 // and gives a fallback. It returns the call of that helper.
-func tolerantParser(c *crashContext, p *edit.Patch, call node, noun, class, fallback string) string {
+func tolerantParser(p *edit.Patch, call node, noun, class, fallback string) string {
 	style, text := edit.StyleOf(call), call.Argument(0)
 	name := code.FreeName(call, append([]string{"parse"}, code.Words(noun)...)...)
 	arguments := append([]string{"text"}, texts(call.Field("arguments").Children()[1:])...)

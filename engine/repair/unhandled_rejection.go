@@ -30,7 +30,7 @@ func unhandledRejection(c *crashContext) []fix {
 }
 
 // nextOf names a handler's next parameter, adding it if need be.
-func nextOf(c *crashContext, p *edit.Patch, fn node) string {
+func nextOf(p *edit.Patch, fn node) string {
 	if next := code.Param(fn, 2); next.Exists() {
 		return next.Text()
 	}
@@ -86,7 +86,7 @@ func forwardErrors(c *crashContext, p *edit.Patch, fn node) {
 	err := code.FreeName(body, "err")
 	var lines []string
 	if c.Uses("express") {
-		lines = []string{nextOf(c, p, fn) + "(" + err + ")" + edit.StyleOf(fn).Semicolon}
+		lines = []string{nextOf(p, fn) + "(" + err + ")" + edit.StyleOf(fn).Semicolon}
 	} else {
 		status := statusOfError(body, err, statusField(c))
 		message := status + " ? " + err + ".message : " + edit.StyleOf(fn).Quote("internal error")
@@ -109,7 +109,7 @@ func floatingPromises(c *crashContext, fn node) []fix {
 		answers := slices.ContainsFunc(slices.Collect(call.Find(code.Calls...)), func(inner node) bool { return reply.Sends(inner) || isNext(inner) })
 		switch style := edit.StyleOf(call); {
 		case answers && c.Uses("express"):
-			return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { p.Chain(call, ".catch("+nextOf(c, p, fn)+")") })
+			return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { p.Chain(call, ".catch("+nextOf(p, fn)+")") })
 		case answers && c.Uses("fastify"):
 			return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { p.Chain(call, ".catch((err) => "+reply.Response(call).Text()+".send(err))") })
 		case answers:
@@ -134,7 +134,7 @@ func thrownInCallback(c *crashContext, fn node) []fix {
 	return attempt(forwardSummary, forwardAssumption, func(p *edit.Patch) bool {
 		for _, throw := range throws {
 			p.Wrap(throw.Child(0), "", ")")
-			p.Splice(throw.File(), throw.Start(), throw.Child(0).Start(), "return "+nextOf(c, p, fn)+"(")
+			p.Splice(throw.File(), throw.Start(), throw.Child(0).Start(), "return "+nextOf(p, fn)+"(")
 		}
 		return c.Uses("express") && len(fn.Parameters()) >= 2
 	})
