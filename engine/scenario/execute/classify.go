@@ -21,7 +21,8 @@ const noSuchPath = "/reprobe/has/no/route/at/this/path"
 // classify works out whether the request got the answer of the handler that it was meant for.
 func (s *Session) classify(ctx context.Context, x *Exchange) {
 	x.asksLogin, x.readsLikeMistake = x.asksForLoginUnder300(), x.showsRuntimeWords()
-	x.rejected = x.asksLogin || x.isRejection()
+	x.saysFailed = x.isRejection()
+	x.rejected = x.asksLogin || x.saysFailed || x.isErrorHandlers()
 	defer func() {
 		if x.Failure().Unconfirmed {
 			s.executor.suspected[x.Route] = true

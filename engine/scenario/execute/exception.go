@@ -25,9 +25,10 @@ var (
 		`^(Template\w+|UndefinedError|NoReverseMatch|BuildError|FieldError|ResponseValidationError)\b|` +
 		`Failed to lookup view|ERR_HTTP_HEADERS_SENT|ERR_HTTP_INVALID_STATUS_CODE|MODULE_NOT_FOUND|didn't return an HttpResponse`)
 	// refusing are the classes with which libraries turn a request away.
-	refusing = regexp.MustCompile(`(?i)valid|zod|cast|parse|constraint|integrity|unique|duplicate|not_?found|NoResult|DoesNotExist|Http404|` +
+	refusing = regexp.MustCompile(`(?i)validat|zod|cast|parse|not_?found|NoResult|DoesNotExist|Http404|` +
 		`token|jw[st]|signature|auth|permission|forbidden|denied|csrf|multer|suspicious|disallowed|BadRequest|HTTPException|redirect|TooBig|limit`)
-	clientLeft = regexp.MustCompile(`(?i)abort|premature|ECONNRESET|EPIPE|disconnect|BrokenPipe|ConnectionReset|cancel|STREAM_DESTROYED`)
+	breaksConstraint = regexp.MustCompile(`(?i)constraint|integrity|unique|duplicate`)
+	clientLeft       = regexp.MustCompile(`(?i)abort|premature|ECONNRESET|EPIPE|disconnect|BrokenPipe|ConnectionReset|cancel|STREAM_DESTROYED`)
 )
 
 func isMistake(e witness.Error) bool {
@@ -53,8 +54,8 @@ func (x *Exchange) isRefusal(e witness.Error) bool {
 	case asksForRefusal(e), e.Expected && !x.isOwnMistake(e), x.RefusesLogin(), refusing.MatchString(e.Type + " " + e.Code):
 		return true
 	}
-	// Any other error may be about what was sent, if anything was.
-	return x.Step.Intent.Varied || x.takesInput() && (x.Status >= 400 || e.Expected)
+	// Any other error may be about what was sent, if anything was, and if the answer is a refusal at all.
+	return x.takesInput() && (x.Status >= 400 || e.Expected || x.saysFailed && (x.Step.Intent.Varied || breaksConstraint.MatchString(e.Title())))
 }
 
 // expected says that the app looks for this very class of error, to refuse what was sent.

@@ -93,6 +93,8 @@ type Exchange struct {
 	logMark int
 	// rejected marks a refusal that was sent with a status under 400, and asksLogin one that wants a login.
 	rejected, asksLogin bool
+	// saysFailed marks one of those that tells the client so.
+	saysFailed bool
 	// hungUp says that the app outlived the connection that it dropped.
 	hungUp bool
 	// watched says that caught errors were asked for, and settled that the work it left behind is over.

@@ -19,7 +19,7 @@ type Failure struct {
 	Unconfirmed bool
 }
 
-// crashChecks are all the ways to crash. The first that holds counts.
+// crashChecks are all the ways to crash. The first that is sure counts.
 var crashChecks = []func(*Exchange) Failure{
 	(*Exchange).hang,
 	(*Exchange).death,
@@ -27,6 +27,7 @@ var crashChecks = []func(*Exchange) Failure{
 	(*Exchange).unfinishedAnswer,
 	(*Exchange).escapedError,
 	(*Exchange).mistakeInAnswer,
+	(*Exchange).mistakeForAnswer,
 	(*Exchange).backgroundError,
 }
 
@@ -36,12 +37,15 @@ func (x *Exchange) Failure() Failure {
 	if x.StoppedBySeal() {
 		return Failure{}
 	}
+	var suspected Failure
 	for _, check := range crashChecks {
-		if failure := check(x); failure.Kind != "" {
+		if failure := check(x); failure.Unconfirmed {
+			suspected = failure
+		} else if failure.Kind != "" {
 			return failure
 		}
 	}
-	return Failure{}
+	return suspected
 }
 
 // Failed says that the exchange has a Failure.
@@ -75,11 +79,11 @@ func (x *Exchange) serverError() Failure {
 		return Failure{}
 	case !x.Declared && !saysUnavailable(x.Status), x.hasExceptionBehind():
 		return Failure{Kind: report.CrashStatus}
-	case x.Trace.Arrived && !x.watched && !x.cleared:
-		return Failure{Kind: report.CrashStatus, Unconfirmed: true}
+	case !x.Declared && len(x.Unreachable) > 0:
+		// A service that is down is the environment's fault, and no choice of the app's.
+		return Failure{Kind: report.CrashStatus}
 	}
-	// A service that is down is the environment's fault, and no choice of the app's.
-	return failureIf(!x.Declared && len(x.Unreachable) > 0, report.CrashStatus)
+	return x.suspicion(report.CrashStatus)
 }
 
 func saysUnavailable(status int) bool {
@@ -129,10 +133,31 @@ func (x *Exchange) mistakeInAnswer() Failure {
 			}
 		}
 	}
-	if x.readsLikeMistake && x.Trace.Arrived && !x.watched && !x.cleared {
-		return Failure{Kind: report.CrashHidden, Unconfirmed: true}
+	if x.readsLikeMistake {
+		return x.suspicion(report.CrashHidden)
 	}
 	return Failure{}
+}
+
+// mistakeForAnswer is a programming error that the app's own catch-all took, where a request with nothing
+// to refuse then gets a 200 that is empty or says that it failed. The app has not got over that error.
+func (x *Exchange) mistakeForAnswer() Failure {
+	isEmpty := len(x.Body) == 0 && x.Sent.Method == http.MethodGet && !x.Truncated
+	if x.Status != http.StatusOK || !isEmpty && !x.saysFailed || x.asksLogin || x.takesInput() {
+		return Failure{}
+	}
+	if e, found := x.CaughtError(); found && isMistake(e) && !e.Expected && !e.Recovered {
+		return Failure{Kind: report.CrashHidden, Error: e}
+	}
+	return x.suspicion(report.CrashHidden)
+}
+
+// suspicion is for an answer that only its caught errors can explain, if those are yet to be seen.
+func (x *Exchange) suspicion(kind report.CrashKind) Failure {
+	if !x.Trace.Arrived || x.watched || x.cleared {
+		return Failure{}
+	}
+	return Failure{Kind: kind, Unconfirmed: true}
 }
 
 // backgroundError is one after the answer, or in a thread, task or promise that nothing waited for.

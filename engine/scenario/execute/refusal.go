@@ -79,12 +79,16 @@ func asksForPassword(form page.Form) bool {
 	return slices.ContainsFunc(form.Fields, func(field inputs.Field) bool { return field.Format == "password" })
 }
 
-// isRejection spots a refusal under 400: an error handler's answer, a form that is shown again, or JSON which says that it failed.
+// isErrorHandlers says that a 2xx was sent in the place of a handler that threw. A page for a missing file is a fallback.
+func (x *Exchange) isErrorHandlers() bool {
+	return x.Status/100 == 2 && slices.ContainsFunc(x.Trace.Errors, func(e witness.Error) bool {
+		return x.decidedAnswer(e) && e.Status/100 != 3 && e.Code != "ENOENT"
+	})
+}
+
+// isRejection spots a refusal under 400: a form that is shown again, or JSON which says that it failed.
 func (x *Exchange) isRejection() bool {
-	isErrorHandlers := func(e witness.Error) bool { return x.decidedAnswer(e) && e.Status/100 != 3 && e.Code != "ENOENT" }
 	switch {
-	case x.Status/100 == 2 && slices.ContainsFunc(x.Trace.Errors, isErrorHandlers):
-		return true
 	case x.Status/100 != 2:
 		return false
 	case x.IsHTML() && x.Sent.SendForm != nil:

@@ -8,21 +8,40 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/execute"
 )
 
-var endpointPaths = map[string]*regexp.Regexp{
-	"GraphQL": regexp.MustCompile(`(?i)/(graphql|gql)/?$`),
-	"tRPC":    regexp.MustCompile(`(?i)/trpc(/[:*][^/]*)?/?$`),
+// protocols are known by an endpoint's usual path, or by how it answers.
+var protocols = []struct {
+	name         string
+	path, answer *regexp.Regexp
+}{
+	{"GraphQL", regexp.MustCompile(`(?i)/(graphql|gql)/?$`), regexp.MustCompile(`"message": ?"Must provide query string|GRAPHQL_(PARSE|VALIDATION)_FAILED`)},
+	{"tRPC", regexp.MustCompile(`(?i)/trpc(/[:*][^/]*)?/?$`), regexp.MustCompile(`No (\S+-)?procedure (found )?on path`)},
+	{"RPC", regexp.MustCompile(`(?i)/(json|xml)?-?rpc/?$`), regexp.MustCompile(`^\s*\{[^{]*"jsonrpc": ?"|<(\w+:Envelope|methodResponse)\b`)},
+}
+
+// protocolOf names the protocol of a route that is an endpoint, and is empty for any other.
+func (e *explorer) protocolOf(route report.Route) string {
+	var exchanges []*execute.Exchange
+	if i := slices.IndexFunc(e.rows, func(r *row) bool { return r.Name() == route.Name() }); i >= 0 {
+		exchanges = firstOf(e.rows[i].exchanges, 2)
+	}
+	for _, protocol := range protocols {
+		answers := func(x *execute.Exchange) bool { return protocol.answer.Match(firstOf(x.Body, keptText)) }
+		if protocol.path.MatchString(route.Path) || slices.ContainsFunc(exchanges, answers) {
+			return protocol.name
+		}
+	}
+	return ""
 }
 
 // withUnexplored admits what one row of the table would hide: the operations of an
 // endpoint, and the handlers for other versions and hosts.
 func (e *explorer) withUnexplored(table []report.Route) []report.Route {
 	for i, route := range table {
-		for protocol, path := range endpointPaths {
-			if path.MatchString(route.Path) {
-				table[i] = asEndpoint(route, protocol)
-			}
+		if protocol := e.protocolOf(route); protocol != "" {
+			table[i] = asEndpoint(route, protocol)
 		}
 	}
 	for _, endpoint := range e.plan.Endpoints {

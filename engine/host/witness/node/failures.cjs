@@ -7,6 +7,9 @@ const { wrap } = require('./hooks.cjs');
 /** @param {unknown} error */
 const unhandled = (error) => emitError('escaped', error, serving.getStore(), { unhandled: true });
 
+/** Hono only logs what the writer of a stream throws. */
+const isHonosWord = () => /\/node_modules\/hono\/.*streaming/.test(String(new Error().stack).split('\n')[3] ?? '');
+
 function install() {
   // A deep framework stack would otherwise push the app's own frames out.
   Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);
@@ -25,7 +28,7 @@ function install() {
   for (const level of ['error', 'warn', 'log']) {
     wrap(console, level, (log) => function (...args) {
       const error = serving.getStore() && args.find((arg) => arg instanceof Error);
-      if (error) emitError('logged', error);
+      if (error) emitError(isHonosWord() ? 'escaped' : 'logged', error);
       return log.apply(this, args);
     });
   }

@@ -5,7 +5,7 @@ const { channel } = require('node:diagnostics_channel');
 const { inline } = require('./ajv.cjs');
 const { resume, emit, emitError, callSite } = require('./events.cjs');
 const { host } = require('./express.cjs');
-const { disguise, observe } = require('./hooks.cjs');
+const { disguise, wrap, observe } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
 const { spyOnParts } = require('./spy.cjs');
 const { report } = require('./validators.cjs');
@@ -23,6 +23,17 @@ function install() {
  */
 const variantOf = (route) => Object.entries(route.constraints ?? {}).map(([name, value]) => `${name} ${value}`).join(', ');
 
+/**
+ * Fastify only logs what an onResponse hook throws.
+ * @param {import('./hooks.cjs').AnyFunction} hook
+ */
+function watchLateHook(hook) {
+  return disguise(function (request, ...rest) {
+    const failed = (/** @type {unknown} */ error) => resume(request.raw, () => emitError('escaped', error));
+    return observe(hook, () => {}, failed).call(this, request, ...rest);
+  }, hook);
+}
+
 /** @param {any} fastify */
 function adoptInstance(fastify) {
   /** @type {{methods: string[], path: string, key: string, variant: string, site: () => string}[]} */
@@ -37,6 +48,7 @@ function adoptInstance(fastify) {
     const key = `fastify ${path} ${variant}`;
     if (!variant || !firstKeys.has(path)) firstKeys.set(path, key);
     routes.push({ methods: methods.length > 6 ? ['all'] : methods, path, key, variant, site });
+    if (route.onResponse) route.onResponse = [route.onResponse].flat().map(watchLateHook);
     const watched = observe(handler, ([request]) => {
       emit('enter', { name: handler.name, site: site(), key, handler: !host.decidesHandler });
       spyOnParts(request, 'query', 'body');
@@ -50,6 +62,9 @@ function adoptInstance(fastify) {
     if (path) emit('enter', { key: firstKeys.get(path) });
     reportSchemas(request);
     done();
+  });
+  wrap(fastify, 'addHook', (add) => function (name, hook) {
+    return add.call(this, name, name === 'onResponse' && typeof hook === 'function' ? watchLateHook(hook) : hook);
   });
   fastify.addHook('onError', (/** @type {any} */ _request, /** @type {any} */ _reply, /** @type {unknown} */ error, /** @type {() => void} */ done) => {
     emitError('escaped', error);

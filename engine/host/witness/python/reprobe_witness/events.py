@@ -101,8 +101,10 @@ def emit_error(how: str, error: BaseException, caller: FrameType | None = None) 
     elif how != "fatal":
         return
     with contextlib.suppress(Exception):
-        seen = {"late": request.answered, "expected": isinstance(error, request.expected), "number": request.number_of(error)} if request else {}
-        emit("error", how=how, error={**_describe(error, caller), **seen})
+        described = _describe(error, caller)
+        if request:
+            described.update(late=request.answered, expected=isinstance(error, request.expected), number=request.number_of(error))
+        emit("error", how=how, error=described)
 
 
 def emit_unhandled(error: BaseException, request: Request | None) -> None:
