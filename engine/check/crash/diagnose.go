@@ -118,7 +118,7 @@ func (e Examiner) errorText(a *execute.Exchange, thrown witness.Error) string {
 	case a.Hung:
 		return fmt.Sprintf("no answer within %s", e.Executor.Timeout())
 	case a.Unfinished:
-		return fmt.Sprintf("the answer did not end within %s", e.Executor.Timeout())
+		return "the answer was begun and never ended"
 	case a.Died:
 		return "the app died or hung up (" + stack.Shorten(a.Broken[strings.LastIndex(a.Broken, "->")+1:]) + ")"
 	case len(a.Body) > 0 && !strings.Contains(a.Header.Get("Content-Type"), "html"):

@@ -50,6 +50,8 @@ type Trace struct {
 	// Reads names the query parameters that were read; "*" is all of them at once.
 	Reads       []string
 	Connections []Connection
+	// Flashed is the text that the app kept for the client's next page.
+	Flashed []string
 	// Progress is the latest word on a request whose answer was slow to come or to end.
 	Progress Progress
 

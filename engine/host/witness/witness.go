@@ -143,6 +143,7 @@ type event struct {
 	ExitCode int    `json:"code"`
 
 	Progress Progress `json:"progress"`
+	Text     string   `json:"text"`
 	Number   int      `json:"number"`
 	Expected bool     `json:"expected"`
 }
@@ -173,6 +174,8 @@ func (w *Witness) record(e event) {
 		e.Code = e.Name
 		trace.Connections = updateConnection(trace.Connections, e.Connection)
 		w.connections = updateConnection(w.connections, e.Connection)
+	case "flashed":
+		trace.Flashed = appendBounded(trace.Flashed, e.Text)
 	case "progress":
 		trace.Progress = e.Progress
 	case "handled", "recovered":

@@ -3,6 +3,7 @@ package execute
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -21,7 +22,7 @@ const noSuchPath = "/reprobe/has/no/route/at/this/path"
 // classify works out whether the request got the answer of the handler that it was meant for.
 func (s *Session) classify(ctx context.Context, x *Exchange) {
 	x.asksLogin, x.readsLikeMistake = x.asksForLoginUnder300(), x.showsRuntimeWords()
-	x.saysFailed = x.isRejection()
+	x.saysFailed, x.cutShort = x.isRejection(), x.isJSON() && len(x.Body) > 0 && !x.Truncated && !json.Valid(x.Body)
 	x.rejected = x.asksLogin || x.saysFailed || x.isErrorHandlers()
 	defer func() {
 		if x.Failure().Unconfirmed {

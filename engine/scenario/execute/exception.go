@@ -28,7 +28,7 @@ var (
 	refusing = regexp.MustCompile(`(?i)validat|zod|cast|parse|not_?found|NoResult|DoesNotExist|Http404|` +
 		`token|jw[st]|signature|auth|permission|forbidden|denied|csrf|multer|suspicious|disallowed|BadRequest|HTTPException|redirect|TooBig|limit`)
 	breaksConstraint = regexp.MustCompile(`(?i)constraint|integrity|unique|duplicate`)
-	clientLeft       = regexp.MustCompile(`(?i)abort|premature|ECONNRESET|EPIPE|disconnect|BrokenPipe|ConnectionReset|cancel|STREAM_DESTROYED`)
+	clientLeft       = regexp.MustCompile(`(?i)abort|premature|ECONNRESET|EPIPE|disconnect|BrokenPipe|ConnectionReset|cancel|STREAM_DESTROYED|HPE_`)
 )
 
 func isMistake(e witness.Error) bool {
@@ -113,10 +113,15 @@ func (x *Exchange) Quotes(e witness.Error) bool {
 		return message != "" && (x.rejected || x.Status >= 400) && bytes.Contains(x.Body, []byte(`"`+message+`"`))
 	}
 	if x.text == "" {
-		location, _ := url.QueryUnescape(x.Header.Get("Location"))
-		x.text = location + "\n" + html.UnescapeString(unescapeJSON.Replace(string(x.Body[:min(len(x.Body), maxSearched)])))
+		x.text = x.forNextPage() + "\n" + html.UnescapeString(unescapeJSON.Replace(string(x.Body[:min(len(x.Body), maxSearched)])))
 	}
 	return strings.Contains(x.text, message)
+}
+
+// forNextPage is the text that an answer passes on, in its redirect or as flash messages.
+func (x *Exchange) forNextPage() string {
+	location, _ := url.QueryUnescape(x.Header.Get("Location"))
+	return strings.Join(append([]string{location}, x.Trace.Flashed...), "\n")
 }
 
 // runtimeWords are parts of what V8 and Node.js say of a mistake. Python's are seen without a sign.
@@ -136,9 +141,8 @@ func (x *Exchange) showsRuntimeWords() bool {
 	if kind := x.Header.Get("Content-Type"); strings.Contains(kind, "javascript") || strings.Contains(kind, "css") {
 		return false
 	}
-	location, _ := url.QueryUnescape(x.Header.Get("Location"))
-	body := x.Body[:min(len(x.Body), maxSearched)]
+	body, next := x.Body[:min(len(x.Body), maxSearched)], x.forNextPage()
 	return slices.ContainsFunc(runtimeWords, func(words string) bool {
-		return bytes.Contains(body, []byte(words)) || strings.Contains(location, words)
+		return bytes.Contains(body, []byte(words)) || strings.Contains(next, words)
 	})
 }

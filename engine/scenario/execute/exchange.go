@@ -95,6 +95,8 @@ type Exchange struct {
 	rejected, asksLogin bool
 	// saysFailed marks one of those that tells the client so.
 	saysFailed bool
+	// cutShort marks JSON that was ended half way.
+	cutShort bool
 	// hungUp says that the app outlived the connection that it dropped.
 	hungUp bool
 	// watched says that caught errors were asked for, and settled that the work it left behind is over.
@@ -134,6 +136,10 @@ func (x *Exchange) Invalid() bool {
 
 // IsHTML says that the answer is a page.
 func (x *Exchange) IsHTML() bool { return strings.Contains(x.Header.Get("Content-Type"), "html") }
+
+func (x *Exchange) isJSON() bool {
+	return strings.HasPrefix(x.Header.Get("Content-Type"), "application/json")
+}
 
 var rateLimitWords = regexp.MustCompile(`(?i)too ?many ?requests|rate ?limit(ed| exceeded| reached|exceeded)`)
 

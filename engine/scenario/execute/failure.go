@@ -139,11 +139,12 @@ func (x *Exchange) mistakeInAnswer() Failure {
 	return Failure{}
 }
 
-// mistakeForAnswer is a programming error that the app's own catch-all took, where a request with nothing
-// to refuse then gets a 200 that is empty or says that it failed. The app has not got over that error.
+// mistakeForAnswer is a programming error that the app caught and did not get over: its JSON breaks off,
+// or a request with nothing to refuse gets a 200 that is empty or says that it failed.
 func (x *Exchange) mistakeForAnswer() Failure {
 	isEmpty := len(x.Body) == 0 && x.Sent.Method == http.MethodGet && !x.Truncated
-	if x.Status != http.StatusOK || !isEmpty && !x.saysFailed || x.asksLogin || x.takesInput() {
+	hasNoAnswer := x.cutShort || (isEmpty || x.saysFailed) && !x.asksLogin && !x.takesInput()
+	if x.Status != http.StatusOK || !hasNoAnswer {
 		return Failure{}
 	}
 	if e, found := x.CaughtError(); found && isMistake(e) && !e.Expected && !e.Recovered {
@@ -171,7 +172,7 @@ func (x *Exchange) backgroundError() Failure {
 			return false
 		case e.Stray:
 			return isMistake(e)
-		case (x.Truncated || x.Hung) && clientLeft.MatchString(e.Title()):
+		case (x.Truncated || x.Hung || !e.Unhandled) && !isMistake(e) && clientLeft.MatchString(e.Title()):
 			return false
 		case e.Unhandled:
 			return true

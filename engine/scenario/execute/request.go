@@ -3,6 +3,7 @@ package execute
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,7 +47,8 @@ func (s *Session) exchange(ctx context.Context, x *Exchange, header http.Header,
 	case end == keepWaiting:
 		x.Died, x.Broken = true, err.Error()
 	case x.Status != 0:
-		x.Unfinished = end == neverCame
+		// A stream of documents ends each with a new line. A lone one has nothing left to wait for.
+		x.Unfinished = end == neverCame || x.isJSON() && json.Valid(x.Body) && !bytes.HasSuffix(x.Body, []byte("\n"))
 	case end == onPurpose:
 		x.Hung = true
 		x.miss(report.ReasonStillWaiting, fmt.Sprintf("no answer within %s, while its handler waited on purpose", s.executor.options.Timeout))

@@ -64,6 +64,7 @@ func (e *explorer) vary() {
 			report.Count(cut, "route"), share, maxRestarts, varyingTime))
 	}
 	e.tryBadLogins()
+	e.tryVersions()
 	if e.plan.Writes {
 		e.readEverything()
 	}

@@ -108,8 +108,20 @@ function enter(layer, { site, route }, req) {
   emit('enter', { name: layer.handle.name, site: site?.(), key: route && keys.get(route), handler: last });
   spyOnParts(req, 'body');
   if (!route) return;
+  if (last) watchFlashes(req);
   spyOnParts(req, 'query', 'files');
   noteParts(req, 'params', 'headers');
+}
+
+/**
+ * Reports text that the client will be shown on its next page.
+ * @param {any} req
+ */
+function watchFlashes(req) {
+  wrap(req, 'flash', (flash) => function (...args) {
+    if (typeof args[1] === 'string') emit('flashed', { text: args[1] });
+    return flash.apply(this, args);
+  });
 }
 
 /**

@@ -1,7 +1,7 @@
 // Koa, with @koa/router or koa-router.
 'use strict';
 
-const { emit, emitError, callSite } = require('./events.cjs');
+const { resume, emit, emitError, callSite } = require('./events.cjs');
 const { wrap, observe } = require('./hooks.cjs');
 const { tables } = require('./requests.cjs');
 const { spyOnParts } = require('./spy.cjs');
@@ -28,6 +28,14 @@ function adopt(exported) {
 
 /** @param {any} prototype */
 function adoptApplication(prototype) {
+  // What fails while Koa writes the answer has passed through no middleware.
+  wrap(prototype, 'handleRequest', (handle) => function (context, ...rest) {
+    wrap(context, 'onerror', (onerror) => function (error) {
+      if (error) resume(context.req, () => escaped(error));
+      return onerror.call(this, error);
+    });
+    return handle.call(this, context, ...rest);
+  });
   wrap(prototype, 'use', (use) => function (fn) {
     if (fn?.router) routers.add(fn.router);
     if (typeof fn !== 'function' || fn.router || fn.constructor.name === 'GeneratorFunction') return use.call(this, fn);

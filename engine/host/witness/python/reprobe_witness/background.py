@@ -86,10 +86,41 @@ def _report_future(future: Any, request: events.Request) -> None:
 def watch_tasks() -> None:
     """Call from within the event loop."""
     asyncio = sys.modules.get("asyncio")
-    with contextlib.suppress(AttributeError, RuntimeError):
+    with contextlib.suppress(AttributeError, RuntimeError, TypeError):
         loop = asyncio.get_running_loop()  # type: ignore[union-attr]
         if loop.get_task_factory() is None:
             loop.set_task_factory(_create_task)
+        if "call_later" not in vars(loop):
+            loop.call_later = _watching_callbacks(loop.call_later)
+            loop.call_soon = _watching_callbacks(loop.call_soon, delayed=False)
+
+
+def _watching_callbacks(schedule: Any, delayed: bool = True) -> Any:
+    """The loop only logs what a callback throws."""
+
+    def schedule_watched(*args: Any, **options: Any) -> Any:
+        request, at = events.serving.get(), int(delayed)
+        callback = args[at] if request and len(args) > at else None
+        code = getattr(getattr(callback, "func", callback), "__code__", None)
+        if not callback or not code or not events.is_app_code(code):
+            return schedule(*args, **options)
+        ran = threading.Event()
+
+        def run_watched(*given: Any) -> None:
+            try:
+                callback(*given)
+            except Exception as error:
+                events.emit_unhandled(error, request)
+                raise
+            finally:
+                ran.set()
+
+        handle = schedule(*args[:at], run_watched, *args[at + 1 :], **options)
+        if not delayed or args[0] <= _SETTLE_SECONDS:
+            keep(lambda: ran.is_set() or handle.cancelled())
+        return handle
+
+    return schedule_watched
 
 
 def _create_task(loop: Any, coroutine: Any, **options: Any) -> Any:

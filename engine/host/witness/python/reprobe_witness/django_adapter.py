@@ -42,6 +42,10 @@ def _escaped(_owner: Any, error: BaseException) -> None:
     events.emit_error("escaped", error)
 
 
+def _flashed(_storage: Any, _level: int, message: object, *_: Any, **__: Any) -> None:
+    events.flashed(message)
+
+
 def _view_class(view: Any) -> Any:
     return getattr(view, "view_class", None) or getattr(view, "cls", None)
 
@@ -86,6 +90,7 @@ MODULES: dict[str, Callable[[Any], None]] = {
     "django.core.handlers.asgi": lambda module: serving.watch_asgi(module.ASGIHandler, _routes),
     "django.core.handlers.base": _adopt_base,
     "django.core.handlers.exception": lambda module: hooks.observe(module, "response_for_exception", _escaped),
+    "django.contrib.messages.storage.base": lambda module: hooks.observe(module.BaseStorage, "add", _flashed, escapes=False),
     "django.middleware.csrf": lambda module: hooks.observe(module.CsrfViewMiddleware, "process_view", _checking_token),
     "rest_framework.views": lambda module: hooks.observe(module.APIView, "handle_exception", _escaped),
 }

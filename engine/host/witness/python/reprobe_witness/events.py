@@ -107,6 +107,11 @@ def emit_error(how: str, error: BaseException, caller: FrameType | None = None) 
         emit("error", how=how, error=described)
 
 
+def flashed(message: object) -> None:
+    """Report text that the client will be shown on its next page."""
+    emit("flashed", text=str(message)[:_MAX_TEXT])
+
+
 def emit_unhandled(error: BaseException, request: Request | None) -> None:
     """Report the error of work that nothing waits for."""
     blamed = request or latest

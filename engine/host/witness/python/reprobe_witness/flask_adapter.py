@@ -54,4 +54,7 @@ def _routes(app: Any) -> Iterator[dict[str, Any]]:
             yield tracing.route_row("flask", method, rule.rule, view, handler, builtin)
 
 
-MODULES: dict[str, Callable[[Any], None]] = {"flask.app": _adopt}
+MODULES: dict[str, Callable[[Any], None]] = {
+    "flask.app": _adopt,
+    "flask.helpers": lambda module: hooks.observe(module, "flash", lambda message, *_, **__: events.flashed(message), escapes=False),
+}
