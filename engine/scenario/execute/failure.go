@@ -147,7 +147,7 @@ func (x *Exchange) mistakeForAnswer() Failure {
 	if x.Status != http.StatusOK || !hasNoAnswer {
 		return Failure{}
 	}
-	if e, found := x.CaughtError(); found && isMistake(e) && !e.Expected && !e.Recovered {
+	if e, found := x.CaughtError(); found && isMistake(e) && !e.Expected && !e.Recovered && (x.cutShort || !e.Late) {
 		return Failure{Kind: report.CrashHidden, Error: e}
 	}
 	return x.suspicion(report.CrashHidden)
