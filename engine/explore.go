@@ -31,7 +31,7 @@ func (r *run) explore(ctx context.Context) (err error) {
 		Config: r.config, Routes: known, Documented: documentedInputs,
 		FromSource: func(route routes.Route) inputs.Request { return inputs.FromSource(r.project, route) },
 		Requests:   append(r.checks.requests(), r.named...), Declares: r.checks.declares,
-		Writes: r.report.ReadOnly == "", Edges: !r.options.NoEdges, Seeds: r.seeds,
+		Writes: r.report.ReadOnly == "", Edges: !r.options.NoEdges, Seeds: r.seeds, Favours: r.favours,
 		Endpoints: routes.Endpoints(r.project, isTest.MatchString),
 		OnRoute:   func(route report.Route) { r.tell(report.Event{Kind: report.EventRoute, Route: &route}) },
 		OnPhase:   func(text string) { r.begin(report.PhaseProbe, text) },

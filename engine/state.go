@@ -48,6 +48,7 @@ type run struct {
 	checks   *checks
 	// named holds the GETs that the caller asks for, beside the owner's.
 	named    []scenario.Step
+	favours  func(route string) bool
 	explored *explore.Result
 	findings []crash.Finding
 	drafts   []expect.Draft

@@ -26,7 +26,7 @@ func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the audit and the verifiers to a coding agent, over MCP on stdio",
-		Long: `Serve five tools to a coding agent. The agent asks for a fix contract, makes the
+		Long: `Serve six tools to a coding agent. The agent asks for a fix contract, makes the
 change and reports it; Reprobe judges it from the files, whatever it is told.
 An editor starts this command by itself; see docs/mcp.md.`,
 		Example: "  claude mcp add reprobe -- reprobe mcp\n  REPROBE_TOKEN=... reprobe mcp --server https://reprobe.example.com\n  reprobe mcp --forget ./my-api",

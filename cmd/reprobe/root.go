@@ -29,7 +29,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		runCommand(), verifyCommand(), routesCommand(), draftCommand(), auditCommand(), mcpCommand(), mobileCommand(),
+		runCommand(), compareCommand(), bisectCommand(), verifyCommand(),
+		routesCommand(), draftCommand(), auditCommand(), mcpCommand(), mobileCommand(),
 		serveCommand(), workerCommand(), backupCommand(), restoreCommand(), resetPasswordCommand(),
 	)
 	root.SetVersionTemplate("reprobe version {{.Version}}\n")

@@ -25,6 +25,8 @@ type Config struct {
 	Timeouts            Timeouts
 	// Waive gives the reason for each audit rule that does not apply.
 	Waive map[string]string
+	// Accept gives the reason for each change that a comparison finds and that is intended, by its id.
+	Accept map[string]string
 
 	// Secrets are the values that ${NAME} read, to be masked in reports and logs.
 	Secrets []string

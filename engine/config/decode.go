@@ -45,6 +45,7 @@ func decode(root *node, lookup func(string) (string, bool)) (Config, error) {
 		"allowRemoteDatabase": func(n *node) { c.AllowRemoteDatabase = d.Bool(n) },
 		"openapi":             func(n *node) { c.OpenAPI = strings.ReplaceAll(d.text(n), `\`, "/") },
 		"waive":               func(n *node) { c.Waive = d.waivers(n) },
+		"accept":              func(n *node) { c.Accept = d.accepted(n) },
 		"timeouts": func(n *node) {
 			d.object(n, textfile.Fields{
 				"boot":    func(n *node) { c.Timeouts.Boot = d.duration(n) },

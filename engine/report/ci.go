@@ -19,6 +19,7 @@ type Digest struct {
 	passed   bool
 	// unfinished says that Reprobe could not tell.
 	unfinished bool
+	amber      bool
 	facts      []fact
 	// cases begins with the verdict itself.
 	cases  []ciCase

@@ -38,7 +38,7 @@ func (d *Digest) WriteMarkdown(w io.Writer) error {
 	}
 	d.writeMarkdownSteps(&text)
 	d.writeMarkdownPatch(&text)
-	for _, group := range []string{"routes", "actions", "answers", "rules"} {
+	for _, group := range []string{"changes", "routes", "actions", "answers", "rules"} {
 		d.writeMarkdownTable(&text, group)
 	}
 	_, err := io.WriteString(w, text.String())
@@ -52,7 +52,7 @@ func (d *Digest) mark() string {
 		return "✅"
 	case d.unfinished:
 		return "❓"
-	case strings.HasPrefix(d.headline, string(Fixed)):
+	case d.amber, strings.HasPrefix(d.headline, string(Fixed)):
 		return "🟠"
 	default:
 		return "❌"

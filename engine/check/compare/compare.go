@@ -9,19 +9,20 @@ import (
 	"regexp"
 	"slices"
 
+	"reprobe/engine/report/comparison"
 	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
 )
 
 // Kind says how an answer changed.
-type Kind string
+type Kind = comparison.Kind
 
-// The kinds of change.
+// The kinds of change that a Baseline tells apart.
 const (
-	NewCrash      Kind = "new-crash"
-	StatusChanged Kind = "status-changed"
-	AccessOpened  Kind = "access-opened"
-	ValueChanged  Kind = "value-changed"
+	NewCrash      = comparison.NewCrash
+	StatusChanged = comparison.StatusChanged
+	AccessOpened  = comparison.AccessOpened
+	ValueChanged  = comparison.ValueChanged
 )
 
 // Change is one step that is answered in another way.

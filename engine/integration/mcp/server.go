@@ -29,9 +29,10 @@ type Options struct {
 const instructions = `Reprobe judges fixes from the files and the running app, whatever it is told.
 To mend a readiness rule: call reprobe_audit, then reprobe_fix_instruction BEFORE you change anything, make the change, then call reprobe_fix_applied. Take one rule at a time.
 To mend a crash: call reprobe_run, write a patch without applying it, and call reprobe_verify_patch.
+After any edit to a backend, call reprobe_compare before you say that you are done.
 Only the outcome "resolved" means that something is fixed. On "unresolved", try again. On "blocked", take your change back and tell the user.`
 
-// NewServer makes a server with all five tools.
+// NewServer makes a server with all its tools.
 func NewServer(o Options) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "reprobe", Title: "Reprobe", Version: o.Version}, &sdk.ServerOptions{Instructions: instructions})
 	t := tools{o}
@@ -60,6 +61,7 @@ func NewServer(o Options) *sdk.Server {
 		Description: "Have a patch for a crash judged: Reprobe applies it to a copy of the unpatched folder, restarts the app, and replays the crash's steps and every request that answered. " +
 			"The outcome is resolved, unresolved or blocked.",
 	})
+	add(server, t.compare, new(compareTool))
 	return server
 }
 

@@ -34,6 +34,8 @@ type Plan struct {
 	Endpoints []routes.Endpoint
 	// Seeds are texts that may hold the login of an account which the app comes with.
 	Seeds func() []string
+	// Favours says which routes, by name, matter most. It may be nil.
+	Favours func(route string) bool
 
 	// OnRoute is told each time that a row changes, OnPhase what is being done, and OnSecret of each token that is seen.
 	OnRoute  func(report.Route)

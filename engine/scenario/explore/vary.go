@@ -49,7 +49,7 @@ func (e *explorer) vary() {
 	for _, limit := range []int{firstRound, share} {
 		for _, q := range queues {
 			if q.op.accepted != nil || limit == firstRound {
-				e.runQueue(q, limit)
+				e.runQueue(q, e.limitOf(q, limit))
 			}
 		}
 	}
