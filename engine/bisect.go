@@ -18,6 +18,7 @@ import (
 // BisectOptions says which crash to follow, and how far back.
 type BisectOptions struct {
 	Options
+	Checkout
 	// Good names a commit that does not have the crash.
 	Good string
 	// Request or Fingerprint picks the crash. With neither, it is the first that is found.
@@ -41,10 +42,16 @@ func Bisect(ctx context.Context, dir string, options BisectOptions, progress rep
 	if b.wanted.Request, err = requestTarget(options.Request); err != nil {
 		return nil, err
 	}
-	if err := b.readHistory(ctx, dir); err != nil {
+	repository, head, remove, err := options.open(ctx, dir)
+	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	result, err := perform(ctx, dir, options.Options, oneAtATime(progress), func(r *run) error {
+	defer remove()
+	b.repository = repository
+	if err := b.readHistory(ctx, cmp.Or(head.Commit, "HEAD")); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	result, err := perform(ctx, head.Dir, options.Options, oneAtATime(progress), func(r *run) error {
 		b.run, r.named = r, (&judgement{request: b.wanted.Request}).named()
 		return r.steps(ctx, r.copyApp, r.install, r.boot, r.explore, r.reproduce, b.search)
 	})
@@ -57,18 +64,15 @@ func Bisect(ctx context.Context, dir string, options BisectOptions, progress rep
 	return secret.Masked(b.masker, &b.found), nil
 }
 
-func (b *bisector) readHistory(ctx context.Context, dir string) (err error) {
-	if b.repository, err = history.Open(ctx, dir); err != nil {
-		return err
-	}
+func (b *bisector) readHistory(ctx context.Context, bad string) (err error) {
 	if b.good, err = b.repository.Resolve(ctx, b.wanted.Good); err != nil {
 		return err
 	}
 	// Of a branch that has moved on, what counts is where this one left it.
-	if b.good, err = b.repository.MergeBase(ctx, b.good, "HEAD"); err != nil {
+	if b.good, err = b.repository.MergeBase(ctx, b.good, bad); err != nil {
 		return err
 	}
-	b.commits, err = b.repository.Since(ctx, b.good)
+	b.commits, err = b.repository.Since(ctx, b.good, bad)
 	return err
 }
 
@@ -108,7 +112,7 @@ func (b *bisector) search(ctx context.Context) error {
 		}
 	}
 	switch {
-	case newest == history.Good && b.report.App.Dirty:
+	case newest == history.Good && b.wanted.Head == "" && b.report.App.Dirty:
 		b.found.Outcome, b.found.Cause = comparison.FoundUncommitted, "The last commit does not have the crash: it came with the uncommitted changes."
 	case newest != history.Bad:
 		b.found.Cause = "The crash did not show at the last commit; it may rest on a file that git does not have."

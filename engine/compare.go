@@ -23,6 +23,7 @@ const DefaultMinChanged = 80.0
 // CompareOptions says what to compare with, and what to let pass.
 type CompareOptions struct {
 	Options
+	Checkout
 	// Base names a commit.
 	Base string
 	// MinChanged is the share of the changed lines, in percent, under which a comparison is inconclusive. Nil means DefaultMinChanged.
@@ -43,17 +44,18 @@ type sides struct {
 func Compare(ctx context.Context, dir string, options CompareOptions, progress report.Progress) (*comparison.Report, error) {
 	options.MinChanged = cmp.Or(options.MinChanged, new(DefaultMinChanged))
 	options.MinCoverage = cmp.Or(options.MinCoverage, new(min(DefaultMinCoverage, *options.MinChanged)))
-	repository, err := history.Open(ctx, dir)
+	repository, head, removeHead, err := options.open(ctx, dir)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
+	defer removeHead()
 	commit, err := repository.Resolve(ctx, options.Base)
 	if err != nil {
 		return nil, err
 	}
 	progress = oneAtATime(progress)
 	s := &sides{options: options}
-	if s.head, err = newRun(dir, options.Options, labelled("head", progress)); err != nil {
+	if s.head, err = newRun(head.Dir, options.Options, labelled("head", progress)); err != nil {
 		return nil, err
 	}
 	defer s.head.cleanUp()
@@ -66,7 +68,7 @@ func Compare(ctx context.Context, dir string, options CompareOptions, progress r
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	defer remove()
-	edits, err := repository.Edits(ctx, commit, exported)
+	edits, err := repository.Edits(ctx, history.Tree{Dir: exported, Commit: commit}, head)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
@@ -79,8 +81,17 @@ func Compare(ctx context.Context, dir string, options CompareOptions, progress r
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	s.base.report.App.Commit = commit
+	s.base.report.App = atCommit(s.base.report.App, commit)
+	s.head.report.App = atCommit(s.head.report.App, head.Commit)
 	return s.result(found), nil
+}
+
+// atCommit names the commit of an exported tree, which has no repository to ask.
+func atCommit(app report.App, commit string) report.App {
+	if commit != "" {
+		app.Commit, app.Branch, app.Dirty = commit, "", false
+	}
+	return app
 }
 
 // compare gives nothing when a side did not run.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,11 +9,35 @@ import (
 
 	"reprobe/engine/check/expect"
 	"reprobe/engine/config"
+	"reprobe/engine/host/history"
 	"reprobe/engine/report"
 	"reprobe/engine/textfile"
 )
 
 var configNames = []string{".reprobe/config.yaml", ".reprobe/config.yml"}
+
+// Checkout says which code a comparison or a bisection begins from.
+type Checkout struct {
+	// Head names a commit. Empty means the folder as it stands.
+	Head string
+	// TempDir is where commits are written out. Empty means the machine's folder for temporary files.
+	TempDir string
+}
+
+// open gives the repository around dir and the tree to begin from. The caller must call remove when done with that.
+func (c Checkout) open(ctx context.Context, dir string) (repository *history.Repository, head history.Tree, remove func(), err error) {
+	if repository, err = history.Open(ctx, dir); err != nil {
+		return nil, head, nil, err
+	}
+	repository.TempDir = c.TempDir
+	if c.Head == "" {
+		return repository, history.Tree{Dir: dir}, func() {}, nil
+	}
+	if head.Commit, err = repository.Resolve(ctx, c.Head); err == nil {
+		head.Dir, remove, err = repository.Export(ctx, head.Commit)
+	}
+	return repository, head, remove, err
+}
 
 // pastRun prepares a run of an earlier commit, exported to dir. The commit keeps its own way of starting,
 // but what may be sent and reached is as its owner says today. One from before Reprobe takes today's config.

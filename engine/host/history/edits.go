@@ -19,12 +19,17 @@ type Edit struct {
 	Before, After []byte
 }
 
-// Edits holds the folder, untracked files included, against a commit that was exported to dir.
-func (r *Repository) Edits(ctx context.Context, commit, dir string) ([]Edit, error) {
+// Tree is a folder, with the commit that was exported to it. With none, it is the repository's own, untracked files included.
+type Tree struct{ Dir, Commit string }
+
+// Edits holds one tree against an earlier one.
+func (r *Repository) Edits(ctx context.Context, base, head Tree) ([]Edit, error) {
+	listings := [][]string{{"ls-tree", "-r", "-z", "--name-only", base.Commit}, {"ls-tree", "-r", "-z", "--name-only", head.Commit}}
+	if head.Commit == "" {
+		listings = append(listings[:1], []string{"ls-files", "-z", "--recurse-submodules"}, []string{"ls-files", "-z", "--others", "--exclude-standard"})
+	}
 	var names []string
-	for _, listing := range [][]string{
-		{"ls-tree", "-r", "-z", "--name-only", commit}, {"ls-files", "-z", "--recurse-submodules"}, {"ls-files", "-z", "--others", "--exclude-standard"},
-	} {
+	for _, listing := range listings {
 		listed, err := r.paths(ctx, listing...)
 		if err != nil {
 			return nil, err
@@ -37,7 +42,7 @@ func (r *Repository) Edits(ctx context.Context, commit, dir string) ([]Edit, err
 		if isInstalled.MatchString(name) {
 			continue
 		}
-		before, after := textOf(dir, name), textOf(r.dir, name)
+		before, after := textOf(base.Dir, name), textOf(head.Dir, name)
 		if !bytes.Equal(before, after) || (before == nil) != (after == nil) {
 			edits = append(edits, Edit{name, before, after})
 		}

@@ -21,7 +21,7 @@ var ErrAbsent = errors.New("the folder does not exist at that commit")
 // Export writes the folder as it stood at a commit into a new one of the same name, which remove takes away.
 // What git ignores and the app may need, such as .env, is taken from the folder as it is now.
 func (r *Repository) Export(ctx context.Context, commit string) (dir string, remove func(), err error) {
-	home, err := os.MkdirTemp("", "reprobe-commit-")
+	home, err := os.MkdirTemp(r.TempDir, "reprobe-commit-")
 	if err != nil {
 		return "", nil, err
 	}

@@ -18,6 +18,9 @@ import (
 
 // Repository is the history of one folder.
 type Repository struct {
+	// TempDir is where commits are exported to. Empty means the machine's folder for temporary files.
+	TempDir string
+
 	dir string
 	// prefix is the folder's path from the repository's top, empty or ending in a slash.
 	prefix string

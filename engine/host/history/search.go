@@ -24,9 +24,9 @@ type Range struct {
 	parents map[string][]string
 }
 
-// Since lists the commits up to HEAD that changed the folder and that good does not have.
-func (r *Repository) Since(ctx context.Context, good string) (Range, error) {
-	text, err := r.git(ctx, "rev-list", "--topo-order", "--reverse", "--parents", "HEAD", "^"+good, "--", ".")
+// Since lists the commits up to bad that changed the folder and that good does not have.
+func (r *Repository) Since(ctx context.Context, good, bad string) (Range, error) {
+	text, err := r.git(ctx, "rev-list", "--topo-order", "--reverse", "--parents", bad, "^"+good, "--", ".")
 	found := Range{parents: map[string][]string{}}
 	for line := range strings.Lines(text) {
 		ids := strings.Fields(line)
@@ -38,7 +38,7 @@ func (r *Repository) Since(ctx context.Context, good string) (Range, error) {
 // Len counts the commits.
 func (r Range) Len() int { return len(r.commits) }
 
-// Last is the newest commit, whose folder is HEAD's.
+// Last is the newest commit, whose folder is that of the bad one.
 func (r Range) Last() string { return r.commits[len(r.commits)-1] }
 
 func (r Range) ancestors(commit string) map[string]bool {

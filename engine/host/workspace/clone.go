@@ -20,6 +20,8 @@ type CloneOptions struct {
 	URL string
 	// Branch is a branch or a tag. Empty means the default branch.
 	Branch string
+	// AlsoRef is one more ref to fetch, such as that of a pull request.
+	AlsoRef string
 	// Username and Token sign in over HTTP. Most hosts take any username with a token.
 	Username string
 	Token    string
@@ -42,6 +44,9 @@ func Clone(ctx context.Context, o CloneOptions, into string) error {
 	arguments := []string{"git", "clone", "--quiet", "--no-local"}
 	if o.Branch != "" {
 		arguments = append(arguments, "--branch="+o.Branch)
+	}
+	if o.AlsoRef != "" {
+		arguments = append(arguments, "--config=remote.origin.fetch=+"+o.AlsoRef+":refs/reprobe/also")
 	}
 	env := []string{"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=http:https:ssh:git:file", "LC_ALL=C"}
 	hide := strings.NewReplacer()

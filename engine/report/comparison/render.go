@@ -74,7 +74,7 @@ func (r *Report) Sides() string {
 	if r.Head.Dirty {
 		head += " with uncommitted changes"
 	}
-	return fmt.Sprintf("%.10s against %s", r.Base.Commit, head)
+	return fmt.Sprintf("%s against %.10s", head, r.Base.Commit)
 }
 
 func (r *Report) outline() report.Outline {
