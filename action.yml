@@ -9,8 +9,14 @@ inputs:
     description: The app's folder.
     default: .
   command:
-    description: "`run`, or `audit` for the readiness rules."
-    default: run
+    description: "`compare`, `run`, or `audit` for the readiness rules. By default `compare` on a pull request, and `run` elsewhere."
+    default: ""
+  base:
+    description: The ref that `compare` compares with. By default, where the pull request left its base.
+    default: ""
+  comment:
+    description: Keep one comment with the comparison up to date on the pull request.
+    default: "true"
   strict:
     description: Fail on `fixed` too, since the code as committed still crashes.
     default: "true"
@@ -21,7 +27,7 @@ inputs:
     description: Open a draft pull request with a verified fix.
     default: "false"
   github-token:
-    description: The token for the pull request. It is passed on only when `pull-request` is true.
+    description: The token for the comment, for fetching the base, and for the draft pull request. The app never gets it.
     default: ${{ github.token }}
   server:
     description: The address of a Reprobe dashboard to upload the result to.
@@ -44,7 +50,7 @@ inputs:
 
 outputs:
   verdict:
-    description: The verdict of a run, `passed` or `failed` for an audit, or `error` if Reprobe did not finish.
+    description: The verdict of a run, the outcome of a comparison, `passed` or `failed` for an audit, or `error` if Reprobe did not finish.
     value: ${{ steps.run.outputs.verdict }}
   exit-code:
     description: Reprobe's exit code.
@@ -130,10 +136,14 @@ runs:
         INPUT_BINARY: ${{ steps.find.outputs.binary }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        PULL_BASE: ${{ github.event_name == 'pull_request' && github.event.pull_request.base.sha || '' }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
-        INPUT_GITHUB_TOKEN: ${{ inputs.pull-request == 'true' && inputs.github-token || '' }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_SERVER: ${{ inputs.server }}
         INPUT_SERVER_TOKEN: ${{ inputs.server-token }}
         INPUT_PROJECT: ${{ inputs.project }}

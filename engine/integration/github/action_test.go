@@ -2,6 +2,7 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -59,7 +60,9 @@ func runAction(t *testing.T, exit int, result *report.Report, inputs map[string]
 	for name, value := range inputs {
 		run.values["inputs."+name] = value
 	}
-	run.values["inputs.pull-request == 'true' && inputs.github-token || ''"] = inputs["github-token"]
+	run.values["inputs.github-token"] = cmp.Or(inputs["github-token"], "the job's")
+	run.values["github.event_name == 'pull_request' && github.event.pull_request.base.sha || ''"] = inputs["event base"]
+	run.values["github.event.pull_request.head.sha"] = inputs["event head"]
 	for _, step := range action.Runs.Steps {
 		require.NotContains(t, step.Run, "${{", "an input must never be pasted into a script")
 		if step.Run == "" || step.If != "" || run.code != 0 {
