@@ -38,6 +38,9 @@ func (s *Store) recordHistory(tx *gorm.DB, f *finished) error {
 	if err := s.announceIncidents(tx, f, l.changes); err != nil {
 		return err
 	}
+	if err := s.startBisections(tx, f.Run, l.changes); err != nil {
+		return err
+	}
 	return addToTotals(tx, f, l.changes)
 }
 

@@ -8,7 +8,7 @@ import (
 const pruneBatch = 500
 
 // Prune deletes what has expired: sessions, links, and the reports, logs and
-// progress of runs older than that many days (0 keeps them all). Summaries, trends
+// progress of runs and comparisons older than that many days (0 keeps them all). Summaries, trends
 // and incidents stay, as does each project's latest report of its main branch.
 func (s *Store) Prune(ctx context.Context, days int) error {
 	db, now := s.db.WithContext(ctx), s.Now()
@@ -18,6 +18,9 @@ func (s *Store) Prune(ctx context.Context, days int) error {
 		db.Exec("DELETE FROM links WHERE expires_at < ?", now).Error,
 		db.Exec("DELETE FROM sign_in_attempts WHERE at < ?", now.Add(-attemptWindow)).Error,
 	)
+	if days > 0 {
+		err = errors.Join(err, db.Exec("UPDATE comparisons SET report = NULL WHERE report IS NOT NULL AND finished_at < ?", now.AddDate(0, 0, -days)).Error)
+	}
 	for pruned := pruneBatch; days > 0 && err == nil && pruned == pruneBatch; {
 		err = db.Raw(`
 			WITH reports AS (

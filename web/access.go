@@ -150,6 +150,11 @@ func (s *Server) loadSubjects(c echo.Context) error {
 		if projectID, err = s.store.ProjectOfIncident(contextOf(c), idParam(c, "incident")); err != nil {
 			return err
 		}
+	} else if !inProject && strings.Contains(c.Path(), ":comparison") {
+		var err error
+		if projectID, err = s.store.ProjectOfComparison(contextOf(c), idParam(c, "comparison")); err != nil {
+			return err
+		}
 	} else if !inProject {
 		return nil
 	}

@@ -21,6 +21,7 @@ var errUnsigned = echo.NewHTTPError(http.StatusUnauthorized, "The request is not
 
 // push is what GitHub, Gitea, Forgejo and GitLab all say of one.
 type push struct {
+	pullEvent
 	Ref, After string
 	// GitLab says project where the others say repository.
 	Repository, Project struct {
@@ -28,7 +29,7 @@ type push struct {
 	}
 }
 
-// apiPush runs the branch that a git host says was pushed to.
+// apiPush runs the branch that a git host says was pushed to, or compares its pull request.
 func (s *Server) apiPush(c echo.Context) error {
 	body, err := s.signedBody(c, idParam(c, "hook"))
 	if err != nil {
@@ -41,6 +42,9 @@ func (s *Server) apiPush(c echo.Context) error {
 	event, err := parsePush(body)
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, "The body is not a push event in JSON.")
+	}
+	if event.isAboutPull() {
+		return s.comparePull(c, project, event.pullEvent)
 	}
 	branch, ignored := event.branchToRun(project)
 	if ignored != "" {

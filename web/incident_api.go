@@ -38,9 +38,10 @@ type incidentDocument struct {
 	// ResolvedAt is never set for a closed incident.
 	ResolvedAt *time.Time `json:"resolvedAt,omitempty"`
 	URL        string     `json:"url"`
-	// Steps and Actors are left out of lists.
-	Steps  scenario.Scenario `json:"steps,omitempty"`
-	Actors []scenario.Actor  `json:"actors,omitempty"`
+	// These are left out of lists.
+	FirstBadCommit string            `json:"firstBadCommit,omitempty"`
+	Steps          scenario.Scenario `json:"steps,omitempty"`
+	Actors         []scenario.Actor  `json:"actors,omitempty"`
 }
 
 func (s *Server) incidentDocument(c echo.Context, i *store.Incident) incidentDocument {
@@ -62,7 +63,15 @@ func (s *Server) incidentAPIShow(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, s.incidentDocument(c, incident))
+	search, err := unlessAbsent(s.store.BisectionOf(contextOf(c), incident))
+	if err != nil {
+		return err
+	}
+	document := s.incidentDocument(c, incident)
+	if search != nil && search.Bisection != nil {
+		document.FirstBadCommit = search.Bisection.Commit
+	}
+	return c.JSON(http.StatusOK, document)
 }
 
 var apiIncidentStates = []ui.Option{{}, {Value: "open"}, {Value: "regressed"}, {Value: "muted"}, {Value: "resolved"}, {Value: "closed"}}

@@ -30,6 +30,7 @@ type incidentView struct {
 	seenIn  []store.Run
 	page    int
 	began   *beginning
+	search  *store.Comparison
 	fixRun  *store.Run
 	users   []store.User
 	people  []store.User
@@ -63,7 +64,8 @@ func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 	}
 	view.began, errs[4] = s.beginningOf(ctx, view.Incident, view.timeline)
 	view.people, errs[5] = s.store.People(ctx, visibleOf(c))
-	return view, errors.Join(errs[:]...)
+	view.search, err = unlessAbsent(s.store.BisectionOf(ctx, view.Incident))
+	return view, errors.Join(err, errors.Join(errs[:]...))
 }
 
 func (s *Server) incidentShow(c echo.Context) error {

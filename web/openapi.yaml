@@ -117,6 +117,33 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Incident" }
         default: { $ref: "#/components/responses/Error" }
+  /projects/{id}/comparisons:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: startComparison
+      summary: Queue a comparison of two refs (owner)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [base]
+              properties:
+                base: { type: string, description: "A branch, tag or commit" }
+                head: { type: string, description: "The one that holds the change. For a folder, by default the folder as it stands" }
+      responses:
+        "202": { $ref: "#/components/responses/Comparison" }
+        default: { $ref: "#/components/responses/Error" }
+  /comparisons/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getComparison
+      summary: Read a comparison and its report
+      responses:
+        "200": { $ref: "#/components/responses/Comparison" }
+        default: { $ref: "#/components/responses/Error" }
   /projects/{id}/job:
     parameters: [$ref: "#/components/parameters/id"]
     get:
@@ -213,7 +240,7 @@ paths:
     parameters: [$ref: "#/components/parameters/id"]
     post:
       operationId: push
-      summary: Take a git host's push webhook
+      summary: Take a git host's webhook for a push, or for a pull request, which is answered with a comparison
       security: [signature: [], gitlabToken: []]
       requestBody:
         required: true
@@ -252,6 +279,24 @@ components:
     id: { name: id, in: path, required: true, schema: { type: integer, format: int64 } }
     cursor: { name: cursor, in: query, description: The `next` of the page before, schema: { type: string } }
   responses:
+    Comparison:
+      description: The comparison
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, project, state, base, head, url, report]
+            properties:
+              id: { type: integer, format: int64 }
+              project: { type: integer, format: int64 }
+              state: { type: string, enum: [waiting, queued, running, done, cancelled, error] }
+              base: { type: string }
+              head: { type: string }
+              pullRequest: { type: integer }
+              cause: { type: string }
+              createdAt: { type: string, format: date-time }
+              url: { type: string, description: Its page }
+              report: { type: object, nullable: true, description: "What `reprobe compare --json` prints, once it is done" }
     Project:
       description: The project
       content: { application/json: { schema: { $ref: "#/components/schemas/Project" } } }
@@ -322,6 +367,7 @@ components:
         lastSeen: { type: string, format: date-time }
         resolvedAt: { type: string, format: date-time }
         url: { type: string, description: Its page }
+        firstBadCommit: { type: string, description: "The commit that brought the crash, once that is known. Not in lists" }
         steps: { type: array, description: "The requests that cause a crash, in order. Not in lists", items: { $ref: "#/components/schemas/Step" } }
         actors: { type: array, description: How each sender of a step logs in. Not in lists, items: { type: object } }
     Step:

@@ -220,7 +220,7 @@ func pushCard(data settingsData) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card(ui.Section{ID: "push", Title: "Run on each push", Lead: "Add a push webhook at GitHub, GitLab, Gitea or Forgejo, with this address and a secret.", Actions: forgetButton(data, store.PushSecret, "Turn off")}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card(ui.Section{ID: "push", Title: "Run on each push", Lead: "Add a push webhook at GitHub, GitLab, Gitea or Forgejo, with this address and a secret. Send it pull request events too, and each is compared with its base.", Actions: forgetButton(data, store.PushSecret, "Turn off")}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -23,7 +23,7 @@ func doChores(ctx context.Context, o Options) {
 			for _, id := range rescued {
 				o.Logger.Warn("took a run from a silent worker", "run", id)
 			}
-			err = errors.Join(err, failure)
+			err = errors.Join(err, failure, o.Store.RescueComparisons(ctx, o.WorkerTimeout))
 		}
 		if err == nil && time.Since(pruned) > pruneInterval {
 			pruned, err = time.Now(), o.Store.Prune(ctx, o.RetentionDays)

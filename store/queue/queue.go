@@ -34,6 +34,8 @@ type Options struct {
 	Store  *store.Store
 	Logger *slog.Logger
 	Run    RunFunc
+	// Compare may be nil only where no comparison is ever queued.
+	Compare CompareFunc
 	// Workers is how many runs it does at once, and may be 0.
 	Workers int
 	// RunTimeout bounds one run.
@@ -84,6 +86,7 @@ func riverConfig(o Options) *river.Config {
 		Queues:  map[string]river.QueueConfig{},
 	}
 	river.AddWorker(config.Workers, &runWorker{Options: o})
+	river.AddWorker(config.Workers, &comparisonWorker{Options: o})
 	river.AddWorker(config.Workers, &announcer{Options: o})
 	if o.Workers > 0 {
 		config.Queues[store.RunQueue] = river.QueueConfig{MaxWorkers: o.Workers}

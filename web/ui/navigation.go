@@ -12,6 +12,7 @@ type Tab string
 const (
 	TabOverview     Tab = ""
 	TabRuns         Tab = "/runs"
+	TabComparisons  Tab = "/comparisons"
 	TabIncidents    Tab = "/incidents"
 	TabTrends       Tab = "/trends"
 	TabExpectations Tab = "/expectations"
@@ -44,6 +45,7 @@ func projectTabs(project Project, current Tab) []Link {
 	return []Link{
 		link("Overview", TabOverview),
 		link("Runs", TabRuns),
+		link("Comparisons", TabComparisons),
 		link("Incidents", TabIncidents),
 		link("Trends", TabTrends),
 		link("Expectations", TabExpectations),

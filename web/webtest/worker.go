@@ -9,8 +9,8 @@ import (
 
 // StartWorker gives the site a worker that really runs its projects.
 func (s *Site) StartWorker() {
-	run := (&runner.Runner{Store: s.Store, DataDir: s.t.TempDir()}).Run
-	stop, err := queue.Start(s.t.Context(), queue.Options{Store: s.Store, Logger: s.options.Logger, Run: run, Workers: 2, DashboardURL: s.URL})
+	apps := &runner.Runner{Store: s.Store, DataDir: s.t.TempDir()}
+	stop, err := queue.Start(s.t.Context(), queue.Options{Store: s.Store, Logger: s.options.Logger, Run: apps.Run, Compare: apps.Compare, Workers: 2, DashboardURL: s.URL})
 	require.NoError(s.t, err)
 	s.t.Cleanup(stop)
 }

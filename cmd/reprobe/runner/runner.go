@@ -71,7 +71,7 @@ func (r *Runner) fetch(ctx context.Context, job *store.Job, progress report.Prog
 	if !job.Project.IsGit() {
 		return job.Project.Source, func() {}, nil
 	}
-	checkout, err := r.newCheckout(job.Run)
+	checkout, err := r.newCheckout(fmt.Sprintf("run-%d-", job.Run.ID))
 	if err != nil {
 		return "", nil, err
 	}
@@ -86,7 +86,7 @@ func (r *Runner) fetch(ctx context.Context, job *store.Job, progress report.Prog
 }
 
 // newCheckout makes an empty folder, and removes those that killed workers left.
-func (r *Runner) newCheckout(run *store.Run) (string, error) {
+func (r *Runner) newCheckout(prefix string) (string, error) {
 	area := filepath.Join(r.DataDir, "checkouts")
 	if err := os.MkdirAll(area, 0o700); err != nil {
 		return "", err
@@ -95,7 +95,6 @@ func (r *Runner) newCheckout(run *store.Run) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	prefix := fmt.Sprintf("run-%d-", run.ID)
 	for _, entry := range entries {
 		info, err := entry.Info()
 		if strings.HasPrefix(entry.Name(), prefix) || err == nil && time.Since(info.ModTime()) > staleCheckout {

@@ -45,7 +45,7 @@ func (w Work) start(ctx context.Context, data Data, o queue.Options) (stop func(
 	}
 	apps := &runner.Runner{Store: o.Store, DataDir: data.Dir, PrivateDatabase: data.DatabaseURL == "", CacheDir: w.CacheDir, Hidden: w.Hidden}
 	o.Workers, o.RunTimeout, o.WorkerTimeout = w.Workers, w.RunTimeout, w.WorkerTimeout
-	o.Run = apps.Run
+	o.Run, o.Compare = apps.Run, apps.Compare
 	return queue.Start(ctx, o)
 }
 
