@@ -3,6 +3,7 @@ package execute
 import (
 	"bytes"
 	"html"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -25,7 +26,7 @@ var (
 		`^(Template\w+|UndefinedError|NoReverseMatch|BuildError|FieldError|ResponseValidationError)\b|` +
 		`Failed to lookup view|ERR_HTTP_HEADERS_SENT|ERR_HTTP_INVALID_STATUS_CODE|MODULE_NOT_FOUND|didn't return an HttpResponse`)
 	// refusing are the classes with which libraries turn a request away.
-	refusing = regexp.MustCompile(`(?i)validat|zod|cast|parse|not_?found|NoResult|DoesNotExist|Http404|` +
+	refusing = regexp.MustCompile(`(?i)validat|zod|cast|parse|not_?found|NoResult|DoesNotExist|404|` +
 		`token|jw[st]|signature|auth|permission|forbidden|denied|csrf|multer|suspicious|disallowed|BadRequest|HTTPException|redirect|TooBig|limit`)
 	breaksConstraint = regexp.MustCompile(`(?i)constraint|integrity|unique|duplicate`)
 	clientLeft       = regexp.MustCompile(`(?i)abort|premature|ECONNRESET|EPIPE|disconnect|BrokenPipe|ConnectionReset|cancel|STREAM_DESTROYED|HPE_`)
@@ -51,6 +52,9 @@ func (x *Exchange) isRefusal(e witness.Error) bool {
 		return e.Status < 500 || saysUnavailable(e.Status)
 	case isMistake(e):
 		return x.expected(e) || asksForRefusal(e) && x.Step.Intent.Varied
+	case x.Status == http.StatusNotFound && len(x.Matched) == 0:
+		// A router may throw to say that it has no such path.
+		return true
 	case asksForRefusal(e), e.Expected && !x.isOwnMistake(e), x.RefusesLogin(), refusing.MatchString(e.Type + " " + e.Code):
 		return true
 	}
