@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		runCommand(), compareCommand(), bisectCommand(), verifyCommand(),
+		initCommand(), runCommand(), compareCommand(), bisectCommand(), verifyCommand(),
 		routesCommand(), draftCommand(), auditCommand(), mcpCommand(), mobileCommand(),
 		serveCommand(), workerCommand(), backupCommand(), restoreCommand(), resetPasswordCommand(),
 	)

@@ -36,7 +36,7 @@ func (m *Masker) AddSource(project *syntax.Project) {
 }
 
 var (
-	envFile      = regexp.MustCompile(`^\.env|env$|^env\.(example|sample)$`)
+	envFile      = regexp.MustCompile(`^\.env|env$|^env[._-]`)
 	settingsFile = regexp.MustCompile(`(?i)(config|settings|secrets?|credentials|compose|default|development|production|local|database)` +
 		`[\w.-]*\.(json|ya?ml|toml|ini|cfg)$`)
 	envLine = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*` +

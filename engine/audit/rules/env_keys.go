@@ -10,6 +10,7 @@ import (
 
 	"reprobe/engine/audit/rules/internal/flow"
 	"reprobe/engine/secret/scan"
+	"reprobe/engine/source/envfile"
 	"reprobe/engine/source/syntax"
 )
 
@@ -37,7 +38,7 @@ func checkEnvKeys(_ context.Context, a *app) (result outcome) {
 	lack := name + " does not list it"
 	if !a.files.Has(name) {
 		lack = "there is no " + name + " to list it"
-		if other, found := a.files.Nearest(a.dir, exampleLookAlikes...); found {
+		if other, found := a.files.Nearest(a.dir, a.exampleLookAlikes()...); found {
 			lack += " (" + other + " counts once it has that name)"
 		}
 	}
@@ -78,8 +79,15 @@ func (a *app) keyFromSettings(index syntax.Node) (key string, known bool) {
 	return "", true
 }
 
-// exampleLookAlikes are other names that people give the file. The rule asks for one name, so they only earn a hint.
-var exampleLookAlikes = []string{".env.sample", ".env.template", ".env.dist", "example.env", "sample.env", "env.example", "env.sample"}
+// exampleLookAlikes are other names that people have given the file. The rule asks for one name, so they only earn a hint.
+func (a *app) exampleLookAlikes() (names []string) {
+	for _, file := range a.files.Paths() {
+		if name := path.Base(file); name != ".env.example" && envfile.IsExample(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // exampleKeys gives the keys that the app's .env.example and those above it set.
 // It names the one that new keys belong in, which need not exist and is never another app's.

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,19 +44,31 @@ type App struct {
 	start string
 	boots int
 	notes []string
+	// planNotes are those that the plan had before the first boot.
+	planNotes []string
+	listening listening
+	hostName  string
 }
 
 // New takes the copy as it stands to be what every boot begins from.
 func New(c *workspace.Copy, plan *launch.Plan, options Options) (*App, error) {
-	preload, err := witness.Install(filepath.Join(c.Scratch(), "witness"), witness.Runtime{
-		Getenv: plan.Runner.Getenv,
-		Hono:   usesAny(options.Frameworks, "hono"),
-	})
-	if err != nil {
-		return nil, err
-	}
 	options.Timeout = cmp.Or(options.Timeout, defaultBootTimeout)
-	return &App{copy: c, plan: plan, preload: preload, options: options}, c.Checkpoint()
+	a := &App{copy: c, plan: plan, options: options, planNotes: slices.Clone(plan.Notes)}
+	a.listening.mayHaveSide = plan.MayOpenSideServer()
+	return a, a.checkpoint()
+}
+
+// checkpoint takes the copy and the plan's environment as they stand.
+func (a *App) checkpoint() (err error) {
+	dir := filepath.Join(a.copy.Scratch(), "witness")
+	if err := os.RemoveAll(dir); err != nil {
+		return fmt.Errorf("write the witness: %w", err)
+	}
+	a.preload, err = witness.Install(dir, witness.Runtime{Getenv: a.plan.Runner.Getenv, Hono: usesAny(a.options.Frameworks, "hono")})
+	if err != nil {
+		return err
+	}
+	return a.copy.Checkpoint()
 }
 
 // Start is the command that served, or else the first that was tried.
@@ -86,6 +100,15 @@ func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, er
 		if failed, ok := errors.AsType[*failedBoot](err); ok && failed.lostPort {
 			process, err = a.try(ctx, start, changes)
 		}
+		for a.start == "" && len(changes) == 0 {
+			mended, mendErr := a.mend(ctx, err)
+			if mendErr != nil {
+				return nil, mendErr
+			} else if !mended {
+				break
+			}
+			process, err = a.try(ctx, start, changes)
+		}
 		var failed *failedBoot
 		if !errors.As(err, &failed) {
 			if told != nil && err == nil {
@@ -102,8 +125,25 @@ func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, er
 	return nil, told.Obstacle
 }
 
-// Notes tells of a start command that failed before another served.
-func (a *App) Notes() []string { return a.notes }
+// mend has the plan give the app what a first boot showed it to lack. A patched app gets nothing that the unpatched did not.
+func (a *App) mend(ctx context.Context, failure error) (bool, error) {
+	failed, ok := errors.AsType[*failedBoot](failure)
+	if !ok {
+		return false, nil
+	}
+	if err := a.copy.Reset(nil); err != nil {
+		return false, err
+	}
+	if mended, err := a.plan.Mend(ctx, failed.errorText); !mended || err != nil {
+		return false, err
+	}
+	return true, a.checkpoint()
+}
+
+// Notes tells of what it took to boot the app, beyond the plan that it came with.
+func (a *App) Notes() []string {
+	return append(slices.DeleteFunc(slices.Clone(a.plan.Notes), func(note string) bool { return slices.Contains(a.planNotes, note) }), a.notes...)
+}
 
 func (a *App) try(ctx context.Context, start string, changes workspace.Changes) (*Process, error) {
 	if a.boots > 0 || len(changes) > 0 {
@@ -136,10 +176,15 @@ func (a *App) try(ctx context.Context, start string, changes workspace.Changes) 
 		seen.Close()
 		return nil, err
 	}
-	failure := process.awaitServing(ctx, a.options, a.plan.Seal)
+	failure := process.awaitServing(ctx, a.options, a.listening, a.plan.Seal)
 	if failure == "" {
 		a.followMoves(process)
 		a.plan.AwaitServices(ctx)
+		if !a.listening.served {
+			a.listening = listening{served: true, onOffered: process.AskedPort == port, ownPort: process.AskedPort}
+			a.findHostName(ctx, process)
+		}
+		process.hostName = a.hostName
 		return process, nil
 	}
 	process.halt()

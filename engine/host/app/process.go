@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -35,6 +36,8 @@ type Process struct {
 	offered int
 	// lostOffer says that another process has taken the offered port.
 	lostOffer bool
+	// hostName is what requests call the app, if not by its address.
+	hostName string
 }
 
 // transport has no proxy, and no kept connection on which Go would repeat a request.
@@ -48,7 +51,18 @@ var transport = &http.Transport{
 // Send sends one request to this process, whatever host the request names. It follows no redirect.
 func (p *Process) Send(request *http.Request) (*http.Response, error) {
 	request.URL.Scheme, request.URL.Host = p.Origin.Scheme, p.Origin.Host
+	if request.Host == "" && p.hostName != "" {
+		request.Host = net.JoinHostPort(p.hostName, p.Origin.Port())
+	}
 	return transport.RoundTrip(request)
+}
+
+// NamedOrigin is the Origin as the app's own links give it.
+func (p *Process) NamedOrigin() string {
+	if p.hostName == "" {
+		return p.Origin.String()
+	}
+	return p.Origin.Scheme + "://" + net.JoinHostPort(p.hostName, p.Origin.Port())
 }
 
 // Stop ends the app and all that it started.

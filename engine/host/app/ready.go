@@ -24,11 +24,37 @@ const (
 	afterDeathWait = 1500 * time.Millisecond
 	// witnessWait is how long the offered port must answer without the witness before it is trusted.
 	witnessWait = time.Second
+	// sideServerWait is how long a server that may be a side one, for metrics or health, waits for the app's.
+	sideServerWait = 15 * time.Second
+	// hostPatience allows for an app that loads its routes at the first request.
+	hostPatience = 30 * time.Second
 )
+
+// listening is what is known of the app's server before a boot.
+type listening struct {
+	// mayHaveSide says that the code opens more than one server.
+	mayHaveSide bool
+	// served is set once a boot has. Its server had asked for the offered port, or else for ownPort.
+	served, onOffered bool
+	ownPort           int
+}
+
+// mayBeSideServer reports whether the app's own server may be yet to come.
+func (p *Process) mayBeSideServer(known listening, wantsTable bool) bool {
+	switch {
+	case p.AskedPort == p.offered:
+		return false
+	case known.served:
+		return known.onOffered || p.AskedPort != known.ownPort && len(p.Table.Routes) == 0
+	case len(p.Witness.Listeners()) > 1 && len(p.Table.Routes) > 0 && !p.Table.Routes[0].Unattached:
+		return false
+	}
+	return known.mayHaveSide || wantsTable && (len(p.Table.Routes) == 0 || p.Table.Routes[0].Unattached)
+}
 
 // awaitServing waits until the app answers HTTP, since an open port is not
 // readiness. Otherwise it says what happened instead.
-func (p *Process) awaitServing(ctx context.Context, options Options, sealed *seal.Seal) (failure string) {
+func (p *Process) awaitServing(ctx context.Context, options Options, known listening, sealed *seal.Seal) (failure string) {
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
 	began := time.Now()
@@ -45,7 +71,8 @@ func (p *Process) awaitServing(ctx context.Context, options Options, sealed *sea
 			hasRoutes := len(p.Table.Routes) > 0
 			looksLikeTheApp := hasRoutes && !p.Table.Routes[0].Unattached ||
 				(hasRoutes || !wantsTable) && (p.AskedPort == p.offered || time.Since(firstAnswer) > betterListenerWait/4)
-			if looksLikeTheApp || time.Since(firstAnswer) > betterListenerWait {
+			waitsForMain := p.mayBeSideServer(known, wantsTable) && time.Since(firstAnswer) < min(sideServerWait, options.Timeout/4)
+			if !waitsForMain && (looksLikeTheApp || time.Since(firstAnswer) > betterListenerWait) {
 				return ""
 			}
 			p.wait(ctx, betterListenerWait/8)

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"reprobe/engine/host/service"
-	"reprobe/engine/prose"
 )
 
 // symptom is a kind of failure that a line of config or a command can mend.
@@ -19,6 +18,9 @@ type symptom struct {
 	sign   *regexp.Regexp
 	advise func(p *Plan, named string) []string
 }
+
+// warning is a line that tells of something which the program got over.
+var warning = regexp.MustCompile(`^(?:\S+ ){0,4}\W*(?i:warn|warning|deprecation|notice)\b|\b[A-Z]\w*Warning: |^\s*warnings\.warn\(`)
 
 var symptoms = []symptom{
 	{regexp.MustCompile(`(?i)no such table|relation "[^"]+" does not exist|table \S+ (?:doesn't|does not) exist|UndefinedTable`), adviseTables},
@@ -32,7 +34,10 @@ var symptoms = []symptom{
 	{regexp.MustCompile(`(?m)(?:^|: )([\w.-]+): (?:command )?not found`), adviseProgram},
 	{regexp.MustCompile(`the package (\S+) waits for a connection`), adviseDriver},
 	{regexp.MustCompile(`Unsupported URL Type "(?:workspace|catalog):`), adviseWorkspace},
-	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION|Could not locate the bindings file`), adviseAddon},
+	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION`), adviseAddon},
+	{regexp.MustCompile(`Could not locate the bindings file\. Tried:\s+\S+ .*?(node_modules/\S+)|Cannot find module '[^']*?(node_modules/[^' ]+\.node)'|` +
+		`Cannot find module '[^']+\.node'\nRequire stack:\n.*?(node_modules/\S+)`), adviseUnbuiltAddon},
+	{missingHeader, adviseHeader},
 	{regexp.MustCompile(`cannot import name '\w+' from '(?:collections|werkzeug|jinja2|markupsafe|itsdangerous|flask)\b`), advisePins},
 	{regexp.MustCompile(`ensurepip is not available`), func(*Plan, string) []string { return []string{"Run `apt install python3-venv`."} }},
 }
@@ -40,8 +45,7 @@ var symptoms = []symptom{
 // Advice says which line of config or which command would help, given the log
 // of a failed boot or the error of a route whose environment is not ready.
 func (p *Plan) Advice(log string) []string {
-	const longestLog = 64 << 10
-	log = prose.Plain(log[max(0, len(log)-longestLog):])
+	log = withoutWarnings(log)
 	var advice []string
 	for _, s := range symptoms {
 		var names []string
@@ -110,6 +114,8 @@ func adviseWorkspace(*Plan, string) []string {
 func adviseNodeModule(p *Plan, names string) []string {
 	name, _, _ := strings.Cut(names, " ")
 	switch {
+	case strings.HasSuffix(name, ".node"):
+		return nil
 	case strings.HasPrefix(name, "/") && slices.ContainsFunc(outputFolders, func(dir string) bool { return strings.Contains(name, "/"+dir+"/") }):
 		return []string{setting("build: COMMAND", "with the command that makes "+strings.TrimPrefix(name, p.copy.Root()+"/"))}
 	case strings.HasPrefix(name, "/") || strings.HasPrefix(name, "."):

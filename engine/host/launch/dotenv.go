@@ -7,12 +7,28 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/source/envfile"
 )
 
-var exampleNames = []string{
-	".env.example", ".env.sample", ".env.template", ".env.dist", ".env.local.example", ".env-example", ".env-sample",
-	".env_example", ".example.env", ".sample.env", "example.env", "sample.env", "env.example", "env.sample",
+// exampleFile gives the example that a newcomer would copy to .env, or "".
+func (f folder) exampleFile() string {
+	examples := envfile.ExamplesIn(f.abs())
+	if len(examples) == 0 {
+		return ""
+	}
+	if envfile.Variant(examples[0]) != "" {
+		// Of several variants, the project's own instructions choose.
+		for _, match := range copiedToDotenv.FindAllStringSubmatch(f.read("README.md")+f.read("Dockerfile")+f.read("Makefile"), -1) {
+			if slices.Contains(examples, match[1]) {
+				return match[1]
+			}
+		}
+	}
+	return examples[0]
 }
+
+var copiedToDotenv = regexp.MustCompile(`(?i)\b(?:cp|copy|mv) +(?:\./)?(\S+) +(?:\./)?\.env\b`)
 
 // variable is one assignment in a .env file.
 type variable struct {
@@ -74,6 +90,9 @@ func (p *Plan) loadSettings(context.Context) error {
 	if err := p.guardDatabases(); err != nil {
 		return err
 	}
+	if err := p.makeUpSecrets(); err != nil {
+		return err
+	}
 	if p.stack.readsDotenv() && home == p.app {
 		return nil
 	}
@@ -94,7 +113,7 @@ func (p *Plan) ensureDotenv() (folder, error) {
 		if f.first(".env", ".env.local") != "" {
 			return f, nil
 		}
-		if example := f.first(exampleNames...); example != "" && !isFolder(f.abs(".env")) {
+		if example := f.exampleFile(); example != "" && !isFolder(f.abs(".env")) {
 			p.example = path.Join(f.dir, example)
 			p.notef("There is no .env, so the copy got one made from %s.", p.example)
 			if err := f.write(".env", f.read(example)); err != nil {
@@ -136,7 +155,7 @@ func (p *Plan) dotenvFiles() []string {
 func (p *Plan) dotenvVariables() (all []variable) {
 	files := p.dotenvFiles()
 	for _, f := range p.app.upward() {
-		if example := f.first(exampleNames...); example != "" && f.first(".env", ".env.local") == "" {
+		if example := f.exampleFile(); example != "" && f.first(".env", ".env.local") == "" {
 			files = append(files, path.Join(f.dir, example))
 		}
 	}

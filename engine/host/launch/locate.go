@@ -47,7 +47,7 @@ func locate(root string, cfg config.Config) (backend, error) {
 		}
 	}
 	here := examine(top, cfg.Start)
-	if here.evidence == serves || cfg.Start != "" && (cfg.Dir != "" || here.evidence > noApp) {
+	if here.evidence == serves || cfg.Start != "" && (cfg.Dir != "" || startsHere(cfg.Start, top)) {
 		return here, nil
 	}
 	var below []backend
@@ -55,6 +55,8 @@ func locate(root string, cfg config.Config) (backend, error) {
 		below = surest(search(top, cfg.Start, deepestApp))
 	}
 	switch {
+	case cfg.Start != "" && here.evidence > noApp && (len(below) != 1 || below[0].language != here.language):
+		return here, nil
 	case len(below) > 0 && below[0].evidence > here.evidence && !startsFromAbove(cfg.Start, below):
 		return theOnly(below)
 	case here.evidence > noApp || cfg.Start != "":
@@ -72,7 +74,24 @@ func locate(root string, cfg config.Config) (backend, error) {
 // startsFromAbove reports whether the owner's command names the way down to a backend by itself.
 func startsFromAbove(start string, below []backend) bool {
 	return slices.ContainsFunc(below, func(b backend) bool {
-		return strings.Contains(start, b.dir+"/") || strings.Contains(start, "cd "+b.dir)
+		return strings.Contains(start, b.dir+"/") || strings.Contains(start, "cd "+b.dir) ||
+			slices.ContainsFunc(calls(start), func(c call) bool {
+				return path.Clean(c.option("--prefix", "--cwd", "--chdir", "--app-dir", "-C", "-w", "--workspace")) == b.dir
+			})
+	})
+}
+
+// startsHere reports whether the owner's command names a script, a file or a module of this folder.
+func startsHere(start string, f folder) bool {
+	m, _ := readManifest(f)
+	return slices.ContainsFunc(calls(start), func(c call) bool {
+		if slices.Contains([]string{"make", "turbo", "nx", "lerna"}, c.program()) || c.option("--filter") != "" || c.word(1) == "workspace" {
+			return true
+		}
+		return slices.ContainsFunc(append(c.operands(), c.word(0)), func(word string) bool {
+			module, _, _ := strings.Cut(word, ":")
+			return m.script(word) != "" && runs(c.String(), "npm", "pnpm", "yarn") || f.first(word, word+".js", strings.ReplaceAll(module, ".", "/")+".py") != ""
+		})
 	})
 }
 

@@ -32,6 +32,10 @@ func TestLocate(t *testing.T) {
 		"the owner's dir":        {files{"a/package.json": expressManifest, "b/package.json": expressManifest}, config.Config{Dir: "b"}, "node b"},
 		"the owner's start":      {files{"requirements.txt": "httpbin"}, config.Config{Start: "gunicorn httpbin:app"}, "python ."},
 		"a start from above":     {files{"api/package.json": expressManifest}, config.Config{Start: "node api/server.js"}, "node ."},
+		"a start of the backend": {files{"package.json": "{}", "api/package.json": expressManifest}, config.Config{Start: "npm start"}, "node api"},
+		"a start of the top": {
+			files{"package.json": `{"scripts": {"up": "x"}}`, "api/package.json": expressManifest}, config.Config{Start: "npm run up"}, "node .",
+		},
 		"a workspace": {files: files{
 			"package.json": `{"workspaces": ["apps/*", "libs/*"]}`, "apps/api/package.json": expressManifest,
 			"libs/auth/package.json": `{"dependencies": {"express": "4"}}`,
@@ -68,22 +72,27 @@ func TestWhatCannotBeStartedSaysWhatWouldHelp(t *testing.T) {
 func TestAdvice(t *testing.T) {
 	p := files{"package.json": `{"scripts": {"db:undo-migration": "x", "setup-db": "x"}}`, "server.js": nodeServer("1")}.plan(t, config.Config{Network: unsealed})
 	for log, want := range map[string]string{
-		"SQLITE_ERROR: no such table: users":                                 `setup: ["npm run setup-db"]`,
-		"Error: connect ECONNREFUSED ::1:5432":                               "services: [postgres]",
-		`connection to server at "127.0.0.1", port 5432 failed: refused`:     "services: [postgres]",
-		"MongooseServerSelectionError: connect ECONNREFUSED 127.0.0.1:27017": "services: [mongodb]",
-		"Error 111 connecting to localhost:6379. Connection refused.":        "services: [redis]",
-		`npm error Unsupported URL Type "workspace:": workspace:*`:           "the workspace's top folder",
-		"KeyError: 'SECRET_KEY'":                                             "env: { SECRET_KEY: VALUE }",
-		`Error: "JWT_SECRET" is required`:                                    "env: { JWT_SECRET: VALUE }",
-		"api_key\n  Field required\nREGION\n  Field required":                "env: { API_KEY: VALUE, REGION: VALUE }",
-		"Error: Cannot find module '@scope/pkg/deep'":                        "`npm install @scope/pkg`",
-		"Error: Cannot find module './config/logger'":                        "loads ./config/logger",
-		"ModuleNotFoundError: No module named 'yaml'":                        "pyyaml",
+		"SQLITE_ERROR: no such table: users":                                                           `setup: ["npm run setup-db"]`,
+		"Error: connect ECONNREFUSED ::1:5432":                                                         "services: [postgres]",
+		`connection to server at "127.0.0.1", port 5432 failed: refused`:                               "services: [postgres]",
+		"MongooseServerSelectionError: connect ECONNREFUSED 127.0.0.1:27017":                           "services: [mongodb]",
+		"Error 111 connecting to localhost:6379. Connection refused.":                                  "services: [redis]",
+		`npm error Unsupported URL Type "workspace:": workspace:*`:                                     "the workspace's top folder",
+		"KeyError: 'SECRET_KEY'":                                                                       "env: { SECRET_KEY: VALUE }",
+		`Error: "JWT_SECRET" is required`:                                                              "env: { JWT_SECRET: VALUE }",
+		"api_key\n  Field required\nREGION\n  Field required":                                          "env: { API_KEY: VALUE, REGION: VALUE }",
+		"Error: Cannot find module '@scope/pkg/deep'":                                                  "`npm install @scope/pkg`",
+		"Error: Cannot find module './config/logger'":                                                  "loads ./config/logger",
+		"a.c:1:10: fatal error: lber.h: No such file or directory":                                     "`apt install libldap2-dev libsasl2-dev`",
+		"Error: pg_config executable not found.":                                                       "`apt install libpq-dev`",
+		"Error: Could not locate the bindings file. Tried:\n → /a b/node_modules/sqlite3/build/x.node": "`npm approve-scripts sqlite3`",
+		"Error: Cannot find module '/a/node_modules/bcrypt/lib/bcrypt_lib.node'":                       "`npm approve-scripts bcrypt`",
+		"ModuleNotFoundError: No module named 'yaml'":                                                  "pyyaml",
 	} {
 		advice := p.Advice(log)
 		require.Len(t, advice, 1, log)
 		assert.Contains(t, advice[0], want)
 	}
+	assert.Empty(t, p.Advice("[WARN] SENTRY_URL is not set\nx.py:1: UserWarning: No module named 'ujson'\nError: boom"))
 	assert.Empty(t, p.Advice("TypeError: rows is not iterable"))
 }

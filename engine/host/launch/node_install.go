@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -73,6 +74,8 @@ func (n *nodeStack) findRuntime(ctx context.Context) error {
 		return &Obstacle{Cause: "This is a Node.js app, and there is no `node` on the PATH.", Help: []string{"Install Node.js, for example with `apt install nodejs npm` or `brew install node`."}}
 	}
 	n.runtime = fingerprint(node)
+	n.setenv("npm_node_execpath", node)
+	n.setenv("NODE", node)
 	return nil
 }
 
@@ -88,6 +91,10 @@ func (n *nodeStack) actAsNpm() {
 		n.setenv("npm_package_config_"+setting.Key, setting.Text)
 	}
 	n.setenv("INIT_CWD", n.app.abs())
+	n.setenv("npm_package_json", n.app.abs("package.json"))
+	// Scripts run it both as a program and through node, so it must be the script that the link leads to.
+	program, _ := filepath.EvalSymlinks(cmp.Or(n.findProgram(n.manager.name), n.findProgram("npm")))
+	n.setenv("npm_execpath", program)
 }
 
 func (n *nodeStack) allDependencies() []*textfile.Node {
@@ -117,7 +124,11 @@ func (n *nodeStack) installFromCache(ctx context.Context) error {
 	manifests := strings.Join(assignments(inputs), "\x00")
 	env := n.installerEnv(manifests)
 	key := workspace.Key("node", n.runtime, n.manager.pkg, n.manager.install, manifests, strings.Join(env, "\x00"))
-	dir, err := n.fillCache(ctx, key, slices.Concat(managerEnv, env), func(dir string, r *proc.Runner) error {
+	fill := n.fillCache
+	if n.root.first(lockfiles...) == "" {
+		fill = n.fillCacheAfresh
+	}
+	dir, err := fill(ctx, key, slices.Concat(managerEnv, env), func(dir string, r *proc.Runner) error {
 		return n.installInto(ctx, dir, inputs, r)
 	})
 	if err != nil {
@@ -134,6 +145,9 @@ func (n *nodeStack) installFromCache(ctx context.Context) error {
 }
 
 func (n *nodeStack) installInto(ctx context.Context, dir string, inputs map[string]string, r *proc.Runner) error {
+	if npmrc, changed := n.npmrcAllowingBuilds(); changed {
+		inputs[".npmrc"] = npmrc
+	}
 	for name, text := range inputs {
 		if err := writeFile(filepath.Join(dir, name), text); err != nil {
 			return fmt.Errorf("add to the dependency cache: %w", err)

@@ -44,11 +44,7 @@ func chooseManager(root manifest) manager {
 			version = cmp.Or(version, pnpmFor[match[1]])
 		}
 		install := "pnpm install --no-frozen-lockfile --prod=false --package-import-method=clone-or-copy"
-		if !strings.Contains(root.read("package.json")+root.read("pnpm-workspace.yaml"), "BuiltDependencies") {
-			// From version 10 it would leave native addons unbuilt.
-			install += " --config.dangerously-allow-all-builds=true"
-		}
-		return manager{"pnpm", "pnpm@" + cmp.Or(version, "10"), install}
+		return manager{"pnpm", "pnpm@" + cmp.Or(version, "10"), install + pnpmBuildOption(root)}
 	case name == "yarn" && !strings.HasPrefix(version, "1.") || name == "" && strings.Contains(root.read("yarn.lock"), "\n__metadata:"):
 		return manager{"yarn", "@yarnpkg/cli-dist@" + cmp.Or(version, "4"), "yarn install"}
 	case name == "yarn" || name == "" && root.has("yarn.lock") && !hasNpmLock:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"reprobe/engine/host/proc"
+	"reprobe/engine/source/envfile"
 )
 
 var (
@@ -41,7 +42,7 @@ func (n *nodeStack) migration() (step, error) {
 func (n *nodeStack) tableScript() (step, error) { return n.unasked(n.own.scriptLike(tableScript), "") }
 
 func (n *nodeStack) seed() (step, error) {
-	name, tool := n.own.scriptLike(seedScript), ""
+	name, tool := cmp.Or(n.own.scriptLike(seedScript), n.seedOfVariant()), ""
 	switch files := n.own.glob("seed.js", "seeds.js", "*/seed.js", "*/seeds.js", "seeds/index.js"); {
 	case textAt(n.own.json, "prisma", "seed") != "":
 		name, tool = "", textAt(n.own.json, "prisma", "seed")
@@ -62,6 +63,17 @@ func (n *nodeStack) seed() (step, error) {
 		return step{}, err
 	}
 	return seed, err
+}
+
+// seedOfVariant finds seed:run:relational for an app whose settings are those of env-example-relational.
+func (n *nodeStack) seedOfVariant() string {
+	variant := envfile.Variant(path.Base(n.example))
+	for _, script := range itemsOf(n.own.json.Get("scripts")) {
+		if name, ok := strings.CutSuffix(script.Key, ":"+variant); ok && seedScript.MatchString(name) {
+			return script.Key
+		}
+	}
+	return ""
 }
 
 func (m manifest) scriptLike(pattern *regexp.Regexp) string {

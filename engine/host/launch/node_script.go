@@ -43,6 +43,14 @@ func (m manifest) simplifyCall(c call, depth int) string {
 	if slices.Contains(compilers, c.program()) {
 		return compileOnce(c).String()
 	}
+	for i, word := range c.words[:min(len(c.words), 2)] {
+		if strings.Trim(word, `"${}`) == "npm_execpath" {
+			if asNpm := c.with("npm").plus(c.words[i+1:]...); isScriptCall(asNpm) {
+				c = asNpm
+			}
+			break
+		}
+	}
 	switch c.program() {
 	case "cross-env", "npx", "set", "SET":
 		return m.unwrap(c, depth)

@@ -37,6 +37,9 @@ func (n *nodeStack) commands(ctx context.Context) (starts []string, build string
 		build = inTurn(n.memberBuilds(), build)
 	}
 	if len(starts) > 0 {
+		if i := slices.IndexFunc(startScripts, func(name string) bool { return n.own.expand(name, 0) == starts[0] }); i >= 0 {
+			n.setenv("npm_lifecycle_event", startScripts[i])
+		}
 		n.CompilesOnRequest = n.own.uses("next") && !strings.Contains(n.own.simplify(starts[0], 0), "next start")
 	}
 	if err := n.turnOnSourceMaps(build != ""); err != nil {

@@ -68,6 +68,9 @@ type Plan struct {
 	build   string
 	// example is the file that the copy's .env was made from, if it was.
 	example string
+	// madeUp are the variables that were given a value, and mends counts the calls of Mend.
+	madeUp []string
+	mends  int
 	// mentioned is filled in when a sealed app first needs its environment.
 	mentioned variableNames
 	// sealed is set by makeRunner when all that runs after the install will be sealed.

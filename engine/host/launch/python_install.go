@@ -21,6 +21,11 @@ type pythonStack struct {
 	machine []interpreter
 	// lacking is the version of Python that the app asks for, if the machine has none that fits.
 	lacking string
+	// added are requirements beyond the manifest's, which the app or its seed turned out to need.
+	added []string
+	// asOfPins leaves out the releases that came after the newest pin.
+	asOfPins, triedAsOfPins bool
+	fromCache               bool
 }
 
 var (
@@ -40,9 +45,13 @@ func (s *pythonStack) install(ctx context.Context) (err error) {
 	if s.needs, err = readRequirements(s.app); err != nil {
 		return err
 	}
+	s.addDevelopment(s.seedImports())
 	venv, err := s.virtualenv(ctx)
 	if err != nil {
 		return err
+	}
+	if len(s.added) > 0 && s.fromCache {
+		s.notef("Beside its requirements, the app or its seed needs %s, so that was installed too.", strings.Join(s.added, ", "))
 	}
 	s.activate(venv)
 	return s.exposeModules()
@@ -60,15 +69,22 @@ func (s *pythonStack) virtualenv(ctx context.Context) (string, error) {
 			s.notef("The app lists no requirements, so it got the newest %s, going by its imports.", strings.Join(s.needs.lines, ", "))
 		}
 	}
-	s.needs.lines = append(s.needs.lines, s.missingServers()...)
+	servers := s.missingServers()
+	s.needs.lines = slices.Concat(s.needs.lines, servers, s.added)
 	pythons, err := s.interpreters(ctx, s.needs.python)
 	if err != nil {
 		return "", err
 	}
-	if ownCommand || s.needs.needsCopy() {
+	var venv string
+	switch tool, hasIndex := toolWithOwnIndex(s.app); {
+	case hasIndex && !ownCommand:
+		venv, err = s.installWithTool(ctx, tool, pythons[0], servers)
+	case ownCommand || s.needs.needsCopy():
 		return s.installInCopy(ctx, pythons[0], ownCommand)
+	default:
+		venv, err = s.installFromCache(ctx, pythons)
+		s.fromCache = s.fromCache || err == nil
 	}
-	venv, err := s.installFromCache(ctx, pythons)
 	if asObstacle(err) != nil && owners != "" {
 		s.notef("%s The app's own virtualenv was used instead.", err)
 		return owners, nil
@@ -105,29 +121,49 @@ func (s *pythonStack) missingServers() (missing []string) {
 func (s *pythonStack) installFromCache(ctx context.Context, pythons []interpreter) (string, error) {
 	manifests := strings.Join(slices.Concat(s.needs.lines, []string{"\x00"}, s.needs.constraints), "\n")
 	env := s.installerEnv(manifests)
+	kind, fill := "python", s.fillCacheAfresh
+	if s.asOfPins {
+		kind = "python-dated"
+		pythons = datedPythons(pythons)
+	}
+	if s.asOfPins || s.needs.locked {
+		fill = s.fillCache
+	}
 	key := func(python interpreter) string {
-		return workspace.Key("python", fingerprint(python.program), manifests, strings.Join(env, "\x00"))
+		return workspace.Key(kind, fingerprint(python.program), manifests, strings.Join(env, "\x00"))
 	}
 	preferred := pythons[0]
-	if i := slices.IndexFunc(pythons, func(python interpreter) bool { return s.cache.Has(key(python)) }); i >= 0 {
+	if i := slices.IndexFunc(pythons, func(python interpreter) bool { return s.cache.Newest(key(python)) != "" }); i >= 0 {
 		pythons = pythons[i : i+1]
 	}
 	var firstFailure error
+	var options []string
+	oldest := 0
 	for _, python := range pythons {
-		dir, err := s.fillCache(ctx, key(python), env, func(dir string, r *proc.Runner) error {
-			return s.pipInstall(ctx, python, dir, step{dir: dir, runner: r})
+		if python.minor < oldest {
+			continue
+		}
+		dir, err := fill(ctx, key(python), env, func(dir string, r *proc.Runner) error {
+			return s.pipInstall(ctx, python, dir, step{dir: dir, runner: r}, options...)
 		})
 		obstacle := asObstacle(err)
 		if obstacle == nil {
 			if python != preferred {
 				s.notef("The app's requirements do not install on %s, so it ran on %s.", preferred, python)
 			}
+			if date, _ := os.ReadFile(filepath.Join(dir, dateFile)); s.asOfPins && err == nil {
+				s.notef("The app failed with the newest of its unpinned packages, so it got those from before %s, the date of its pins.", date)
+			}
 			return filepath.Join(dir, "venv"), err
 		}
 		if firstFailure == nil {
 			firstFailure = err
 		}
-		if !wrongPython.MatchString(obstacle.output) {
+		oldest = max(oldest, pythonOfPin(obstacle.output))
+		if options == nil && lacksSystemPackage(obstacle.output) {
+			// The header is missing for every Python. Only a ready-made wheel can help, and pip finds out in seconds.
+			options = []string{"--only-binary", unbuiltPackage(obstacle.output)}
+		} else if !wrongPython.MatchString(obstacle.output) {
 			break
 		}
 	}
@@ -135,7 +171,7 @@ func (s *pythonStack) installFromCache(ctx context.Context, pythons []interprete
 }
 
 // pipInstall makes dir/venv, running where the step says.
-func (s *pythonStack) pipInstall(ctx context.Context, python interpreter, dir string, install step) error {
+func (s *pythonStack) pipInstall(ctx context.Context, python interpreter, dir string, install step, options ...string) error {
 	venv := filepath.Join(dir, "venv")
 	install.doing, install.shown = "Installing", "pip install, on "+python.String()
 	install.help = []string{installHelp, setting(`env: { `+versionSetting+`: "3.x" }`, "if it needs another version of Python")}
@@ -149,7 +185,11 @@ func (s *pythonStack) pipInstall(ctx context.Context, python interpreter, dir st
 			}
 			pip = append(pip, "--"+option, file)
 		}
-		install.shell = inTurn(proc.Quote(python.program, "-m", "venv", venv), proc.Quote(pip...))
+		command := proc.Quote(append(pip, options...)...)
+		if s.asOfPins {
+			command = datedInstall(pip[0], command)
+		}
+		install.shell = inTurn(proc.Quote(python.program, "-m", "venv", venv), command)
 	}
 	install.env = []string{"PYTHONPATH=", "PIP_USER=0"}
 	return s.run(ctx, install)

@@ -172,3 +172,17 @@ func allows(required string, minor int) bool {
 	}
 	return true
 }
+
+var unmatchedPin = regexp.MustCompile(`No matching distribution found for \S+==(\S+)`)
+
+// pythonOfPin gives the minor version that pip says a pinned package needs at least, or 0.
+func pythonOfPin(output string) int {
+	pin := unmatchedPin.FindStringSubmatch(output)
+	if pin == nil {
+		return 0
+	}
+	_, rest, _ := strings.Cut(output, " "+pin[1]+" Requires-Python ")
+	required, _, _ := strings.Cut(strings.ReplaceAll(rest, "\n", ";"), ";")
+	_, least, _ := strings.Cut(required, ">=")
+	return minorIn(least)
+}

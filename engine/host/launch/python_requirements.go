@@ -16,7 +16,11 @@ type requirements struct {
 	// name and version are the project's own, if it is a package.
 	name, version string
 	// home is the folder of the manifest.
-	home     folder
+	home folder
+	// file is the requirements file, if that is the manifest.
+	file string
+	// locked says that a lockfile pins every package.
+	locked   bool
 	declared bool
 }
 
@@ -51,7 +55,7 @@ func readRequirements(app folder) (requirements, error) {
 		r.python, r.name, r.version = project.python(), project.name(), project.version()
 		switch file := f.first(requirementFiles...); {
 		case file != "":
-			r.lines = r.readFile(f, file, 0)
+			r.file, r.lines = file, r.readFile(f, file, 0)
 			if i := slices.IndexFunc(r.lines, isOwnProject); i >= 0 && len(project.requirements(f)) > 0 {
 				r.lines = slices.Replace(r.lines, i, i+1, project.requirements(f)...)
 			}
@@ -64,7 +68,7 @@ func readRequirements(app folder) (requirements, error) {
 		default:
 			continue
 		}
-		r.lines = portable(r.lines)
+		r.lines, r.locked = portable(r.lines), r.file == "" && len(r.constraints) > 0
 		return r, nil
 	}
 	return requirements{home: app}, nil

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"reprobe/engine/host/proc"
 )
@@ -16,7 +17,8 @@ import (
 // quietDefaults make an app one process whose output comes at once. The owner's env wins over them.
 var quietDefaults = []string{
 	"WEB_CONCURRENCY=1", "PYTHONUNBUFFERED=1", "NO_COLOR=1", "BROWSER=none", "HUSKY=0",
-	"NEXT_TELEMETRY_DISABLED=1", "CHECKPOINT_DISABLE=1", "npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1",
+	"NEXT_TELEMETRY_DISABLED=1", "CHECKPOINT_DISABLE=1", "SCARF_ANALYTICS=false",
+	"npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1",
 }
 
 // An isolated app is also kept from the usual ways to a server's other powers.
@@ -116,6 +118,19 @@ func (p *Plan) fillCache(ctx context.Context, key string, env []string, fill fun
 	})
 	if err == nil {
 		p.Runner.ReadOnly = append(p.Runner.ReadOnly, dir)
+	}
+	return dir, err
+}
+
+// unpinnedLifetime is how long packages that no lockfile pins stay at one version.
+const unpinnedLifetime = 7 * 24 * time.Hour
+
+// fillCacheAfresh is fillCache for what a later install may resolve differently. If that fails, the old entry serves.
+func (p *Plan) fillCacheAfresh(ctx context.Context, key string, env []string, fill func(dir string, r *proc.Runner) error) (string, error) {
+	dir, err := p.fillCache(ctx, p.cache.Fresh(key, unpinnedLifetime), env, fill)
+	if old := p.cache.Newest(key); asObstacle(err) != nil && old != "" {
+		p.notef("%s The packages of an earlier install were used instead.", err)
+		return p.fillCache(ctx, old, env, fill)
 	}
 	return dir, err
 }

@@ -46,7 +46,8 @@ func (p *Plan) setUp(ctx context.Context) error {
 		_, _ = p.startServer(name) // A server is missed only once the app tries to reach it.
 	}
 	for _, command := range p.config.Setup {
-		if err := p.runNoting(ctx, step{doing: "Setting up", shell: command, help: []string{"Mend that line under `setup` in .reprobe/config.yaml."}}); err != nil {
+		own := step{doing: "Setting up", shell: command, help: []string{"Mend that line under `setup` in .reprobe/config.yaml."}}
+		if err := p.runMending(ctx, func() error { return p.runNoting(ctx, own) }); err != nil {
 			return err
 		}
 	}
@@ -108,20 +109,26 @@ func (p *Plan) runUnasked(ctx context.Context, doing string, s step, patience ti
 	if s.shell == "" {
 		return false, nil
 	}
-	if s.doing = doing; !p.sealed {
-		// With a sandbox, this also protects a database file outside the copy from a native driver.
-		confined := *p.Runner
-		confined.Isolated = true
-		confined.Env = slices.Concat(confined.Env, []string{"FENCE_ROOT=" + p.copy.Root(), "FENCE_MESSAGE=" + fencedOff, "FENCE_PORTS=" + p.frontPorts()})
-		s.runner = &confined
-	}
-	bounded, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	err = p.runNoting(bounded, s)
+	s.doing = doing
+	timedOut := false
+	err = p.runMending(ctx, func() error {
+		if !p.sealed {
+			// With a sandbox, this also protects a database file outside the copy from a native driver.
+			confined := *p.Runner
+			confined.Isolated = true
+			confined.Env = slices.Concat(confined.Env, []string{"FENCE_ROOT=" + p.copy.Root(), "FENCE_MESSAGE=" + fencedOff, "FENCE_PORTS=" + p.frontPorts()})
+			s.runner = &confined
+		}
+		bounded, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		err := p.runNoting(bounded, s)
+		timedOut = bounded.Err() != nil
+		return err
+	})
 	switch obstacle := asObstacle(err); {
 	case err == nil:
 		p.notef("`%s` was run on the throwaway database.", s.shown)
-	case ctx.Err() == nil && bounded.Err() != nil:
+	case ctx.Err() == nil && timedOut:
 		p.notef("`%s` was run on the throwaway database, and stopped after %s.", s.shown, patience)
 	case obstacle == nil:
 		return false, err

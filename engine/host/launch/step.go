@@ -49,6 +49,9 @@ func (p *Plan) run(ctx context.Context, s step) error {
 			Help:   append(p.Advice(failure.Output), s.help...),
 			output: failure.Output,
 		}
+		if lacksSystemPackage(failure.Output) {
+			obstacle.Help = p.Advice(missingHeader.FindString(failure.Output))
+		}
 		p.BlameSeal(obstacle, p.Refusals()[refusedBefore:])
 		return obstacle
 	case err != nil && ctx.Err() == nil && bounded.Err() != nil:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -56,6 +57,31 @@ func Key(kind string, inputs ...string) string {
 
 // Has reports whether the entry is there and whole.
 func (c *Cache) Has(key string) bool { return exists(filepath.Join(c.dir, key, readyMarker)) }
+
+// Newest gives the latest whole entry that was made for key, or "".
+func (c *Cache) Newest(key string) (newest string) {
+	entries, _ := os.ReadDir(c.dir)
+	// They come in the order of their names, which is that of their dates.
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), key) && entry.IsDir() && c.Has(entry.Name()) {
+			newest = entry.Name()
+		}
+	}
+	return newest
+}
+
+// Fresh gives the entry to Ensure for key, which is a new one once the latest has outlived
+// lifetime. The old one stays as it is for the runs that use it, until it is evicted.
+func (c *Cache) Fresh(key string, lifetime time.Duration) string {
+	switch newest := c.Newest(key); {
+	case newest == "":
+		return key
+	case age(filepath.Join(c.dir, newest)) < lifetime:
+		return newest
+	default:
+		return key + time.Now().UTC().Format("-20060102")
+	}
+}
 
 // Ensure gives the folder of an entry, and has fill make it if it is missing.
 // One caller fills while the others wait. What a failed or killed fill left is never used.

@@ -91,3 +91,21 @@ func TestNoRunGetsWhatAnotherDidToItsPackages(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnpinnedEntryIsMadeAgainHoweverOftenItIsUsed(t *testing.T) {
+	cache, err := OpenCache(t.TempDir())
+	require.NoError(t, err)
+	use := func() string {
+		dir, err := cache.Ensure(t.Context(), cache.Fresh("python-1", 48*time.Hour), func(string) error { return nil })
+		require.NoError(t, err)
+		return dir
+	}
+	first := use()
+	assert.Equal(t, first, use())
+	made := time.Now().Add(-72 * time.Hour)
+	require.NoError(t, os.Chtimes(first, made, made))
+	second := use()
+	assert.NotEqual(t, first, second)
+	assert.Equal(t, second, use())
+	assert.DirExists(t, first, "another run may still be using it")
+}

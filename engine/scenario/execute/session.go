@@ -132,7 +132,7 @@ func (s *Session) send(ctx context.Context, x *Exchange) {
 func (s *Session) fire(ctx context.Context, x *Exchange, c *client, form pageValues) {
 	e := s.executor
 	e.requests++
-	x.id, x.logMark, x.Origin = strconv.Itoa(e.requests), e.app.Log().Mark(), s.process.Origin.String()
+	x.id, x.logMark, x.Origin = strconv.Itoa(e.requests), e.app.Log().Mark(), s.process.NamedOrigin()
 	header, body := s.compose(x.Sent, c, form)
 	x.watched = s.Detail.Caught || e.suspected[x.Route]
 	s.process.Witness.Tag(header, x.id, x.watched)

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"reprobe/engine/source/envfile"
 	"reprobe/engine/textfile"
 )
 
@@ -19,7 +21,7 @@ var pathSetting = regexp.MustCompile(`(?m)^(?:export +)?(\w*(?:PREFIX|BASE_?PATH
 func (m *Machine) setting(name string) Value {
 	if m.dotenv == nil {
 		m.dotenv = map[string]string{}
-		for _, file := range []string{".env", ".env.example", ".env.sample"} {
+		for _, file := range append([]string{".env"}, envfile.ExamplesIn(filepath.Join(m.project.Root(), m.dir))...) {
 			if content, err := m.project.Read(path.Join(m.dir, file)); err == nil {
 				for _, line := range pathSetting.FindAllStringSubmatch(textfile.Decode(content), -1) {
 					m.dotenv[line[1]] = line[2]
