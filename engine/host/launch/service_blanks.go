@@ -82,6 +82,10 @@ func (p *Plan) expandOwnersEnv() {
 // give is the value for a setting that is blank or missing, or "" if the app does better without one.
 func (p *Plan) give(name, part string, v variable, others []variable) string {
 	r, asked := p.wanted.reads()[v.name], slices.Contains(p.config.Services, name)
+	if name == service.SMTP && part == partHost && r.fallback == "" {
+		// Without a mail server the app sends no link, and a sign-up cannot be finished.
+		r.optional = false
+	}
 	if !asked && v.value == "" && (!p.wanted.hasDriver(name) || r.orSQLite && isSQL(name) || r.optional && (p.sealed || part == partDatabase)) {
 		return ""
 	}
