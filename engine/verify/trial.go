@@ -168,7 +168,7 @@ func (t *trial) tryOthersOfCause(ctx context.Context, f crash.Finding) (ruling R
 				return t.stillCrashes(f, x), true, nil
 			}
 			isOfCause := slices.ContainsFunc(f.Also, func(old *execute.Exchange) bool { return old.Step.Key() == x.Step.Key() })
-			if why := t.letsIn(f, x); isOfCause && !f.NeedsState && why != "" {
+			if why := cmp.Or(t.letsIn(f, x), t.acceptsNonsense(f, x)); isOfCause && !f.NeedsState && why != "" {
 				return unresolved("%s answers %d, but %s", x.Sent, x.Status, why), true, nil
 			}
 			for _, read := range t.Reads {
