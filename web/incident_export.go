@@ -12,7 +12,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/engine/report/repro"
-	"reprobe/engine/scenario"
 	"reprobe/store"
 )
 
@@ -54,13 +53,13 @@ func (s *Server) incidentJSON(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	// Both have actors, and JSON leaves out two fields of one name at one depth.
+	type summary struct{ incidentDocument }
 	encoded, err := json.MarshalIndent(struct {
-		incidentDocument
+		summary
 		store.Evidence
-		// Both of the above have actors, and JSON would leave both out.
-		Actors []scenario.Actor `json:"actors,omitempty"`
-		Patch  string           `json:"patch,omitempty"`
-	}{s.incidentDocument(c, incident), incident.Evidence, incident.Evidence.Actors, string(incident.Patch)}, "", "  ")
+		Patch string `json:"patch,omitempty"`
+	}{summary{s.incidentDocument(c, incident)}, incident.Evidence, string(incident.Patch)}, "", "  ")
 	if err != nil {
 		return err
 	}
