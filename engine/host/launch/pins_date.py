@@ -34,7 +34,8 @@ def released(index: str, name: str, version: str) -> str:
     except (OSError, ValueError):
         return ""
     of_version = re.compile(rf"-{re.escape(version)}(\.0)*(-|\.tar|\.zip)")
-    return min((str(file["upload-time"])[:10] for file in files if file.get("upload-time") and of_version.search(file["filename"])), default="")
+    dates = [str(file["upload-time"])[:10] for file in files if file.get("upload-time") and of_version.search(file["filename"])]
+    return min(dates, default="")
 
 
 def main() -> None:
