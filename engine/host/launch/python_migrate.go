@@ -47,9 +47,14 @@ func (s *pythonStack) tableScript() (step, error) { return s.unasked("", s.scrip
 
 func (s *pythonStack) seed() (step, error) {
 	for _, app := range s.apps {
-		if app.django {
-			return s.unasked("", s.djangoSeed(app.file))
+		if !app.django {
+			continue
 		}
+		if words := s.djangoSeed(app.file); words != nil || !s.needsSuperuser() {
+			return s.unasked("", words)
+		}
+		s.noteSeed(strings.Join(superuser, "\n"))
+		return s.unasked(strings.Join(superuser, " "), []string{app.file, "createsuperuser", "--noinput"})
 	}
 	if i := slices.IndexFunc(s.apps, func(app pythonApp) bool { return app.object != "" && !app.asgi }); i >= 0 {
 		for _, file := range pythonFiles(s.app) {
@@ -59,6 +64,16 @@ func (s *pythonStack) seed() (step, error) {
 		}
 	}
 	return s.unasked("", s.scriptLike(pythonSeed))
+}
+
+var superuser = []string{
+	"DJANGO_SUPERUSER_USERNAME=probe-admin", "DJANGO_SUPERUSER_EMAIL=probe-admin@example.com", "DJANGO_SUPERUSER_PASSWORD=Qm4-fern-Loft8",
+}
+
+// needsSuperuser spots Django's own login with no sign-up beside it, where createsuperuser is the usual way to an account.
+func (s *pythonStack) needsSuperuser() bool {
+	return s.config.Login == nil && slices.ContainsFunc([]string{"django.contrib.auth.urls", "LoginView"}, s.wanted.mentions) &&
+		!slices.ContainsFunc([]string{"UserCreationForm", "create_user(", "allauth"}, s.wanted.mentions)
 }
 
 func (s *pythonStack) djangoSeed(manage string) []string {
