@@ -18,7 +18,7 @@ import (
 var (
 	turnsAway  = regexp.MustCompile(`\b40[13]\b|HTTP_40[13]|Unauthori[sz]ed|UNAUTHORIZED|Forbidden|FORBIDDEN|PermissionDenied|redirect\(.*(?i:log.?in|sign.?in)`)
 	aboutLogin = regexp.MustCompile(`(?i)auth([^o]|ori|$)|cookie|session|token|bearer|key|jwt|passw|secret|role|permission|scope|admin|header|credential`)
-	passesOn   = regexp.MustCompile(`^\s*(return\s+)?(await\s+)?((next|done)\(\s*\)|(call_next|(self\.)?get_response)\(|\w+\(\*args)`)
+	callsNext  = regexp.MustCompile(`^\s*(return\s+)?(await\s+)?((next|done)\(\s*\)|(call_next|(self\.)?get_response)\(|\w+\(\*args)`)
 	readsInput = regexp.MustCompile(`\breq(?:uest)?\.(?:query|headers|args|cookies|body|query_params|get|header)(?:\.get)?(?:\??\.|\[['"]|\(['"])([\w-]+)`)
 )
 
@@ -34,7 +34,7 @@ func (t *trial) crashedLoginCheck(f crash.Finding) bool {
 		source, start := at.File().Source, at.File().LineStart(frame.Line)
 		line, _, _ := bytes.Cut(source[start:], []byte("\n"))
 		// A check that has passed the request on is still on the stack, and so are those before it.
-		if passesOn.Match(line[min(max(frame.Column-1, 0), len(line)):]) {
+		if callsNext.Match(line[min(max(frame.Column-1, 0), len(line)):]) {
 			return false
 		}
 		if branch := at.Ancestor("if_statement"); branch.Field("condition").Line() == frame.Line && turnsAway.MatchString(branch.Field("consequence").Text()) {
