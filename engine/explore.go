@@ -87,7 +87,7 @@ var isTest = regexp.MustCompile(`(^|[/._])(tests?|spec|__tests__|e2e)([/._]|$)`)
 
 // weighExploration records what the route table cannot show.
 func (r *run) weighExploration() {
-	for _, why := range append([]string{r.explored.Stopped()}, r.explored.LoginFailures...) {
+	for _, why := range append([]string{r.explored.Stopped(), r.explored.IneffectiveLogin()}, r.explored.LoginFailures...) {
 		if why != "" {
 			r.doubt(report.DoubtIncomplete, why)
 		}
