@@ -152,3 +152,22 @@ func TestHistoryIsWholeAfterEachMigration(t *testing.T) {
 	totals.Opened, totals.Regressed, totals.Resolved, totals.ResolveSeconds = 0, 0, 0, 0
 	assert.Equal(t, totals, s.totals(), "runs from before there were trends are counted in them")
 }
+
+func TestTheShareThatAcceptedLeavesOutReportsThatDoNotSay(t *testing.T) {
+	s := newStory(t)
+	other := s.AddProject("Other")
+	accepting, refusing := storetest.HealthyReport(), storetest.HealthyReport()
+	accepting.Routes[0].Accepted, refusing.Effort.Millis = true, 900
+	routes := int64(len(accepting.Routes))
+	s.AddRun(s.project, store.Outcome{Report: storetest.HealthyReport()})
+	s.AddRun(s.project, store.Outcome{Report: refusing})
+	s.AddRun(other, store.Outcome{Report: accepting})
+	share := func() []int64 {
+		trend, err := s.Trend(t.Context(), store.TrendFilter{Within: store.AllProjects(), Days: 7})
+		require.NoError(t, err)
+		return []int64{trend.Current.Sum.Accepted, trend.Current.Sum.AcceptedOf}
+	}
+	assert.Equal(t, []int64{1, 2 * routes}, share())
+	require.NoError(t, s.DeleteProject(t.Context(), other.ID))
+	assert.Equal(t, []int64{0, routes}, share())
+}

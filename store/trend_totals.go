@@ -21,6 +21,8 @@ type Totals struct {
 	Crashes, FixedCrashes        int64
 	// Opened, Regressed and Resolved count incidents. A closed one is in neither Resolved nor ResolveSeconds.
 	Opened, Regressed, Resolved, ResolveSeconds int64
+	// Accepted counts the routes that accepted a valid request, and AcceptedOf those discovered by the runs that say so.
+	Accepted, AcceptedOf int64
 }
 
 func (t *Totals) columns() map[string]*int64 {
@@ -30,6 +32,7 @@ func (t *Totals) columns() map[string]*int64 {
 		"discovered": &t.Discovered, "probed": &t.Probed, "declared": &t.Declared,
 		"crashes": &t.Crashes, "fixed_crashes": &t.FixedCrashes,
 		"opened": &t.Opened, "regressed": &t.Regressed, "resolved": &t.Resolved, "resolve_seconds": &t.ResolveSeconds,
+		"accepted": &t.Accepted, "accepted_of": &t.AcceptedOf,
 	}
 }
 
@@ -41,6 +44,7 @@ func (t Totals) Plus(o Totals) Totals {
 		t.Discovered + o.Discovered, t.Probed + o.Probed, t.Declared + o.Declared,
 		t.Crashes + o.Crashes, t.FixedCrashes + o.FixedCrashes,
 		t.Opened + o.Opened, t.Regressed + o.Regressed, t.Resolved + o.Resolved, t.ResolveSeconds + o.ResolveSeconds,
+		t.Accepted + o.Accepted, t.AcceptedOf + o.AcceptedOf,
 	}
 }
 
@@ -80,6 +84,10 @@ func totalsOf(run *Run, r *report.Report, changes []incidentChange) Totals {
 	t := Totals{
 		Discovered: int64(run.Discovered), Probed: int64(run.Probed), Declared: declaredRoutes(r),
 		Crashes: int64(run.Crashes), FixedCrashes: int64(run.FixedCrashes),
+	}
+	// The report of an older release has neither figure, which is not the same as none accepted.
+	if r != nil && (r.Scope.Accepted > 0 || r.Effort.Millis > 0) {
+		t.Accepted, t.AcceptedOf = int64(r.Scope.Accepted), t.Discovered
 	}
 	verdicts := map[report.Verdict]*int64{
 		report.Healthy: &t.Healthy, report.Fixed: &t.Fixed, report.ExpectationFailed: &t.ExpectationFailed, report.Partial: &t.Partial,

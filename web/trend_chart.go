@@ -126,6 +126,7 @@ func (v trendView) panels(ctx context.Context) []trendPanel {
 	}
 	return []trendPanel{
 		line(probedShare, "Of the routes that were discovered."),
+		line(acceptedShare, "Of the routes that were discovered, those that answered a valid request without refusing it."),
 		line(declaredShare, "Probed routes whose content was checked, not just their status."),
 		{"Incidents opened and resolved", "Closing one by hand does not resolve it.", v.incidentChart(ctx)},
 		soFar(chartedResolveTime(v.Trend), "From first seen until proved gone, over the period so far. Open ones do not count."),

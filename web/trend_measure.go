@@ -34,6 +34,7 @@ var (
 	healthyShare  = share("Healthy runs", 1, "", func(t store.Totals) (int64, int64) { return t.Healthy, t.Runs() })
 	untoldShare   = share("Could not tell", -1, "", func(t store.Totals) (int64, int64) { return t.CouldNotTell(), t.Runs() })
 	probedShare   = share("Routes probed", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.Probed, t.Discovered })
+	acceptedShare = share("Routes that accepted a request", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.Accepted, t.AcceptedOf })
 	declaredShare = share("Answers declared", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.Declared, t.Probed })
 	fixedShare    = share("Crashes with a verified fix", 1, overAllRuns, func(t store.Totals) (int64, int64) { return t.FixedCrashes, t.Crashes })
 	resolveTime   = meanTimeToResolve(hourUnit)
