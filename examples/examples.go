@@ -19,7 +19,7 @@ type Example struct {
 	Description string
 }
 
-// List gives the examples in the order in which to show them.
+// List gives the examples that are plain folders, in the order in which to show them. The shop is a Repository.
 func List() []Example {
 	return []Example{
 		{"orders", "Orders API", "An Express API with one crash, which gets a verified fix."},

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"path/filepath"
+	"path"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -13,10 +13,10 @@ type sample struct {
 	ProjectID *int64
 }
 
-// AddSample makes an open project of the demo's app in a folder and queues its first run, once in the database's life.
-// Later it only follows the app to another data folder, so a sample that was deleted stays deleted.
-func (s *Store) AddSample(ctx context.Context, title, folder string) error {
-	name := filepath.Base(folder)
+// AddSample makes an open project of the demo's app in a folder or at a file URL, and queues its first run, once in the
+// database's life. Later it only follows the app to another data folder, so a sample that was deleted stays deleted.
+func (s *Store) AddSample(ctx context.Context, title, source string) error {
+	name := path.Base(source)
 	return s.transact(ctx, func(tx *gorm.DB) error {
 		added := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&sample{Name: name})
 		if added.Error != nil {
@@ -24,11 +24,14 @@ func (s *Store) AddSample(ctx context.Context, title, folder string) error {
 		}
 		if added.RowsAffected == 0 {
 			// An admin may have given the project a source of their own.
-			ending := "%/" + likeEscaper.Replace(filepath.Join(filepath.Base(filepath.Dir(folder)), name))
-			return tx.Model(&Project{}).Where("id = (SELECT project_id FROM samples WHERE name = ?) AND source LIKE ?", name, "/"+ending).
-				Update("source", folder).Error
+			pattern := "/%/" + likeEscaper.Replace(path.Join(path.Base(path.Dir(source)), name))
+			if IsGitURL(source) {
+				pattern = "file://" + pattern
+			}
+			return tx.Model(&Project{}).Where("id = (SELECT project_id FROM samples WHERE name = ?) AND source LIKE ?", name, pattern).
+				Update("source", source).Error
 		}
-		project := &Project{Name: title, Source: folder, Open: true, Edges: true}
+		project := &Project{Name: title, Source: source, Open: true, Edges: true}
 		if _, err := take[Project](tx.Where("lower(name) = lower(?)", title)); err == nil {
 			project.Name += " (sample)"
 		}
@@ -39,6 +42,46 @@ func (s *Store) AddSample(ctx context.Context, title, folder string) error {
 			return err
 		}
 		_, err := s.startRun(tx, project, RunRequest{Trigger: ByDemo})
+		return err
+	})
+}
+
+// SampleProgress says how far the demo has come with one sample.
+type SampleProgress struct {
+	ProjectID int64
+	// Runs counts those that the demo asked for, and Busy says that one of them has not ended.
+	Runs int
+	Busy bool
+}
+
+// SampleProgress gives ErrNotFound for a sample that was deleted, or given another source.
+func (s *Store) SampleProgress(ctx context.Context, source string) (SampleProgress, error) {
+	db := s.db.WithContext(ctx)
+	project, err := take[Project](db.Where("id = (SELECT project_id FROM samples WHERE name = ?) AND source = ?", path.Base(source), source))
+	if err != nil {
+		return SampleProgress{}, err
+	}
+	return sampleProgress(db, project.ID)
+}
+
+func sampleProgress(tx *gorm.DB, projectID int64) (SampleProgress, error) {
+	progress := SampleProgress{ProjectID: projectID}
+	err := tx.Raw("SELECT count(*), count(*) FILTER (WHERE state IN ?) > 0 FROM runs WHERE project_id = ? AND trigger = ?",
+		[]RunState{Queued, Running}, projectID, ByDemo).Row().Scan(&progress.Runs, &progress.Busy)
+	return progress, err
+}
+
+// ContinueSample queues the sample's next run, unless another server has done so since the progress was read.
+func (s *Store) ContinueSample(ctx context.Context, from SampleProgress) error {
+	return s.transact(ctx, func(tx *gorm.DB) error {
+		project, err := lockProject(tx, from.ProjectID)
+		if err != nil {
+			return err
+		}
+		if now, err := sampleProgress(tx, project.ID); err != nil || now != from {
+			return err
+		}
+		_, err = s.startRun(tx, project, RunRequest{Trigger: ByDemo})
 		return err
 	})
 }

@@ -52,8 +52,8 @@ func TestUploadBackUpAndRestore(t *testing.T) {
 
 	server = startProcess(t, "serve", "--data-dir", restored, "--demo", "--workers", "0")
 	assert.NotContains(t, server.printed(), "/welcome/", "the admin is back")
-	assert.Len(t, server.api("GET", "/projects", nil).Items, len(examples.List())+1)
 	assert.Contains(t, server.api("GET", "/projects/1", nil).Source, restored, "a sample follows the data folder")
+	assert.Len(t, server.api("GET", "/projects", nil).Items, len(examples.List())+2, "with the sample that has a history")
 	assert.Equal(t, "queued", server.api("GET", "/runs/1", nil).State, "the demo makes up no history")
 	runs := server.api("GET", fmt.Sprintf("/projects/%d/runs", project), nil).Items
 	require.Len(t, runs, 1)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"reprobe/examples"
 	"reprobe/store"
 	"reprobe/store/queue"
 	"reprobe/web"
@@ -46,9 +47,11 @@ func Serve(ctx context.Context, data Data, work Work, site Site, stdout, stderr 
 	}
 	defer dashboard.Close()
 	if site.Demo {
-		if err := addDemo(ctx, s, data.Dir); err != nil {
+		stopDemo, err := startDemo(ctx, s, data.Dir, log)
+		if err != nil {
 			return err
 		}
+		defer stopDemo()
 	}
 	if err := greet(ctx, stdout, s, address, data, site); err != nil {
 		return err
@@ -83,7 +86,8 @@ func greet(ctx context.Context, out io.Writer, s *store.Store, address string, d
 	}
 	greeting := fmt.Sprintf("Reprobe is running at %s/\nIts data is in %s. Stop it with Ctrl-C.\n", address, data.Dir)
 	if site.Demo {
-		greeting += "The sample apps are really run, so their first results take a little while.\n"
+		greeting += "The sample apps are really run, so their first results take a little while.\n" +
+			"Begin with " + examples.ShopTitle + ": it is run at three commits, where a crash is found, fixed and brought back.\n"
 	}
 	if site.OIDC.Issuer != "" {
 		greeting += "Single sign-on is on. Its redirect URI is " + address + web.SignOnCallbackPath + "\n"
