@@ -16,6 +16,9 @@ END $$;
 -- +goose StatementEnd
 CREATE TRIGGER forget_later_totals BEFORE DELETE ON projects FOR EACH ROW EXECUTE FUNCTION forget_later_totals();
 
+CREATE INDEX comparisons_by_time ON comparisons (created_at);
+
 -- +goose Down
+DROP INDEX comparisons_by_time;
 DROP FUNCTION forget_later_totals CASCADE;
 ALTER TABLE daily_totals DROP COLUMN accepted, DROP COLUMN accepted_of;

@@ -72,7 +72,8 @@ func sampleProgress(tx *gorm.DB, projectID int64) (SampleProgress, error) {
 }
 
 // ContinueSample queues the sample's next run, unless another server has done so since the progress was read.
-func (s *Store) ContinueSample(ctx context.Context, from SampleProgress) error {
+// If a branch is named, it also queues a comparison of that branch with main.
+func (s *Store) ContinueSample(ctx context.Context, from SampleProgress, branch string) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
 		project, err := lockProject(tx, from.ProjectID)
 		if err != nil {
@@ -81,7 +82,13 @@ func (s *Store) ContinueSample(ctx context.Context, from SampleProgress) error {
 		if now, err := sampleProgress(tx, project.ID); err != nil || now != from {
 			return err
 		}
-		_, err = s.startRun(tx, project, RunRequest{Trigger: ByDemo})
-		return err
+		if _, err := s.startRun(tx, project, RunRequest{Trigger: ByDemo}); err != nil || branch == "" {
+			return err
+		}
+		c := &Comparison{ProjectID: project.ID, State: Queued, Base: "main", Head: branch, StartedBy: "Reprobe demo"}
+		if err := tx.Create(c).Error; err != nil {
+			return err
+		}
+		return s.queueComparison(tx, c)
 	})
 }

@@ -52,7 +52,7 @@ type Trend struct {
 	Lapsed int
 }
 
-// Trend reads roll-ups alone, so its cost does not grow with the number of runs.
+// Trend reads roll-ups and comparisons, so its cost does not grow with the number of runs.
 func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	from, query := s.bothPeriods(ctx, f)
 	periods := [2]Period{{From: from, Days: make([]Totals, f.Days)}, {From: from.AddDate(0, 0, f.Days), Days: make([]Totals, f.Days)}}
@@ -62,11 +62,19 @@ func (s *Store) Trend(ctx context.Context, f TrendFilter) (Trend, error) {
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		names, into = append(names, "sum("+sign+name+")::bigint"), append(into, columns[name])
 	}
-	err := eachRow(query.Table(row.TableName()).Select(strings.Join(names, ", ")).Where(rollUps).Group("day"), into, func() {
+	add := func(row DayTotals) {
 		index := int(row.Day.Sub(from) / oneDay)
 		period, day := &periods[index/f.Days], index%f.Days
 		period.Days[day], period.Sum = period.Days[day].Plus(row.Totals), period.Sum.Plus(row.Totals)
-	})
+	}
+	compared, err := s.comparedByDay(ctx, f, from)
+	if err != nil {
+		return Trend{}, err
+	}
+	for _, day := range compared {
+		add(day)
+	}
+	err = eachRow(query.Table(row.TableName()).Select(strings.Join(names, ", ")).Where(rollUps).Group("day"), into, func() { add(row) })
 	trend := Trend{Previous: periods[0], Current: periods[1]}
 	if err != nil || f.ProjectID != 0 {
 		return trend, err
@@ -112,9 +120,11 @@ func (s *Store) ProjectTrends(ctx context.Context, f TrendFilter) ([]*ProjectTre
 		"SELECT "+selected+" FROM projects AS p LEFT JOIN (?) AS d ON d.project_id = p.id WHERE ? GROUP BY 1, 3 ORDER BY lower(p.name)",
 		from.AddDate(0, 0, f.Days), days.Model(&DayTotals{}), f.projects().has("p.id"))
 	var trends []*ProjectTrend
+	byID := map[int64]*ProjectTrend{}
 	err := eachRow(query, into, func() {
 		if len(trends) == 0 || trends[len(trends)-1].ID != project.ID {
 			trends = append(trends, new(project))
+			byID[project.ID] = trends[len(trends)-1]
 		}
 		if last := trends[len(trends)-1]; current {
 			last.Current = sum
@@ -122,6 +132,19 @@ func (s *Store) ProjectTrends(ctx context.Context, f TrendFilter) ([]*ProjectTre
 			last.Previous = sum
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	compared, err := s.comparedByDay(ctx, f, from)
+	for _, day := range compared {
+		switch trend := byID[day.ProjectID]; {
+		case trend == nil: // It was added meanwhile.
+		case day.Day.Before(from.AddDate(0, 0, f.Days)):
+			trend.Previous = trend.Previous.Plus(day.Totals)
+		default:
+			trend.Current = trend.Current.Plus(day.Totals)
+		}
+	}
 	return trends, err
 }
 
@@ -137,7 +160,11 @@ func (s *Store) TrendRows(ctx context.Context, f TrendFilter) (rows []TrendRow, 
 	from, query := s.bothPeriods(ctx, f)
 	err = query.Select("*, day >= ? AS current", from.AddDate(0, 0, f.Days)).Where(f.projects().has("project_id")).
 		Where("project_id <> ?", allProjects).Order("day, project_id, main DESC").Find(&rows).Error
-	return rows, err
+	if err != nil {
+		return nil, err
+	}
+	compared, err := s.comparedByDay(ctx, f, from)
+	return withCompared(rows, compared, from.AddDate(0, 0, f.Days)), err
 }
 
 func (s *Store) bothPeriods(ctx context.Context, f TrendFilter) (from time.Time, query *gorm.DB) {

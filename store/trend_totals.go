@@ -23,6 +23,8 @@ type Totals struct {
 	Opened, Regressed, Resolved, ResolveSeconds int64
 	// Accepted counts the routes that accepted a valid request, and AcceptedOf those discovered by the runs that say so.
 	Accepted, AcceptedOf int64
+	// Compared counts the pull requests and branches whose comparison could tell, and Caught those that regressed.
+	Compared, Caught int64 `gorm:"-"`
 }
 
 func (t *Totals) columns() map[string]*int64 {
@@ -44,7 +46,7 @@ func (t Totals) Plus(o Totals) Totals {
 		t.Discovered + o.Discovered, t.Probed + o.Probed, t.Declared + o.Declared,
 		t.Crashes + o.Crashes, t.FixedCrashes + o.FixedCrashes,
 		t.Opened + o.Opened, t.Regressed + o.Regressed, t.Resolved + o.Resolved, t.ResolveSeconds + o.ResolveSeconds,
-		t.Accepted + o.Accepted, t.AcceptedOf + o.AcceptedOf,
+		t.Accepted + o.Accepted, t.AcceptedOf + o.AcceptedOf, t.Compared + o.Compared, t.Caught + o.Caught,
 	}
 }
 

@@ -76,7 +76,7 @@ func (s *Server) trendCSV(c echo.Context) error {
 	sheet := newSheet("day", "project", "period", "main_branch", "runs", "healthy", "fixed", "expectation_failed", "partial", "crashed",
 		"could_not_tell", "inconclusive", "no_run", "error", "routes_discovered", "routes_probed", "routes_with_declared_answers",
 		"crashes", "crashes_with_verified_fix", "incidents_opened", "incidents_regressed", "incidents_resolved", "seconds_to_resolve_total",
-		"routes_accepted", "routes_accepted_of")
+		"routes_accepted", "routes_accepted_of", "changes_compared", "regressions_caught")
 	for _, r := range rows {
 		period := "previous"
 		if r.Current {
@@ -85,7 +85,7 @@ func (s *Server) trendCSV(c echo.Context) error {
 		sheet.add(csvDate(r.Day), names[r.ProjectID], period, r.Main, r.Runs(), r.Healthy, r.Fixed, r.ExpectationFailed, r.Partial, r.Crashed,
 			r.CouldNotTell(), r.Inconclusive, r.NoRun, r.Errors, r.Discovered, r.Probed, r.Declared,
 			r.Crashes, r.FixedCrashes, r.Opened, r.Regressed, r.Resolved, r.ResolveSeconds,
-			r.Accepted, r.AcceptedOf)
+			r.Accepted, r.AcceptedOf, r.Compared, r.Caught)
 	}
 	return sheet.send(c, fmt.Sprintf("reprobe-trends-%d-days.csv", view.filter.Days))
 }

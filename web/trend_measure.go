@@ -54,6 +54,16 @@ var (
 		of:    counted(func(t store.Totals) int64 { return t.Resolved }),
 		basis: func(store.Totals) string { return "proved gone by a run" },
 	}
+	caughtCount = measure{
+		label: "Regressions caught before merging",
+		of: func(t store.Totals) *float64 {
+			if t.Compared == 0 {
+				return nil
+			}
+			return new(float64(t.Caught))
+		},
+		basis: func(t store.Totals) string { return "of " + report.Count(int(t.Compared), "change") + " compared" },
+	}
 )
 
 const overAllRuns = ", over all runs"

@@ -18,7 +18,7 @@ import (
 
 var trendMeasures = []measure{
 	healthyShare, untoldShare, probedShare, acceptedShare, declaredShare,
-	openedCount, resolvedCount, resolveTime, fixedShare,
+	openedCount, resolvedCount, resolveTime, fixedShare, caughtCount,
 }
 
 func (v trendView) page() ui.Page {

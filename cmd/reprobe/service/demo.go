@@ -93,5 +93,9 @@ func (h shopHistory) step(ctx context.Context) (done bool, err error) {
 	if err := h.repository.Advance(ctx, progress.Runs+1); err != nil {
 		return false, err
 	}
-	return false, h.store.ContinueSample(ctx, progress)
+	var branch string
+	if progress.Runs+1 == examples.ShopStages {
+		branch = examples.ShopBranch
+	}
+	return false, h.store.ContinueSample(ctx, progress, branch)
 }

@@ -17,7 +17,7 @@ import (
 	"reprobe/store/storetest"
 )
 
-// No worker runs here, and the test ends each run itself. BenchmarkDemo in cmd/reprobe really runs them.
+// No worker runs here, and the test ends each run itself.
 func TestTheDemoPlaysTheShopsHistoryOnceWhereverItsDataMoves(t *testing.T) {
 	defer storetest.Close()
 	db, ctx, admin := storetest.New(t), t.Context(), &store.User{Name: "The test"}
@@ -67,6 +67,11 @@ func TestTheDemoPlaysTheShopsHistoryOnceWhereverItsDataMoves(t *testing.T) {
 	}
 	require.NoError(t, db.CancelRun(ctx, run, admin))
 	stop()
+	start()()
+	comparisons, err := db.Comparisons(ctx, shopID, 0, 10)
+	require.NoError(t, err)
+	require.Len(t, comparisons, 1)
+	assert.Equal(t, examples.ShopBranch, comparisons[0].Head)
 	require.Len(t, projects(), len(examples.List())+1)
 	for _, project := range projects() {
 		assert.True(t, project.Edges && project.Open, project.Name)
