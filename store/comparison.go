@@ -16,7 +16,7 @@ const Waiting RunState = "waiting"
 
 const maxReason = 500
 
-// Comparison is work on two commits of a project. It has no part in the project's incidents and trends.
+// Comparison is work on two commits of a project. It has no part in the project's incidents.
 type Comparison struct {
 	ID        int64
 	ProjectID int64
