@@ -106,7 +106,7 @@ app.get('/rooms', (req, res) => res.json([{ id: 1 }]));
 app.get('/rooms/:id', (req, res) => { try { res.json(app.stock.size); } catch { res.sendStatus(404); } });
 app.get('/guarded', (req, res) => {
   let size = 0;
-  try { size = app.stock.size; } catch {}
+  try { size = app.stock.size; } catch { size = 0; }
   res.json({ size });
 });
 app.listen(process.env.PORT);

@@ -61,14 +61,14 @@ func TestAuditFixHandsBackOnePatch(t *testing.T) {
 	assert.FileExists(t, filepath.Join(out, "audit.sarif"))
 }
 
-func TestMCPServesFiveToolsOnStdio(t *testing.T) {
+func TestMCPServesItsToolsOnStdio(t *testing.T) {
 	transport := &sdk.CommandTransport{Command: reprobeProcess(t, "mcp", "--state-dir", t.TempDir())}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "editor", Version: "test"}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	defer session.Close()
 	listed, err := session.ListTools(t.Context(), nil)
 	require.NoError(t, err)
-	assert.Len(t, listed.Tools, 5)
+	assert.Len(t, listed.Tools, 6)
 	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "reprobe_audit", Arguments: map[string]any{"project_path": auditedFolder(t, "")}})
 	require.NoError(t, err)
 	assert.Contains(t, result.StructuredContent, "score")
