@@ -21,10 +21,15 @@ type checks struct {
 	document *expect.Document
 	// fetch asks a version of the app for an API document.
 	fetch func(ctx context.Context, version execute.Version, path string) (expect.Answer, bool)
+
+	// player is set once the app has been explored. played and access are what the code as given answered.
+	player *player
+	played []played
+	access []explore.Asked
 }
 
 func (c *checks) declares(sent scenario.Step, status int) bool {
-	return sent.Method == "GET" && c.set.Declares(requestOf(sent), status)
+	return sent.Method == "GET" && c.set.Declares(requestOf(sent), status) || c.set.DeclaresStep(sent, status)
 }
 
 // readDocument finds the OpenAPI document, and names any that cannot be read.
@@ -110,8 +115,17 @@ func answersOf(exchanges []*execute.Exchange) []expect.Answer {
 	return answers
 }
 
-func (c *checks) judge(answers []*execute.Exchange, document *expect.Document) (report.Answers, []string) {
-	return c.set.Judge(answersOf(answers), document)
+func (c *checks) answers(reads []*execute.Exchange, scripts []played, access []explore.Asked) []expect.Answer {
+	answers := append(answersOf(reads), c.accessAnswers(access)...)
+	for _, p := range scripts {
+		answers = append(answers, p.answers()...)
+	}
+	return answers
+}
+
+// judge holds the reads, and the flows as the code as given took them, against what is declared.
+func (c *checks) judge(reads []*execute.Exchange, document *expect.Document) (report.Answers, []string) {
+	return c.set.Judge(c.answers(reads, c.played, c.access), document)
 }
 
 // Generated implements verify.Checks.
@@ -123,9 +137,26 @@ func (c *checks) Before(answers []*execute.Exchange) report.Answers {
 	return judged
 }
 
-// After implements verify.Checks.
+// After implements verify.Checks. It runs each flow, and each request that a rule of access rests on, on that version.
 func (c *checks) After(ctx context.Context, version execute.Version, answers []*execute.Exchange) (report.Answers, []string) {
 	document, problems := expect.RereadOpenAPI(c.document, c.fetcher(ctx, version))
-	judged, _ := c.judge(answers, document)
+	// What a version that stops booting leaves unanswered is unchecked, and so no pass.
+	var scripts []played
+	for _, before := range c.played {
+		if after, err := c.player.play(ctx, version, before.script, nil); err == nil {
+			scripts = append(scripts, after)
+		}
+	}
+	access, _ := c.askAgain(ctx, version)
+	judged, _ := c.set.Judge(c.answers(answers, scripts, access), document)
 	return judged, problems
+}
+
+// recordings gives the answers that an owner edits each declaration beside.
+func (r *run) recordings() []expect.Recording {
+	if r.explored == nil {
+		return nil
+	}
+	c := r.checks
+	return c.set.Record(c.answers(r.explored.Reads, c.played, c.access), r.masker.Values())
 }

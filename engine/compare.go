@@ -107,7 +107,7 @@ func (s *sides) compare(ctx context.Context, edits []history.Edit, progress repo
 	head.config.Exclude = base.config.Exclude
 	if ran, err := s.each(ctx, func(r *run) error {
 		r.report.ReadOnly, r.favours = readOnly, favours
-		return r.steps(ctx, r.explore, r.reproduce)
+		return r.steps(ctx, r.explore, r.playFlows, r.reproduce)
 	}); !ran {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func Verify(ctx context.Context, dir string, patch []byte, request string, optio
 		if err := r.steps(ctx, r.copyApp, j.apply); err != nil || j.ruling.Outcome != "" {
 			return err
 		}
-		return r.steps(ctx, r.install, r.boot, r.explore, j.checkRequest, r.reproduce, j.judge)
+		return r.steps(ctx, r.checkActors, r.install, r.boot, r.explore, r.playFlows, j.checkRequest, r.reproduce, j.judge)
 	})
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ type Options struct {
 	Expectations []byte
 	// Recheck lists requests that crashed in earlier runs, to be replayed on the unpatched code.
 	Recheck []report.Recheck
-	// Draft asks for Result.Drafts, at the price of one more boot.
+	// Draft asks for Result.Drafts, at the price of some more boots.
 	Draft bool
 }
 
@@ -55,6 +55,8 @@ type Result struct {
 	Log string
 	// Drafts are proposed expectations for the routes that have none.
 	Drafts []expect.Draft
+	// Recordings are the answers to what is declared.
+	Recordings []expect.Recording
 	// Expectations is the app's own expectations file.
 	Expectations expect.Source
 }

@@ -29,6 +29,7 @@ func (r *run) result() *Result {
 		rep.Limits = append(rep.Limits, fmt.Sprintf("The app's log was too long, and %s from its middle were left out.", report.Count(dropped, "line")))
 	}
 	rep.Routes, rep.Actors = r.routeTable(), r.actors()
+	r.describeAccess()
 	for _, f := range r.findings {
 		rep.Crashes = append(rep.Crashes, f.Crash)
 	}
@@ -43,6 +44,7 @@ func (r *run) result() *Result {
 	return &Result{
 		Report: secret.Masked(r.masker, rep), Proof: r.proof, Log: r.masker.Text(r.log.Since(0)),
 		Drafts: secret.Masked(r.masker, r.drafts), Expectations: r.checks.set.Source(),
+		Recordings: secret.Masked(r.masker, r.recordings()),
 	}
 }
 

@@ -14,13 +14,16 @@ import (
 func Run(ctx context.Context, dir string, options Options, progress report.Progress) (*Result, error) {
 	return perform(ctx, dir, options, progress, func(r *run) error {
 		return r.steps(ctx,
+			r.checkActors,
 			r.copyApp,
 			r.install,
 			r.boot,
 			r.explore,
+			r.playFlows,
 			r.reproduce,
 			r.recheck,
 			r.draft,
+			r.draftFlows,
 			r.repair,
 		)
 	})
@@ -45,7 +48,7 @@ func Routes(ctx context.Context, dir string, options Options, progress report.Pr
 		if route.Reason != report.ReasonUnresolved {
 			route.Reason, route.Detail = "", ""
 		}
-		route.State, route.Probes, route.Accepted, route.Access = "", nil, false, nil
+		route.State, route.Probes, route.Accepted, route.Access, route.Admitted = "", nil, false, nil, nil
 		listing.Routes[i] = route
 	}
 	return listing, nil

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -21,8 +23,10 @@ type ExpectationDraft struct {
 	Route, Target string
 	// Declaration is JSON.
 	Declaration string
-	// Answer is left out of lists.
-	Answer     expect.Recorded `gorm:"serializer:json"`
+	// Flow names a drafted flow, which has Steps in place of an Answer. Lists leave out both.
+	Flow       string
+	Answer     expect.Recorded   `gorm:"serializer:json"`
+	Steps      []expect.Recorded `gorm:"serializer:json"`
 	RunID      int64
 	DraftedAt  time.Time
 	SkippedAt  *time.Time
@@ -51,10 +55,30 @@ func (d *ExpectationDraft) request() expect.Recorded {
 	return expect.Recorded{Target: d.Target, Route: d.Route}
 }
 
+// Name is the flow's, or else the route's path.
+func (d *ExpectationDraft) Name() string { return cmp.Or(d.Flow, strings.TrimPrefix(d.Route, "GET ")) }
+
+// Answers gives what the draft was made from.
+func (d *ExpectationDraft) Answers() []expect.Recorded {
+	if d.Flow != "" {
+		return d.Steps
+	}
+	return []expect.Recorded{d.Answer}
+}
+
+// Concerns says whether a declaration in force makes the draft needless.
+func (d *ExpectationDraft) Concerns(declaration *expect.Declaration) bool {
+	if d.Flow == "" || declaration.Flow() == "" {
+		return d.Flow == "" && declaration.Concerns(d.request())
+	}
+	drafted, err := d.Parsed()
+	return err == nil && !declaration.Draft && declaration.SameFlow(drafted)
+}
+
 // DeclaredIn gives the first declaration in force for the draft's route, or nil.
 func (d *ExpectationDraft) DeclaredIn(file *expect.File) *expect.Declaration {
 	for _, declaration := range file.Declarations {
-		if declaration.Concerns(d.request()) {
+		if d.Concerns(declaration) {
 			return declaration
 		}
 	}
@@ -82,10 +106,15 @@ func saveDrafts(tx *gorm.DB, f *finished) error {
 		if err != nil {
 			return err
 		}
-		err = tx.Exec(`INSERT INTO expectation_drafts (project_id, route, target, declaration, answer, run_id, drafted_at) VALUES (?, ?, ?, ?, ?, ?, ?)
+		steps, err := json.Marshal(draft.Steps)
+		if err != nil {
+			return err
+		}
+		err = tx.Exec(`INSERT INTO expectation_drafts (project_id, route, target, declaration, answer, flow, steps, run_id, drafted_at)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT (project_id, md5(route)) DO UPDATE SET target = excluded.target, declaration = excluded.declaration,
-				answer = excluded.answer, run_id = excluded.run_id, drafted_at = excluded.drafted_at`,
-			f.Project.ID, draft.Route, draft.Answer.Target, draft.Declaration, string(answer), f.Run.ID, f.Now).Error
+				answer = excluded.answer, flow = excluded.flow, steps = excluded.steps, run_id = excluded.run_id, drafted_at = excluded.drafted_at`,
+			f.Project.ID, draft.Route, draft.Answer.Target, draft.Declaration, string(answer), draft.Flow, string(steps), f.Run.ID, f.Now).Error
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func loadExpectations(tx *gorm.DB, projectID int64) (e *Expectations, err error)
 	if err := tx.Raw("SELECT fingerprint FROM expectations_unchanged WHERE project_id = ?", projectID).Scan(&e.unchanged).Error; err != nil {
 		return nil, err
 	}
-	return e, tx.Omit("answer").Where("project_id = ?", projectID).Order("skipped_at NULLS FIRST, route").Find(&e.drafts).Error
+	return e, tx.Omit("answer", "steps").Where("project_id = ?", projectID).Order("skipped_at NULLS FIRST, flow, route").Find(&e.drafts).Error
 }
 
 // Queue lists the drafts that wait for review, the skipped ones last.
@@ -66,12 +66,9 @@ func (e *Expectations) Unchanged(d *expect.Declaration) bool {
 	return slices.Contains(e.unchanged, d.Fingerprint())
 }
 
-// RecordFor gives the draft that holds a recorded answer of d's route, or nil.
-func (e *Expectations) RecordFor(d *expect.Declaration) *ExpectationDraft {
-	for _, draft := range e.drafts {
-		if d.Concerns(draft.request()) {
-			return draft
-		}
+func (e *Expectations) draft(id int64) *ExpectationDraft {
+	if i := slices.IndexFunc(e.drafts, func(d *ExpectationDraft) bool { return d.ID == id }); i >= 0 {
+		return e.drafts[i]
 	}
 	return nil
 }

@@ -42,9 +42,9 @@ func TestTheLifeOfADraft(t *testing.T) {
 	project, user := db.AddProject("shop"), db.AddUser(store.Admin)
 	db.AddRun(project, drafting(`{"n": 1}`, "/approved", "/changed", "/gone", "/rejected"))
 	_, handles := queuedDrafts(t, db, project)
-	count, err := db.ApproveDrafts(t.Context(), project.ID, user, handles[:1])
+	decided, err := db.ApproveDrafts(t.Context(), project.ID, user, handles[:1])
 	require.NoError(t, err)
-	assert.Equal(t, 1, count)
+	assert.Equal(t, 1, decided.Count)
 	_, err = db.RejectDrafts(t.Context(), project.ID, user, handles[3:])
 	require.NoError(t, err)
 
@@ -54,9 +54,9 @@ func TestTheLifeOfADraft(t *testing.T) {
 	routes, _ := queuedDrafts(t, db, project)
 	assert.Equal(t, []string{"/changed"}, routes)
 
-	count, err = db.ApproveDrafts(t.Context(), project.ID, user, handles)
+	decided, err = db.ApproveDrafts(t.Context(), project.ID, user, handles)
 	require.NoError(t, err)
-	assert.Zero(t, count, "nobody approves a draft that they have not seen")
+	assert.Zero(t, decided.Count, "nobody approves a draft that they have not seen")
 
 	_, err = db.RestoreDrafts(t.Context(), project.ID, user, handles[3:])
 	require.NoError(t, err)
@@ -91,4 +91,24 @@ func TestOfSavesAtOnceOneWins(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 1, saved)
+}
+
+func TestABrokenFlowIsOneIncident(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	project := db.AddProject("shop")
+	runWith := func(state report.CheckState, ids ...string) (states []string) {
+		found := storetest.HealthyReport()
+		found.Answers.Flows = []report.Flow{{Name: "an order", State: state}}
+		for _, id := range ids {
+			found.Answers.Checks = append(found.Answers.Checks, report.Check{ID: id, Flow: "an order", Step: 1, State: state, Message: id})
+		}
+		db.AddRun(project, store.Outcome{Report: found})
+		require.NoError(t, db.SQL.Raw("SELECT state FROM incidents").Scan(&states).Error)
+		return states
+	}
+	assert.Equal(t, []string{"open"}, runWith(report.CheckBroken, "total", "stock"))
+	assert.Equal(t, []string{"open"}, runWith(report.CheckUnchecked, "total", "stock"))
+	assert.Equal(t, []string{"open"}, runWith(report.CheckHeld, "stock"), "the check that broke was only taken out")
+	assert.Equal(t, []string{"resolved"}, runWith(report.CheckHeld, "total", "stock"))
 }

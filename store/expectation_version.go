@@ -22,10 +22,12 @@ type ExpectationVersion struct {
 	ProjectID int64
 	Number    int
 	Text      string
-	Summary   string
-	AuthorID  *int64
-	Author    string
-	CreatedAt time.Time
+	// Identities has the ID of each declaration. Versions from before there were any have none.
+	Identities []string `gorm:"serializer:json"`
+	Summary    string
+	AuthorID   *int64
+	Author     string
+	CreatedAt  time.Time
 }
 
 // File parses the version.
@@ -35,13 +37,35 @@ func (v *ExpectationVersion) File() (*expect.File, error) {
 
 // ExpectationConflict says that somebody else saved first, and that nothing was changed.
 type ExpectationConflict struct {
-	Latest *ExpectationVersion
+	// Message says who did what.
+	Message string
+	Latest  *ExpectationVersion
 	// Theirs is what now stands in place of the one declaration that was edited. It may be nil.
 	Theirs *expect.Declaration
+	// Replaces is what an ExpectationEdit must have in order to be saved all the same.
+	Replaces string
 }
 
-func (c *ExpectationConflict) Error() string {
-	return fmt.Sprintf("%s saved version %d while you were editing.", c.Latest.Author, c.Latest.Number)
+func (c *ExpectationConflict) Error() string { return c.Message }
+
+// fileConflict names everybody who saved since base.
+func fileConflict(tx *gorm.DB, latest *ExpectationVersion, base int) error {
+	var since []ExpectationVersion
+	err := tx.Select("number", "author").Where("project_id = ? AND number > ?::bigint", latest.ProjectID, min(base, latest.Number-1)).Order("number").Find(&since).Error
+	if err != nil {
+		return err
+	}
+	var authors []string
+	for _, version := range since {
+		if !slices.Contains(authors, version.Author) {
+			authors = append(authors, version.Author)
+		}
+	}
+	versions := fmt.Sprint("version ", latest.Number)
+	if len(since) > 1 {
+		versions = fmt.Sprintf("versions %d to %d", since[0].Number, latest.Number)
+	}
+	return &ExpectationConflict{Message: fmt.Sprintf("%s saved %s while you were editing.", strings.Join(authors, " and "), versions), Latest: latest}
 }
 
 func latestExpectationVersion(tx *gorm.DB, projectID int64) (*ExpectationVersion, error) {
@@ -69,23 +93,11 @@ func (s *Store) ExpectationVersions(ctx context.Context, projectID int64, from, 
 // SaveExpectations makes file the next version after base, or gives an
 // *ExpectationConflict. An empty summary is worked out from what changed.
 func (s *Store) SaveExpectations(ctx context.Context, projectID int64, by *User, base int, file *expect.File, summary string) error {
-	return s.changeExpectations(ctx, projectID, by, func(_ *gorm.DB, e *Expectations) (*expect.File, string, error) {
+	return s.changeExpectations(ctx, projectID, by, func(tx *gorm.DB, e *Expectations) (*expect.File, string, error) {
 		if e.Version.Number != base && e.Version.Text != file.Text {
-			return nil, "", &ExpectationConflict{Latest: e.Version}
+			return nil, "", fileConflict(tx, e.Version, base)
 		}
 		return file, summary, nil
-	})
-}
-
-// RemoveExpectation takes one declaration out of the file, if it is still there as it was.
-func (s *Store) RemoveExpectation(ctx context.Context, projectID int64, by *User, fingerprint string) error {
-	return s.changeExpectations(ctx, projectID, by, func(_ *gorm.DB, e *Expectations) (*expect.File, string, error) {
-		old := e.Approved.Find(fingerprint)
-		if old == nil {
-			return nil, "", &ExpectationConflict{Latest: e.Version}
-		}
-		file, err := e.Approved.Edit(old)
-		return file, "", err
 	})
 }
 
@@ -110,22 +122,23 @@ func (s *Store) changeExpectations(ctx context.Context, projectID int64, by *Use
 		}
 		return tx.Create(&ExpectationVersion{
 			ProjectID: projectID, Number: e.Version.Number + 1, Text: storable(file.Text), Summary: storable(summary),
-			AuthorID: by.Ref(), Author: by.Name, CreatedAt: s.Now(),
+			Identities: e.handOn(file), AuthorID: by.Ref(), Author: by.Name, CreatedAt: s.Now(),
 		}).Error
 	})
 }
 
 // describeChange reads like "Added /tax?amount=100; removed 2 declarations".
 func describeChange(before, after *expect.File) string {
-	added, removed := after.Beyond(before), before.Beyond(after)
-	var changed []*expect.Declaration
-	added = slices.DeleteFunc(added, func(d *expect.Declaration) bool {
-		i := slices.IndexFunc(removed, d.Overlaps)
-		if i >= 0 {
-			changed, removed = append(changed, d), slices.Delete(removed, i, i+1)
+	var changed, removed []*expect.Declaration
+	added := slices.Clone(after.Declarations)
+	for i, successor := range before.Successors(after) {
+		if old := before.Declarations[i]; successor < 0 {
+			removed = append(removed, old)
+		} else if added[successor] = nil; after.Declarations[successor].Fingerprint() != old.Fingerprint() {
+			changed = append(changed, after.Declarations[successor])
 		}
-		return i >= 0
-	})
+	}
+	added = slices.DeleteFunc(added, func(d *expect.Declaration) bool { return d == nil })
 	parts := slices.Concat(didTo("added", added), didTo("changed", changed), didTo("removed", removed))
 	if parts == nil {
 		return "Changed only comments or layout"

@@ -84,6 +84,8 @@ type Evidence struct {
 	Actors   []scenario.Actor `json:"actors,omitempty"`
 	Language string           `json:"language,omitempty"`
 	Check    *report.Check    `json:"check,omitempty"`
+	// Flow has the steps of the flow that Check belongs to, if it belongs to one.
+	Flow *report.Flow `json:"flow,omitempty"`
 	// Answered2xx says that the answer which broke Check was a 2xx.
 	Answered2xx bool `json:"answered2xx,omitempty"`
 	// Requests must all be replayed cleanly before a crash is resolved.

@@ -67,7 +67,11 @@ func CrashFingerprint(crash report.Crash) string {
 
 // CheckFingerprint is the fingerprint of the incident that a check has when it breaks.
 // The OpenAPI checks of a route share one, or else ids that differ in each run would each open an incident.
+// So do the checks of a flow.
 func CheckFingerprint(check report.Check) string {
+	if check.Flow != "" {
+		return usableFingerprint("", "flow", check.Flow)
+	}
 	if IsOpenAPICheck(check) && check.Route != "" {
 		return usableFingerprint("", "openapi", check.Route)
 	}
@@ -92,6 +96,7 @@ func (i *Incident) describe(f finding, r *report.Report) {
 	if f.check != nil {
 		i.Title, i.Route, i.Location = title(f.check.Message), cmp.Or(f.check.Route, f.check.Request), f.check.Origin
 		i.Evidence.Check, i.Evidence.Answered2xx = f.check, succeeded(r, *f.check)
+		i.Evidence.Flow = flowNamed(r, f.check.Flow)
 		return
 	}
 	crash := f.crashes[0]

@@ -95,6 +95,8 @@ func (i *Incident) recheck(r *report.Report) (report.RecheckResult, string) {
 		return report.RecheckNotChecked, "Reprobe could not finish the run."
 	case !r.Served:
 		return report.RecheckNotChecked, "The app did not start."
+	case i.Kind == KindAnswer && i.Evidence.Check.Flow != "":
+		return i.recheckFlow(r)
 	case i.Kind == KindAnswer:
 		return i.recheckAnswer(r)
 	case i.Kind == KindMobile || len(i.Evidence.Requests) == 0:

@@ -22,9 +22,10 @@ type Outcome struct {
 	Error  string
 	Log    string
 	// Declared is the app's own expectations file, and nil when the run did not look for it.
-	Declared *expect.Source
-	Drafts   []expect.Draft
-	Audit    AuditOutcome
+	Declared   *expect.Source
+	Drafts     []expect.Draft
+	Recordings []expect.Recording
+	Audit      AuditOutcome
 	// StaleOffers are the keys of the Job's Offers that do not apply to the run's code.
 	StaleOffers []int64
 
@@ -45,6 +46,7 @@ func (s *Store) finishSteps() []func(tx *gorm.DB, f *finished) error {
 	return []func(*gorm.DB, *finished) error{
 		learnDefaultBranch,
 		saveDrafts,
+		saveRecordings,
 		saveAudit,
 		s.announceUnverifiable,
 		s.recordHistory,

@@ -15,13 +15,37 @@ import (
 	"reprobe/web/ui"
 )
 
-const maxSheetRows = 200
+const (
+	maxSheetRows = 200
+	maxFlowRows  = 1000
+)
 
-// postedSheet is what the review page's script sends.
-type postedSheet struct {
+// postedEdit is what the scripts of the review page and the flow editor send.
+type postedEdit struct {
 	expect.Sheet
-	Replaces string `json:"replaces"`
-	Next     string `json:"next"`
+	// Flow is set in place of Sheet. Trial names the trial whose answers its page shows, if any.
+	Flow  *expect.FlowSheet `json:"flow"`
+	Trial int64             `json:"trial"`
+	// From is the fingerprint of the declaration that the work began from.
+	From string `json:"from"`
+	Next string `json:"next"`
+}
+
+func (e postedEdit) declaration(p *reviewPage) (*expect.Declaration, error) {
+	if e.Flow != nil {
+		return e.Flow.Declaration(p.answers)
+	}
+	return e.Declaration(p.answer())
+}
+
+func (e postedEdit) tooLarge() bool {
+	rows := 0
+	if e.Flow != nil {
+		for _, step := range e.Flow.Steps {
+			rows += 1 + len(step.Rows)
+		}
+	}
+	return len(e.Rows) > maxSheetRows || rows > maxFlowRows
 }
 
 // conflictAnswer is the body of a 409.
@@ -29,83 +53,95 @@ type conflictAnswer struct {
 	Error string `json:"error"`
 	// Diff is HTML, rendered and escaped here.
 	Diff string `json:"diff"`
-	// Replaces or Version is what to send in order to save over the other's change.
-	Replaces string `json:"replaces"`
-	Version  int    `json:"version"`
-	// Merged is the whole file with both changes.
-	Merged string `json:"merged,omitempty"`
+	// From is what to send in order to save over the other's change.
+	From string `json:"from"`
+	// Merged is the whole file with both changes, but for the Clashes.
+	Merged  string   `json:"merged,omitempty"`
+	Clashes []string `json:"clashes,omitempty"`
 }
 
-func (s *Server) readSheet(c echo.Context) (posted postedSheet, draft *store.ExpectationDraft, err error) {
+// readEdit gives the page with the answers of the posted trial, if there is one, in place of its own.
+func (s *Server) readEdit(c echo.Context) (p *reviewPage, posted postedEdit, trial *store.FlowTrial, err error) {
 	if err := c.Bind(&posted); err != nil {
-		return posted, nil, err
+		return nil, posted, nil, err
 	}
-	if len(posted.Rows) > maxSheetRows {
-		return posted, nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("This page takes up to %d checks. Edit the file for more.", maxSheetRows))
+	if posted.tooLarge() {
+		return nil, posted, nil, echo.NewHTTPError(http.StatusUnprocessableEntity, "That is more checks than this page takes. Edit the file for more.")
 	}
-	draft, err = s.store.ExpectationDraft(contextOf(c), projectOf(c).ID, idParam(c, "draft"))
-	return posted, draft, err
+	if p, err = s.reviewOf(c); err != nil || posted.Trial == 0 {
+		return p, posted, nil, err
+	}
+	if trial, err = s.store.FlowTrial(contextOf(c), p.project.ID, posted.Trial); errors.Is(err, store.ErrNotFound) {
+		trial, err = &store.FlowTrial{State: store.Failed, Progress: "A later trial of yours took its place."}, nil
+	}
+	if err == nil {
+		p.answers = trial.Result.Answers
+	}
+	return p, posted, trial, err
 }
 
 // expectationTry holds what is being typed against the recorded answer, and saves nothing.
 func (s *Server) expectationTry(c echo.Context) error {
-	posted, draft, err := s.readSheet(c)
+	p, posted, trial, err := s.readEdit(c)
 	if err != nil {
 		return err
+	}
+	if posted.Flow != nil {
+		return flowTry(c, p, posted, trial)
 	}
 	answer := struct {
 		Trials []expect.Trial `json:"trials"`
 		// Problem says why it cannot be approved.
 		Problem string `json:"problem"`
-	}{Trials: posted.Try(draft.Answer)}
-	if _, err := posted.Declaration(draft.Answer); err != nil {
+	}{Trials: posted.Try(p.answer())}
+	if _, err := posted.declaration(p); err != nil {
 		answer.Problem = err.Error()
 	}
 	return c.JSON(http.StatusOK, answer)
 }
 
 func (s *Server) expectationApprove(c echo.Context) error {
-	posted, draft, err := s.readSheet(c)
+	p, posted, _, err := s.readEdit(c)
 	if err != nil {
 		return err
 	}
-	declaration, err := posted.Declaration(draft.Answer)
+	declaration, err := posted.declaration(p)
 	if err != nil {
 		return echo.NewHTTPError(http.StatusUnprocessableEntity, "Not saved: "+err.Error()+".")
 	}
-	p, err := s.expectationPage(c, draftsSection)
-	if err != nil {
-		return err
-	}
-	err = s.store.ApproveDraft(contextOf(c), draft, userOf(c), declaration, posted.Replaces)
+	edit := store.ExpectationEdit{Declaration: declaration, ID: p.id, Draft: p.draft, Replaces: posted.From}
+	id, err := s.store.SaveDeclaration(contextOf(c), p.project.ID, userOf(c), edit)
 	if conflict, ok := errors.AsType[*store.ExpectationConflict](err); ok {
 		return declarationConflict(c, conflict, declaration)
 	} else if err != nil {
 		return err
 	}
-	if posted.Replaces != "" {
-		return s.afterSave(c, p, fmt.Sprintf("Saved %.200s.", declaration.Label()), p.path(declaredSection))
+	if p.draft == nil {
+		return s.afterSave(c, p.expectationPage, fmt.Sprintf("Saved %.200s.", declaration.Label()), p.path(declaredSection), id)
 	}
-	return s.afterSave(c, p, fmt.Sprintf("Approved %.200s.", declaration.Label()), p.nextDraftPath(posted.Next, nil))
+	return s.afterSave(c, p.expectationPage, fmt.Sprintf("Approved %.200s.", declaration.Label()), p.nextDraftPath(posted.Next, nil), id)
 }
 
 func declarationConflict(c echo.Context, conflict *store.ExpectationConflict, mine *expect.Declaration) error {
+	answer := conflictAnswer{Error: conflict.Error(), From: conflict.Replaces}
 	if conflict.Theirs == nil {
-		return c.JSON(http.StatusConflict, conflictAnswer{Error: conflict.Error() + " This declaration is no longer in the file."})
+		return c.JSON(http.StatusConflict, answer)
 	}
-	return answerConflict(c, conflictAnswer{
-		Error:    conflict.Error() + " It declares this route differently. Saving yours would change it so:",
-		Replaces: conflict.Theirs.Fingerprint(),
-	}, conflict.Theirs.JSON()+"\n", mine.JSON()+"\n")
+	answer.Error += " Saving yours would change it so:"
+	return answerConflict(c, answer, conflict.Theirs.JSON()+"\n", mine.JSON()+"\n")
 }
 
-func answerConflict(c echo.Context, answer conflictAnswer, before, after string) error {
-	var html strings.Builder
-	if err := expectationDiff("expectations.json", before, after).Render(contextOf(c), &html); err != nil {
+func answerConflict(c echo.Context, answer conflictAnswer, before, after string) (err error) {
+	if answer.Diff, err = renderText(c, expectationDiff("expectations.json", before, after)); err != nil {
 		return err
 	}
-	answer.Diff = html.String()
 	return c.JSON(http.StatusConflict, answer)
+}
+
+func renderText(c echo.Context, component templ.Component) (string, error) {
+	var html strings.Builder
+	err := component.Render(contextOf(c), &html)
+	return html.String(), err
 }
 
 func expectationDiff(name, before, after string) templ.Component {

@@ -114,7 +114,7 @@ func TestACorrectionSurvivesASignOutAndAConflict(t *testing.T) {
 
 	require.Equal(t, http.StatusOK, shop.save(0, `{"route": "/tax?amount=100", "status": 201}`).Status)
 	page.Click("#approve")
-	page.WaitText("saved version 1 while you were editing")
+	page.WaitText("declared this differently in version 1")
 	page.Screenshot("expectation-draft-conflict")
 	page.Follow("#save-mine")
 	approved := shop.state().Approved

@@ -95,13 +95,6 @@ func (p *declaredPage) overrideDiff() string {
 	return unifiedDiff(p.Source.Path, p.Own.Text, textfile.Decode(p.adopted))
 }
 
-func (p *declaredPage) editPath(d *expect.Declaration) string {
-	if draft := p.RecordFor(d); draft != nil {
-		return p.draftPath(draft) + "?edit=" + d.Fingerprint()
-	}
-	return p.path("%s#line-%d", fileSection, d.Line())
-}
-
 // rowText reads like "total equals 108".
 func rowText(row expect.Row) (name, condition string) {
 	name, condition = row.Name, row.Operator
@@ -142,11 +135,38 @@ func sendExpectationFile(c echo.Context, name, text string) error {
 
 func (s *Server) expectationRemove(c echo.Context) error {
 	message := "Removed. History has the version before."
-	err := s.store.RemoveExpectation(contextOf(c), projectOf(c).ID, userOf(c), c.FormValue("fingerprint"))
-	if _, changed := errors.AsType[*store.ExpectationConflict](err); changed {
-		message = "Nothing was removed: somebody changed that declaration since you saw it."
+	err := s.store.RemoveExpectation(contextOf(c), projectOf(c).ID, userOf(c), c.FormValue("id"), c.FormValue("fingerprint"))
+	if conflict, changed := errors.AsType[*store.ExpectationConflict](err); changed {
+		message = "Nothing was removed: " + conflict.Error()
 	} else if err != nil {
 		return err
 	}
 	return s.done(c, expectationsPath(projectOf(c), declaredSection), message)
+}
+
+// expectationCloseOutdated closes those of the named incidents whose check is still not declared.
+func (s *Server) expectationCloseOutdated(c echo.Context) error {
+	state, err := s.store.Expectations(contextOf(c), projectOf(c).ID)
+	if err != nil {
+		return err
+	}
+	outdated, err := s.store.OutdatedIncidents(contextOf(c), state)
+	if err != nil {
+		return err
+	}
+	form, err := c.FormParams()
+	if err != nil {
+		return err
+	}
+	var ids []int64
+	for _, incident := range outdated {
+		if slices.Contains(form["incident"], fmt.Sprint(incident.ID)) {
+			ids = append(ids, incident.ID)
+		}
+	}
+	closed, err := s.store.ActOnIncidents(contextOf(c), projectOf(c).ID, ids, userOf(c), store.CloseUnverified("Its expectation was corrected or removed."))
+	if err != nil {
+		return err
+	}
+	return s.done(c, expectationsPath(projectOf(c), declaredSection), "Closed "+report.Count(closed, "incident")+".")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -21,7 +22,7 @@ const expectationSchemaPath = "/expectations.schema.json"
 type postedFile struct {
 	Text string `json:"text" form:"text"`
 	// Base is the version that the text was edited from.
-	Base int `json:"base" form:"base"`
+	Base int `json:"from,string" form:"from"`
 }
 
 // lineRemark is marked at its line in the editor. Severity is error or warning.
@@ -58,8 +59,12 @@ func (s *Server) expectationLint(c echo.Context) error {
 		return err
 	}
 	file, err := parseExpectations("expectations.json", posted.Text)
-	if fault, ok := errors.AsType[*report.InputError](err); ok {
-		return c.JSON(http.StatusOK, []lineRemark{{max(fault.Line, 1), "error", fault.Err.Error()}})
+	remarks := []lineRemark{}
+	for _, fault := range expect.Faults(err) {
+		remarks = append(remarks, lineRemark{max(fault.Line, 1), "error", fault.Err.Error()})
+	}
+	if len(remarks) > 0 {
+		return c.JSON(http.StatusOK, remarks)
 	} else if err != nil {
 		return err
 	}
@@ -67,7 +72,9 @@ func (s *Server) expectationLint(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	remarks := []lineRemark{}
+	for _, warning := range file.Contradictions() {
+		remarks = append(remarks, lineRemark{warning.Line, "warning", warning.Message})
+	}
 	for _, d := range file.Declarations {
 		if d.Draft {
 			remarks = append(remarks, lineRemark{d.Line(), "warning", `it decides nothing until "draft": true is removed`})
@@ -97,7 +104,7 @@ func (s *Server) expectationSave(c echo.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return s.afterSave(c, p, "Saved as a new version.", p.path(fileSection))
+	return s.afterSave(c, p, "Saved as a new version.", p.path(fileSection), "")
 }
 
 // fileConflict shows what the other changed, and offers a file with both changes.
@@ -118,11 +125,9 @@ func (s *Server) fileConflict(c echo.Context, conflict *store.ExpectationConflic
 	if err != nil {
 		return err
 	}
-	message := conflict.Error() + " Yours is not saved yet."
-	if clashes != nil {
-		message += " You both changed " + strings.Join(clashes, ", ") + "; combining keeps yours there."
+	answer := conflictAnswer{
+		Error: conflict.Error() + " Yours is not saved yet. This is what changed:", From: strconv.Itoa(conflict.Latest.Number), Merged: merged, Clashes: clashes,
 	}
-	answer := conflictAnswer{Error: message + " This is their change:", Version: conflict.Latest.Number, Merged: merged.Text}
 	return answerConflict(c, answer, base.Text, theirs.Text)
 }
 

@@ -3,10 +3,12 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
 
+	"reprobe/engine/check/expect"
 	"reprobe/store"
 	"reprobe/web/ui"
 )
@@ -15,6 +17,8 @@ import (
 const (
 	draftsSection   = "/drafts"
 	declaredSection = "/declared"
+	newFlowSection  = "/flows/new"
+	accessSection   = "/access"
 	fileSection     = "/file"
 	versionsSection = "/versions"
 	rejectedSection = "/rejected"
@@ -28,6 +32,8 @@ type expectationPage struct {
 	section string
 	mayEdit bool
 	userID  int64
+	// outdated are the open incidents of checks that are no longer declared.
+	outdated []*store.Incident
 }
 
 func (s *Server) expectationPage(c echo.Context, section string) (*expectationPage, error) {
@@ -35,7 +41,11 @@ func (s *Server) expectationPage(c echo.Context, section string) (*expectationPa
 	if err != nil {
 		return nil, err
 	}
-	return &expectationPage{state, projectOf(c), state.Queue(), section, mayManage(c), userOf(c).ID}, nil
+	p := &expectationPage{state, projectOf(c), state.Queue(), section, mayManage(c), userOf(c).ID, nil}
+	if p.mayEdit && c.Request().Method == get {
+		p.outdated, err = s.store.OutdatedIncidents(contextOf(c), state)
+	}
+	return p, err
 }
 
 func expectationsPath(project *store.Project, rest string) string {
@@ -49,6 +59,26 @@ func (p *expectationPage) path(format string, args ...any) string {
 func (p *expectationPage) draftPath(draft *store.ExpectationDraft) string {
 	return p.path("%s/%d", draftsSection, draft.ID)
 }
+
+func (p *expectationPage) declarationPath(id string) string {
+	return p.path("%s/%s", declaredSection, url.PathEscape(id))
+}
+
+// editPath leads to where an approved declaration is changed.
+func (p *expectationPage) editPath(d *expect.Declaration) string {
+	switch {
+	case d == nil:
+		return p.path(declaredSection)
+	case d.Draft:
+		return p.path("%s#line-%d", fileSection, d.Line())
+	case d.Access() != nil:
+		return p.path(accessSection)
+	default:
+		return p.declarationPath(p.ID(d))
+	}
+}
+
+func (p *expectationPage) declarationKey(id string) string { return p.storageKey("declared." + id) }
 
 // storageKey names where the browser keeps this user's unsaved text.
 func (p *expectationPage) storageKey(what any) string {
@@ -66,6 +96,7 @@ func (p *expectationPage) sections() []ui.Link {
 	links := []ui.Link{
 		link("Drafts", draftsSection, len(p.queue)),
 		link("Declared", declaredSection, len(p.Own.Declarations)+len(p.Approved.Declarations)),
+		link("Access", accessSection, 0),
 		link("File", fileSection, 0),
 		link("History", versionsSection, 0),
 	}
@@ -91,11 +122,16 @@ func (s *Server) expectationsHome(c echo.Context) error {
 // savedAnswer tells the page's script where to go after a save.
 type savedAnswer struct {
 	Location string `json:"location"`
+	// Editor is where to go on with what was typed meanwhile, to be kept under Key as a change From what was saved.
+	Editor string `json:"editor"`
+	Key    string `json:"key"`
+	From   string `json:"from"`
 }
 
 // afterSave says what was done. When the app's own file overrides what is new
 // since before, it says that too, and leads to the page with the patch instead.
-func (s *Server) afterSave(c echo.Context, before *expectationPage, did, path string) error {
+// id names the declaration that was saved, and is empty for the whole file.
+func (s *Server) afterSave(c echo.Context, before *expectationPage, did, path, id string) error {
 	after, err := s.store.Expectations(contextOf(c), before.project.ID)
 	if err != nil {
 		return err
@@ -114,5 +150,10 @@ func (s *Server) afterSave(c echo.Context, before *expectationPage, did, path st
 		return s.done(c, path, message)
 	}
 	s.flash(c, message)
-	return c.JSON(http.StatusOK, savedAnswer{s.options.BasePath + path})
+	answer := savedAnswer{path, before.path(fileSection), before.storageKey("file"), strconv.Itoa(after.Version.Number)}
+	if saved := after.Declaration(id); saved != nil {
+		answer = savedAnswer{path, before.declarationPath(id), before.declarationKey(id), saved.Fingerprint()}
+	}
+	answer.Location, answer.Editor = s.options.BasePath+answer.Location, s.options.BasePath+answer.Editor
+	return c.JSON(http.StatusOK, answer)
 }

@@ -59,7 +59,7 @@ func (s *draftedShop) state() *store.Expectations {
 
 // save stores a file as somebody else would.
 func (s *draftedShop) save(base int, text string) webtest.Response {
-	return s.client.JSON(http.MethodPost, s.base+"/file", map[string]any{"text": text, "base": base})
+	return s.client.JSON(http.MethodPost, s.base+"/file", map[string]any{"text": text, "from": fmt.Sprint(base)})
 }
 
 func TestOverriddenExpectationComesWithAPatch(t *testing.T) {
@@ -112,7 +112,7 @@ func TestExpectationVersionsHaveAWayBack(t *testing.T) {
 	assert.Equal(t, second, shop.client.Get(shop.base+"/expectations.json?version=2").Body)
 	assert.Equal(t, http.StatusNotFound, shop.client.Get(shop.base+"/versions/99999999999").Status)
 
-	shop.client.Post(shop.base+"/declared/remove", url.Values{"fingerprint": {shop.state().Approved.Declarations[0].Fingerprint()}})
+	shop.client.Post(shop.base+"/declared/remove", url.Values{"id": {"1-1"}, "fingerprint": {shop.state().Approved.Declarations[0].Fingerprint()}})
 	assert.Empty(t, shop.state().Approved.Declarations)
 	assert.True(t, json.Valid([]byte(shop.state().Version.Text)))
 }
@@ -165,11 +165,11 @@ func TestEditingIsTriedOnTheLatestAnswer(t *testing.T) {
 	require.NoError(t, err)
 	body := `{"items": [` + strings.Repeat(`{"sku": "TEA"}, `, 999) + `{}], "total": 1000}`
 	answers := []expect.Answer{{Request: expect.Request{Target: "/stock"}, Route: "GET /stock", Status: 200, Body: []byte(body)}}
-	shop.AddRun(shop.project, store.Outcome{Report: storetest.HealthyReport(), Declared: &expect.Source{}, Drafts: expect.Drafts(answers, answers, set, nil)})
+	shop.AddRun(shop.project, store.Outcome{Report: storetest.HealthyReport(), Declared: &expect.Source{}, Recordings: set.Record(answers, nil)})
 
 	state := shop.state()
 	edit := func(d *expect.Declaration) string {
-		return shop.client.Get(fmt.Sprintf("%s/drafts/%d?edit=%s", shop.base, state.RecordFor(d).ID, d.Fingerprint())).Body
+		return shop.client.Get(shop.base + "/declared/" + state.ID(d)).Body
 	}
 	page := edit(state.Approved.Declarations[0])
 	for _, text := range []string{"total equals: expected 1, got 1000", "… and 980 more", `data-name="json total"`} {

@@ -21,6 +21,8 @@ type versionsPage struct {
 	// list runs downwards from top.
 	list []store.ExpectationVersion
 	top  int
+	// withCurrent sets shown against the version in force, and not against the one before it.
+	withCurrent bool
 }
 
 func (p *versionsPage) versionPath(number int) string {
@@ -58,6 +60,7 @@ func (s *Server) expectationVersions(c echo.Context) error {
 	if page.before, err = s.store.ExpectationVersion(contextOf(c), p.project.ID, max(page.shown.Number-1, 0)); err != nil {
 		return err
 	}
+	page.withCurrent = c.QueryParam("against") == "current" && page.shown.Number < p.Version.Number
 	page.top = page.shown.Number + (p.Version.Number-page.shown.Number)%expectationVersionsPerPage
 	if page.list, err = s.store.ExpectationVersions(contextOf(c), p.project.ID, page.top, expectationVersionsPerPage); err != nil {
 		return err
@@ -102,5 +105,5 @@ func (s *Server) expectationRestore(c echo.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return s.afterSave(c, p, summary+".", p.path(versionsSection))
+	return s.afterSave(c, p, summary+".", p.path(versionsSection), "")
 }

@@ -17,8 +17,9 @@ func draftCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "draft [DIR]",
 		Short: "Draft expectations from what the app answers",
-		Long: `Boot a copy of the app twice, and draft an expectation for each route that has none.
+		Long: `Boot a copy of the app several times, and draft an expectation for each route that has none.
 Steady values become "equals"; times, ids and counters become checks of their type.
+Each kind of record also gets a flow: it is created, read back, changed and deleted.
 
 A draft repeats what the app did, right or wrong, and decides nothing. Correct it,
 remove its "draft": true, and keep it in .reprobe/expectations.json.
@@ -47,7 +48,8 @@ Exits 1 when the app cannot be booted, or no probe reached a handler.`,
 		}
 		drafts := slices.DeleteFunc(result.Drafts, func(d expect.Draft) bool { return d.Declared })
 		summary := result.Report.Summary()
-		summary.Add("drafted", report.Count(len(drafts), "route")+`; a draft decides nothing until you remove its "draft": true`)
+		flows := len(slices.DeleteFunc(slices.Clone(drafts), func(d expect.Draft) bool { return d.Flow == "" }))
+		summary.Add("drafted", report.Count(len(drafts)-flows, "route")+" and "+report.Count(flows, "flow")+`; a draft decides nothing until you remove its "draft": true`)
 		var saveErr error
 		if file != nil {
 			var added int

@@ -38,6 +38,8 @@ type Report struct {
 	Candidates    []Candidate `json:"candidates,omitempty"`
 
 	Answers Answers `json:"answers"`
+	// Questions are for the owner, and decide nothing.
+	Questions []Question `json:"questions,omitempty"`
 	// Edges is nil when the pass with made-up values was not run.
 	Edges *Edges `json:"edges,omitempty"`
 	// Doubts are the reasons why the run could not tell. Any one rules out a pass.

@@ -17,6 +17,8 @@ type Route struct {
 	Accepted bool `json:"accepted"`
 	// Access gives the status that each actor got. Where the route names a record, that is one of user's.
 	Access map[string]int `json:"access,omitempty"`
+	// Admitted says which of those actors got in, and which were refused. It lacks those whose answer shows neither.
+	Admitted map[string]bool `json:"admitted,omitempty"`
 	// Probes are the first of the requests that were meant to be valid, and those that crashed.
 	Probes []Probe `json:"probes,omitempty"`
 	// Varied counts the requests with one thing made wrong on purpose.

@@ -168,13 +168,34 @@ func (r *Report) summariseAnswers(b *Block) {
 	}
 	b.Add("answers", r.Answers.counts())
 	for _, check := range r.Answers.Checks {
-		if check.State != CheckHeld {
+		if check.State != CheckHeld && check.Flow == "" {
 			b.Add("answers", string(check.State)+": "+check.Message)
 		}
 	}
 	if len(r.Answers.StatusOnly) > 0 {
 		b.Add("answers", "checked by status only: "+shortList(r.Answers.StatusOnly))
 	}
+	for _, flow := range r.Answers.Flows {
+		b.Add("flows", r.Answers.flowLines(flow)...)
+	}
+	for _, question := range r.Questions {
+		b.Add("questions", question.Route+": "+question.Text)
+	}
+}
+
+// flowLines spells out only the step at which a flow stopped holding.
+func (a Answers) flowLines(flow Flow) []string {
+	var lines []string
+	at := 1 + slices.IndexFunc(flow.Steps, func(step FlowStep) bool { return step.State == flow.State })
+	for _, check := range a.Checks {
+		if check.Flow == flow.Name && check.Step == at && check.State == flow.State && check.State != CheckHeld {
+			lines = append(lines, string(check.State)+": "+check.Message)
+		}
+	}
+	if lines == nil {
+		return []string{fmt.Sprintf("%s: %s (%s)", flow.State, flow.Name, Count(len(flow.Steps), "step"))}
+	}
+	return lines
 }
 
 func (a Answers) counts() string {

@@ -36,6 +36,8 @@ type Options struct {
 	Run    RunFunc
 	// Compare may be nil only where no comparison is ever queued.
 	Compare CompareFunc
+	// Try may be nil only where no flow is ever tried.
+	Try TryFunc
 	// Workers is how many runs it does at once, and may be 0.
 	Workers int
 	// RunTimeout bounds one run.
@@ -87,6 +89,7 @@ func riverConfig(o Options) *river.Config {
 	}
 	river.AddWorker(config.Workers, &runWorker{Options: o})
 	river.AddWorker(config.Workers, &comparisonWorker{Options: o})
+	river.AddWorker(config.Workers, &trialWorker{Options: o})
 	river.AddWorker(config.Workers, &announcer{Options: o})
 	if o.Workers > 0 {
 		config.Queues[store.RunQueue] = river.QueueConfig{MaxWorkers: o.Workers}

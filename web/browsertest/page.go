@@ -20,7 +20,9 @@ import (
 type Page struct {
 	// Ctx is for chromedp actions that Page has no method for.
 	Ctx context.Context
-	t   testing.TB
+	// Close closes the tab before the test ends.
+	Close func()
+	t     testing.TB
 
 	mu       sync.Mutex
 	problems []string
@@ -29,8 +31,19 @@ type Page struct {
 // Open gives an empty tab, which is closed when the test ends. It accepts every confirmation.
 func Open(t testing.TB) *Page {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser(t), chromedp.WithNewBrowserContext())
-	p := &Page{Ctx: ctx, t: t}
+	return open(t, browser(t), chromedp.WithNewBrowserContext())
+}
+
+// NewTab gives another tab with the same cookies and storage.
+func (p *Page) NewTab() *Page {
+	p.t.Helper()
+	return open(p.t, p.Ctx, chromedp.WithExistingBrowserContext(chromedp.FromContext(p.Ctx).BrowserContextID))
+}
+
+func open(t testing.TB, parent context.Context, option chromedp.ContextOption) *Page {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(parent, option)
+	p := &Page{Ctx: ctx, Close: closeTab, t: t}
 	t.Cleanup(func() {
 		closeTab()
 		p.mu.Lock()

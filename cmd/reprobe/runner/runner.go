@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Declared: &result.Expectations}
+	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Recordings: result.Recordings, Declared: &result.Expectations}
 	outcome.StaleOffers = staleOffers(ctx, dir, job.Offers)
 	outcome.Audit = r.auditor.audit(ctx, job.Project.ID, dir, options, result.Report, progress)
 	return outcome, ctx.Err()
@@ -71,7 +72,12 @@ func (r *Runner) fetch(ctx context.Context, job *store.Job, progress report.Prog
 	if !job.Project.IsGit() {
 		return job.Project.Source, func() {}, nil
 	}
-	checkout, err := r.newCheckout(fmt.Sprintf("run-%d-", job.Run.ID))
+	prefix := fmt.Sprintf("run-%d-", job.Run.ID)
+	// A flow's trial is no run, and must not sweep up another's checkout.
+	if job.Run.ID == 0 {
+		prefix = "trial-" + rand.Text() + "-"
+	}
+	checkout, err := r.newCheckout(prefix)
 	if err != nil {
 		return "", nil, err
 	}

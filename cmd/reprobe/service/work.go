@@ -46,6 +46,7 @@ func (w Work) start(ctx context.Context, data Data, o queue.Options) (stop func(
 	apps := &runner.Runner{Store: o.Store, DataDir: data.Dir, PrivateDatabase: data.DatabaseURL == "", CacheDir: w.CacheDir, Hidden: w.Hidden}
 	o.Workers, o.RunTimeout, o.WorkerTimeout = w.Workers, w.RunTimeout, w.WorkerTimeout
 	o.Run, o.Compare = apps.Run, apps.Compare
+	o.Try = apps.Try
 	return queue.Start(ctx, o)
 }
 

@@ -32,6 +32,8 @@ type check struct {
 	conditions []condition
 	// note is the owner's own word on why, which a broken check repeats.
 	note string
+	// written is set for a check of a step that holds placeholders.
+	written *node
 }
 
 // outcome is what came of a check. Its text lacks only the request.
@@ -103,15 +105,20 @@ func (p *parser) checkFields(c *check) textfile.Fields {
 
 func (p *parser) check(n *node, of subject, name string) *check {
 	c := &check{node: n, subject: of, name: name}
+	defer p.collect()
+	if names := p.names; names != nil && looseRef.MatchString(n.JSON()) {
+		// Any number will do to find its faults. It is read again once the values are known.
+		c.written, n, p.names = n, filled(n, func(string) any { return 0 }), nil
+		defer func() { p.names = names }()
+	}
 	if of != ofJSON && n.Kind != textfile.Object {
 		c.conditions = []condition{p.condition(c, "equals", n)}
 		return c
 	}
 	fields := p.checkFields(c)
-	if of != ofHeader {
-		p.refuseBareFields(n, fields)
+	if of != ofHeader && p.refuseBareFields(n, fields) || !p.object(n, fields) {
+		return c
 	}
-	p.object(n, fields)
 	if c.conditions == nil {
 		p.Failf(n, `this entry checks nothing; give it a condition such as "equals" or "contains"`)
 	}
@@ -140,6 +147,9 @@ func (c *check) describe(path string) string {
 
 // identity survives a change of layout, of key order and of the note.
 func (c *check) identity() string {
+	if c.written != nil {
+		return fmt.Sprint(c.subject, " ", c.name, " ", value.JSON(c.written.Value()))
+	}
 	parts := []string{fmt.Sprint(c.subject, " ", c.name)}
 	for _, condition := range c.conditions {
 		parts = append(parts, condition.name+" "+condition.operand)
@@ -173,7 +183,9 @@ func (c *check) run(a *reading, params map[string]string) outcome {
 			return failure.about(c.title())
 		}
 		_, query := a.Request.split()
-		return c.applyWithin(value.Found{Value: document}, formula.Scope{Query: query, Params: params, Body: document})
+		return c.applyWithin(value.Found{Value: document}, formula.Scope{
+			Query: query, Params: params, Body: document, Captured: a.known, Sent: a.Sent.Send, SentForm: a.Sent.SendForm,
+		})
 	}
 }
 
@@ -224,6 +236,8 @@ const cutShort = "the answer is longer than Reprobe reads"
 // reading is an answer whose JSON is decoded at most once.
 type reading struct {
 	Answer
+	// known holds what the earlier steps of its flow captured.
+	known    map[string]any
 	decoded  bool
 	document any
 	failure  *outcome

@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"reprobe/engine/scenario"
 	"reprobe/engine/textfile"
 	"reprobe/engine/value"
 )
@@ -30,6 +32,16 @@ type Declaration struct {
 	// statuses are written "200" or "2xx".
 	statuses []string
 	checks   []*check
+	// sends holds the actor, the method, the body and the captures. A step's also has its route and headers.
+	sends  scenario.Step
+	isStep bool
+	// route is a step's, as it was typed.
+	route string
+
+	// A flow has a name and steps, and an access declaration has rules. Neither has requests.
+	flow   string
+	steps  []*Declaration
+	access []accessRule
 }
 
 // declaredRequest is one combination of a declaration's parameters and query.
@@ -41,8 +53,6 @@ type declaredRequest struct {
 	open bool
 }
 
-type parser struct{ textfile.Reader }
-
 // asking gathers the keys that say what to ask.
 type asking struct {
 	route   string
@@ -51,52 +61,58 @@ type asking struct {
 }
 
 func (p *parser) declarationFields(d *Declaration, ask *asking) textfile.Fields {
-	return textfile.Fields{
-		"route":           func(n *node) { ask.route = p.route(n) },
-		"method":          func(n *node) { p.method(n, p.Text(n)) },
-		"params":          func(n *node) { ask.choices = append(ask.choices, p.choices(n, true)...) },
-		"query":           func(n *node) { ask.choices = append(ask.choices, p.choices(n, false)...) },
-		"headers":         func(n *node) { ask.header = p.requestHeader(n) },
-		"status":          func(n *node) { d.statuses = p.statuses(n) },
-		"responseHeaders": func(n *node) { d.checks = append(d.checks, p.headerChecks(n)...) },
-		"body":            func(n *node) { d.checks = append(d.checks, p.bodyChecks(n)...) },
-		"json":            func(n *node) { d.checks = append(d.checks, p.jsonChecks(n)...) },
-		"draft":           func(n *node) { d.Draft = p.Bool(n) },
-		"note":            func(n *node) { p.Text(n) },
-		"$schema":         func(n *node) { p.Text(n) },
-	}
+	fields := p.stepFields(d, ask)
+	fields["access"] = func(n *node) { d.access = p.accessRules(n) }
+	fields["draft"] = func(n *node) { d.Draft = p.Bool(n) }
+	fields["$schema"] = func(n *node) { p.Text(n) }
+	return fields
 }
 
 func (p *parser) declaration(n *node) *Declaration {
 	d, ask := &Declaration{node: n, fingerprint: digest(value.JSON(n.Value()))}, &asking{}
-	p.object(n, p.declarationFields(d, ask))
+	defer p.collect()
+	if isFlow(n) {
+		p.flow(d)
+		return d
+	}
+	sound := p.object(n, p.declarationFields(d, ask))
+	d.sends.Method = cmp.Or(d.sends.Method, http.MethodGet)
 	switch {
+	case !sound:
 	case ask.route == "":
 		p.Failf(n, `this declaration needs a "route"`)
+	case d.access != nil:
+		p.accessDeclaration(d, ask)
 	case d.statuses == nil && d.checks == nil:
 		p.Failf(n, `the declaration for %s checks nothing; give it "status", "json", "body" or "responseHeaders"`, ask.route)
-	case p.Err == nil:
-		p.expand(d, ask)
+	default:
+		p.refuseOddBodies(d)
+		p.expandAlone(d, ask)
 	}
 	return d
 }
 
-func (p *parser) method(n *node, method string) {
-	if !strings.EqualFold(method, http.MethodGet) {
-		p.Failf(n, "Reprobe fires only GET, so it cannot check a %s", method)
+// expandAlone refuses what only a step of a flow can have.
+func (p *parser) expandAlone(d *Declaration, ask *asking) {
+	step := d.sends
+	step.Route, step.Headers = ask.route, flatten(ask.header)
+	for _, name := range step.Uses() {
+		if !strings.Contains(name, ".") && d.asks().scripted() {
+			p.Failf(d.node, `no earlier step captures %q; only the "steps" of a "flow" can use what another request answered`, name)
+		}
+	}
+	if p.expand(d, ask); p.Err == nil && d.requests[0].open && d.requests[0].Body != "" {
+		p.Failf(d.node, `%s needs "params", or a flow whose earlier step makes the record`, ask.route)
 	}
 }
 
-func (p *parser) route(n *node) string {
-	route := strings.TrimSpace(p.Text(n))
-	if method, rest, found := strings.Cut(route, " "); found && !strings.Contains(method, "/") {
-		p.method(n, method)
-		route = strings.TrimSpace(rest)
+// asks gives what all of d's requests share, beside their headers.
+func (d *Declaration) asks() Request {
+	r := Request{As: d.sends.As, Body: membersOf(d.node, "send", "sendForm", "sendFiles", "sendText", "page")}
+	if d.sends.Method != http.MethodGet {
+		r.Method = d.sends.Method
 	}
-	if !strings.HasPrefix(route, "/") || strings.HasPrefix(route, "//") || strings.Contains(route, "#") {
-		p.Failf(n, `"route" must be a path of the app, such as /orders/:id, not %q`, route)
-	}
-	return route
+	return r
 }
 
 func (p *parser) statuses(n *node) []string {
@@ -131,13 +147,17 @@ func (p *parser) requestHeader(n *node) http.Header {
 	return header
 }
 
-func (d *Declaration) allows(status int) bool {
+func (d *Declaration) allows(status int) bool { return allows(d.statuses, status) }
+
+func allows(statuses []string, status int) bool {
 	code := strconv.Itoa(status)
-	return slices.Contains(d.statuses, code) || slices.Contains(d.statuses, code[:1]+"xx")
+	return slices.Contains(statuses, code) || slices.Contains(statuses, code[:1]+"xx")
 }
 
 // spansRoute says that c is held against every 2xx of the route, whatever its query.
-func (d *Declaration) spansRoute(c *check) bool { return c.has("equalsExpr") && !d.hasQuery }
+func (d *Declaration) spansRoute(c *check) bool {
+	return c.has("equalsExpr") && !d.hasQuery && !d.asks().scripted()
+}
 
 // onRoute says whether an answer came from the route that r names, whatever its query.
 func (d *Declaration) onRoute(r declaredRequest, a Answer) bool {
@@ -165,5 +185,7 @@ func (d *Declaration) covers(r declaredRequest, a Answer) bool {
 	if d.hasQuery {
 		_, query = r.split()
 	}
-	return Request{Target: joinTarget(path, query), Header: r.Header}.Key() == a.Request.Key()
+	filled := r.Request
+	filled.Target = joinTarget(path, query)
+	return filled.Key() == a.Request.Key()
 }

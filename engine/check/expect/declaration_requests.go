@@ -81,7 +81,8 @@ func (p *parser) expand(d *Declaration, ask *asking) {
 		params, query := combination(ask.choices, i)
 		maps.Copy(query, fixed)
 		filled, complete := d.template.Fill(params)
-		request := Request{Target: joinTarget(filled, query), Route: route, Header: ask.header}
+		request := d.asks()
+		request.Target, request.Route, request.Header = joinTarget(filled, query), route, ask.header
 		d.requests = append(d.requests, declaredRequest{request, params, !complete})
 		d.keys = append(d.keys, d.key(d.requests[i]))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"reprobe/engine/scenario"
 	"reprobe/engine/textfile"
 	"reprobe/engine/value"
 )
@@ -20,6 +21,9 @@ type Draft struct {
 	// Declaration is JSON, without the mark "draft".
 	Declaration string
 	Answer      Recorded
+	// Flow names a drafted flow, whose Route is the one that makes its record, and Steps has its answers.
+	Flow  string
+	Steps []Recorded
 	// Declared says that the route needs no draft. Its answer still serves an owner who edits what they declared.
 	Declared bool
 }
@@ -60,7 +64,7 @@ const (
 
 func (s *Set) nearness(a Answer) int {
 	nearest := undeclared
-	for _, e := range s.inForce() {
+	for _, e := range s.plain() {
 		if !e.onRoute(e.request, a) {
 			continue
 		}
@@ -75,6 +79,8 @@ type drafter struct {
 	declared *Set
 	secrets  []string
 	now      time.Time
+	// ours holds the texts that the run's accounts were made with.
+	ours []string
 }
 
 // route drafts the most telling request that was answered alike on both boots.
@@ -94,7 +100,7 @@ func (d drafter) route(first, second []Answer) (Draft, bool) {
 		samples := slices.DeleteFunc(slices.Clone(all), other)
 		askedAgain := len(slices.DeleteFunc(slices.Clone(second), other)) > 0
 		if askedAgain && draftable(samples) && !d.leaks(a.Request) && a.succeeded() == candidates[0].succeeded() {
-			return d.draft(requestMembers(a), samples, true), true
+			return d.draft(requestMembers(a), samples, !a.MadeUp), true
 		}
 	}
 	// Ids that are new on each boot cannot be asked for again, so the draft
@@ -158,6 +164,7 @@ func requestMembers(a Answer) []*node {
 // draft pins values only if exact is set.
 func (d drafter) draft(request []*node, samples []Answer, exact bool) Draft {
 	a := samples[0]
+	d.ours = accountTexts(a.Actors)
 	declaration := objectNode("", append(request, numberNode("status", a.Status))...)
 	documents := documentsOf(samples)
 	location, redirects := agreed(samples, func(a Answer) string { return a.Header.Get("Location") })
@@ -170,6 +177,20 @@ func (d drafter) draft(request []*node, samples []Answer, exact bool) Draft {
 		declaration.Items = append(declaration.Items, objectNode("responseHeaders", textNode("location", location)))
 	}
 	return Draft{Route: a.Route, Declaration: declaration.Pretty(""), Answer: d.record(a), Declared: d.declared.nearness(a) > undeclared}
+}
+
+func accountTexts(actors []scenario.Actor) []string {
+	var texts []string
+	for _, actor := range actors {
+		for _, step := range actor.Steps {
+			for _, field := range sentFields(step.Fill(actor.Values)) {
+				if text, isText := field.(string); isText && text != "" {
+					texts = append(texts, text)
+				}
+			}
+		}
+	}
+	return texts
 }
 
 // documentsOf gives nil unless each answer is JSON.

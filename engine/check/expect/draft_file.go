@@ -25,23 +25,25 @@ func WriteDrafts(w io.Writer, drafts []Draft) error {
 // addDrafts gives the file with a marked draft for each route that it does not
 // yet mention, and how many those were.
 func (f *File) addDrafts(drafts []Draft) (*File, int, error) {
-	var added []string
+	var added []piece
 	for _, draft := range drafts {
-		// An earlier draft of the route may have had another id.
-		mentions := func(d *Declaration) bool {
-			return d.onRouteOf(draft.Answer) || d.Draft && d.requests[0].Route == draft.Answer.answer().routePath()
-		}
-		if slices.ContainsFunc(f.Declarations, mentions) {
-			continue
-		}
 		parsed, err := Parse("", []byte(draft.Declaration))
 		if err != nil {
 			return nil, 0, fmt.Errorf("the draft for %s is not valid: %s", draft.Route, err.Error())
 		}
-		members := parsed.Declarations[0].node.Items
-		added = append(added, objectNode("", append([]*node{trueNode("draft")}, members...)...).Pretty(""))
+		drafted := parsed.Declarations[0]
+		mentions := func(d *Declaration) bool {
+			if drafted.flow != "" || d.requests == nil {
+				return d.SameFlow(drafted)
+			}
+			// An earlier draft of the route may have had another id.
+			return d.onRouteOf(draft.Answer) || d.Draft && d.requests[0].Route == draft.Answer.answer().routePath()
+		}
+		if !slices.ContainsFunc(f.Declarations, mentions) {
+			added = append(added, pieceOf(objectNode("", append([]*node{trueNode("draft")}, drafted.node.Items...)...)))
+		}
 	}
-	extended, err := f.Edit(nil, added...)
+	extended, err := f.edit(nil, added)
 	return extended, len(added), err
 }
 

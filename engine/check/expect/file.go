@@ -17,8 +17,8 @@ type File struct {
 	root *node
 }
 
-// Parse reads an expectations file. Every error is a
-// *report.InputError with name and the line.
+// Parse reads an expectations file. Its error joins a
+// *report.InputError, with name and the line, for each fault.
 func Parse(name string, content []byte) (*File, error) {
 	f := &File{name: name, Text: textfile.Decode(content)}
 	var err error
@@ -31,10 +31,15 @@ func Parse(name string, content []byte) (*File, error) {
 		p.Err = textfile.RefuseGarbled(f.root)
 	}
 	for _, entry := range p.entries(f.root) {
-		f.Declarations = append(f.Declarations, p.declaration(entry))
+		d := p.declaration(entry)
+		sameName := func(other *Declaration) bool { return other.flow == d.flow && other.Draft == d.Draft }
+		if i := slices.IndexFunc(f.Declarations, sameName); d.flow != "" && i >= 0 {
+			p.Failf(entry, "the flow on line %d is also named %q", f.Declarations[i].Line(), d.flow)
+		}
+		f.Declarations = append(f.Declarations, d)
 	}
-	if p.Err != nil {
-		return nil, p.Err
+	if err := p.err(); err != nil {
+		return nil, err
 	}
 	return f, nil
 }
@@ -44,8 +49,8 @@ func (p *parser) entries(root *node) []*node {
 		return nil
 	}
 	// An object that holds declarations is a wrapper, even with its key misspelt.
-	wraps := root.Get("expectations") != nil || root.Kind == textfile.Object && root.Get("route") == nil &&
-		slices.ContainsFunc(root.Items, func(n *node) bool { return len(n.Items) > 0 && n.Items[0].Get("route") != nil })
+	wraps := root.Get("expectations") != nil || root.Kind == textfile.Object && root.Get("route") == nil && !isFlow(root) &&
+		slices.ContainsFunc(root.Items, func(n *node) bool { return len(n.Items) > 0 && (n.Items[0].Get("route") != nil || isFlow(n.Items[0])) })
 	if !wraps {
 		return textfile.Each(root)
 	}

@@ -27,7 +27,7 @@ func TestEditKeepsTheRestOfTheFile(t *testing.T) {
 		`{"expectations": ` + a + `}`:  `{"expectations": ` + strings.TrimSpace(list(a, b)) + `}`,
 		"[\n\t/* a */ " + a + ",\n]\n": "[\n\t/* a */ " + a + ",\n\t" + b + ",\n]\n",
 	} {
-		edited, err := parse(t, before).Edit(nil, b)
+		edited, err := parse(t, before).Add(parse(t, b).Declarations...)
 		require.NoError(t, err)
 		assert.Equal(t, after, edited.Text)
 	}
@@ -37,21 +37,31 @@ func TestRemovingLeavesPlainJSON(t *testing.T) {
 	a, b, c := status("/a", 200), status("/b", 200), status("/c", 200)
 	file := parse(t, list(a, b, c))
 	for i, want := range []string{list(b, c), list(a, c), list(a, b)} {
-		edited, err := file.Edit(file.Declarations[i])
+		edited, err := file.Remove(file.Declarations[i])
 		require.NoError(t, err)
 		assert.Equal(t, want, edited.Text)
 		assert.True(t, json.Valid([]byte(edited.Text)))
 	}
 }
 
-func TestMerge(t *testing.T) {
-	base := parse(t, list(status("/same", 200), status("/both", 200), status("/theirs", 200), status("/dropped", 200)))
-	mine := parse(t, list(status("/same", 200), status("/both", 201), status("/theirs", 200), status("/dropped", 200), status("/mine", 200)))
-	theirs := parse(t, list(status("/same", 200), status("/both", 202), status("/theirs", 204), status("/new", 200)))
-	merged, clashes, err := mine.Merge(base, theirs)
+func TestChangeKeepsEveryComment(t *testing.T) {
+	const before = `[
+  // agreed with finance
+  { "route": "/tax?amount=100", // the usual sum
+    "status": 200, # never a redirect
+    "json": [
+      /* the rate is the law's */
+      { "path": "rate", "equals": 0.08 },
+      { "path": "total", /* gross */ "equals": 8 }, // wrong?
+      { "path": "unit", /* ISO */ "equals": "EUR" }
+    ] }
+]`
+	file := parse(t, before)
+	wanted := parse(t, `{"route": "/tax?amount=100", "status": 200, "json": [{"path": "rate", "equals": 0.08}, {"path": "total", "equals": 108}, {"path": "net", "min": 1}]}`)
+	changed, err := file.Change(file.Declarations[0], wanted.Declarations[0])
 	require.NoError(t, err)
-	assert.Equal(t, list(status("/same", 200), status("/both", 201), status("/mine", 200), status("/theirs", 204), status("/new", 200)), merged.Text)
-	assert.Equal(t, []string{"/both"}, clashes)
+	assert.Equal(t, strings.NewReplacer(`"equals": 8 `, `"equals": 108 `, `{ "path": "unit", /* ISO */ "equals": "EUR" }`,
+		"/* ISO */\n      "+`{ "path": "net", "min": 1 }`).Replace(before), changed.Text)
 }
 
 func TestAdoptKeepsTheOtherRequestsAndTheLineEnds(t *testing.T) {
@@ -70,4 +80,12 @@ func TestImportKeepsTheCommentsAndTheOtherRequests(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "// mine\n"+list(status("/a", 204), status("/b?n=1", 200), status("/b?n=2", 404), status("/same", 200), commented), merged.Text)
 	assert.Equal(t, []string{"/a", "/b?n=1 and 1 more", "/a"}, replaced)
+}
+
+func TestImportLosesNoCommentOfEitherFile(t *testing.T) {
+	mine := parse(t, "[\n  // about a\n  { \"route\": \"/a\", /* inside a */ \"status\": 200 }\n]")
+	theirs := parse(t, "// head\n[\n  // about b\n  "+status("/b", 200)+", // beside b\n  "+status("/a", 204)+"\n  // "+status("/later", 200)+"\n]")
+	merged, _, err := mine.Import(theirs)
+	require.NoError(t, err)
+	assert.Equal(t, "[\n  // about a\n  /* inside a */\n  "+status("/a", 204)+",\n  // about b\n  "+status("/b", 200)+" // beside b\n  // head\n  // "+status("/later", 200)+"\n]", merged.Text)
 }

@@ -37,7 +37,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		inCheck(`"schema": {"$ref": "other.json"}`):               `follows no $ref out of a schema`,
 		`{"route": "/a", "json": []}`:                             `checks nothing`,
 		`{"status": 200}`:                                         `needs a "route"`,
-		`{"route": "POST /a", "status": 200}`:                     `fires only GET`,
+		`{"route": "PSOT /a", "status": 200}`:                     `"PSOT" is no method`,
 		`{"route": "//host/a", "status": 200}`:                    `must be a path of the app`,
 		`{"route": "/a", "status": "OK"}`:                         `"status" must be a code`,
 		`{"route": "/a", "status": 200, "query": {"q": []}}`:      `no request would be made`,
@@ -76,9 +76,12 @@ func TestPublishedSchemaHasTheParsersKeys(t *testing.T) {
 		} `json:"$defs"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(FileSchema), &schema))
+	maps.Copy(schema.Defs["declaration"].Properties, schema.Defs["step"].Properties)
 	p := &parser{}
 	for name, fields := range map[string]map[string]func(*node){
 		"declaration": p.declarationFields(nil, nil),
+		"step":        p.stepFields(nil, nil),
+		"flow":        p.flowFields(nil),
 		"jsonCheck":   p.checkFields(&check{subject: ofJSON}),
 		"bodyCheck":   p.checkFields(&check{subject: ofBody}),
 		"headerCheck": p.checkFields(&check{subject: ofHeader}),
@@ -100,6 +103,7 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 	schema, err := value.CompileSchema(document)
 	require.NoError(t, err)
 	for _, text := range []string{
+		orderFlow, `{"flow": "a", "steps": []}`, `{"flow": "a", "steps": [{"route": "/a", "draft": true}]}`, `{"route": "/a", "access": {"other": "refused"}}`,
 		everyForm, `[]`, `{"route": "/a", "status": "200"}`, `{"route": "/a"}`, `{"route": "a", "status": 200}`,
 		`{"route": "/a", "status": 99}`, `[{"route": "/a", "json": [{"equal": 1}]}]`, `{"route": "/a", "body": {"min": 1}}`,
 	} {
@@ -114,6 +118,7 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(everyForm)
+	f.Add(orderFlow)
 	f.Add(`[{"route": "/basket", "json": {"path": "$..[?@.qty > 1].sum", "equalsExpr": "sum(items, .price) ?? 1"}} /* a */, // b` + "\n]")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := Parse("f", []byte(text))
@@ -122,12 +127,12 @@ func FuzzParse(f *testing.F) {
 			require.ErrorAs(t, err, &input)
 			return
 		}
-		set := &Set{own: map[string]bool{}}
+		set := &Set{own: map[string]bool{}, exact: map[string][]entry{}}
 		set.add(file, "f", false)
 		result, _ := set.Judge([]Answer{answer("/basket", 200, basket)}, nil)
 		require.GreaterOrEqual(t, result.Declared, len(set.Requests()), "no request may go uncounted")
 		for _, d := range file.Declarations {
-			shorter, err := file.Edit(d)
+			shorter, err := file.Remove(d)
 			require.NoError(t, err)
 			require.Len(t, shorter.Declarations, len(file.Declarations)-1)
 		}

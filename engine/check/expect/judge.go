@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,12 +18,37 @@ import (
 // document, which may be nil. Of several answers to one request, the first
 // counts. The notes decide nothing.
 func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) {
+	j := newJudgement(s, answers)
+	if s != nil {
+		j.notes = slices.Clone(s.notes)
+	}
+	for _, e := range s.inForce() {
+		switch {
+		case e.flow != "":
+			j.flow(e)
+		case e.access != nil:
+			j.accessRules(e)
+		default:
+			j.entry(e)
+		}
+	}
+	j.contract(doc)
+	j.result.StatusOnly = j.statusOnly()
+	return j.result, j.notes
+}
+
+func newJudgement(s *Set, answers []Answer) *judgement {
 	j := &judgement{
-		set: s, byKey: map[string]*reading{}, byPath: map[string][]*reading{}, ids: map[string]int{},
-		routes: map[string]bool{}, succeeded: map[string]bool{}, contentChecked: map[string]bool{},
+		set: s, byKey: map[string]*reading{}, byPath: map[string][]*reading{}, scripts: map[string][]*reading{},
+		ids: map[string]int{}, routes: map[string]bool{}, succeeded: map[string]bool{}, contentChecked: map[string]bool{},
 	}
 	for _, a := range answers {
-		if key := a.Request.Key(); j.byKey[key] == nil {
+		switch key := a.Request.Key(); {
+		case a.Script != "":
+			j.scripts[a.Script] = append(j.scripts[a.Script], &reading{Answer: a})
+		case a.Access != nil:
+			j.access = append(j.access, &reading{Answer: a})
+		case j.byKey[key] == nil:
 			j.byKey[key] = &reading{Answer: a}
 			j.answers = append(j.answers, j.byKey[key])
 			j.routes[a.routePath()] = true
@@ -30,19 +56,15 @@ func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) 
 			j.byPath[loosePath(a.Request)] = append(j.byPath[loosePath(a.Request)], j.byKey[key])
 		}
 	}
-	if s != nil {
-		j.notes = slices.Clone(s.notes)
-	}
-	for _, e := range s.inForce() {
-		j.entry(e)
-	}
-	j.contract(doc)
-	j.result.StatusOnly = j.statusOnly()
-	return j.result, j.notes
+	return j
 }
 
 type judgement struct {
-	set     *Set
+	set    *Set
+	masker drafter
+	// scripts holds the answers to each Script, and access those that show who may use a route. Neither is in answers.
+	scripts map[string][]*reading
+	access  []*reading
 	answers []*reading
 	byKey   map[string]*reading
 	byPath  map[string][]*reading
@@ -75,9 +97,16 @@ func (j *judgement) entry(e entry) {
 			result := e.judgeCheck(c, a)
 			j.record(a, e.origin(c.node), c.identity(), result)
 			if c.subject != ofHeader && result.state != report.CheckUnchecked && j.speaksForRoute(a) {
-				j.contentChecked[a.routePath()] = true
+				j.looked(a)
 			}
 		}
+	}
+}
+
+// looked notes that a check read an answer's body. What a write answers says nothing of the GET on its path.
+func (j *judgement) looked(a *reading) {
+	if method := cmp.Or(a.Sent.Method, a.Request.Method); method == "" || method == http.MethodGet {
+		j.contentChecked[a.routePath()] = true
 	}
 }
 
@@ -90,6 +119,9 @@ func (j *judgement) speaksForRoute(a *reading) bool {
 // declaration is counted as unchecked.
 func (j *judgement) answersTo(e entry) []*reading {
 	why := "the request was not made"
+	if e.request.scripted() {
+		return []*reading{j.answerToScript(e)}
+	}
 	if e.request.open {
 		var answers []*reading
 		setAside := false
@@ -109,6 +141,18 @@ func (j *judgement) answersTo(e entry) []*reading {
 	}
 	gone := e.request.open && j.set.lacksRoute(e.request.Route)
 	return []*reading{{Answer: Answer{Request: e.request.Request, Route: "GET " + e.request.Route, Unreached: why, Gone: gone}}}
+}
+
+// answerToScript names the answer by the request as it was declared, so that its checks keep their ids.
+func (j *judgement) answerToScript(e entry) *reading {
+	a := Answer{Route: e.sends.Method + " " + e.request.Route, Unreached: "the request was not made"}
+	if e.request.open {
+		a = j.accessAnswer(e.sends.Method, e.request.Route, e.request.As).Answer
+	} else if answers := j.scripts[e.request.Key()]; answers != nil {
+		a = answers[0].Answer
+	}
+	a.Request = e.request.Request
+	return &reading{Answer: a, known: a.Values}
 }
 
 // isOfTwin keeps a declaration on /users/:name off the answers of /users/:id, where the app has both.
@@ -177,8 +221,11 @@ func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
 	if !a.succeeded() && !d.allows(a.Status) {
 		return broken("expected a %s answer, got %d%s", cmp.Or(strings.Join(d.statuses, " or "), "2xx"), a.Status, a.redirection()).about(c.title())
 	}
-	path, _ := a.Request.split()
-	params, _ := d.template.Match(path)
+	path, _ := Request{Target: cmp.Or(a.Sent.Route, a.Request.Target)}.split()
+	var params map[string]string
+	if !d.isStep {
+		params, _ = d.template.Match(path)
+	}
 	if len(params) == 0 {
 		params, _ = value.ParseTemplate(a.routePath()).Match(path)
 	}
@@ -186,16 +233,19 @@ func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
 }
 
 func (j *judgement) record(a *reading, origin, identity string, o outcome) {
-	id := digest(a.Request.Key(), identity)
-	if j.ids[id]++; j.ids[id] > 1 {
-		id = fmt.Sprintf("%s-%d", id, j.ids[id])
-	}
-	j.result.Checks = append(j.result.Checks, report.Check{
-		ID: id, Request: a.Request.Target, Route: a.Route, Origin: origin,
+	j.add(report.Check{
+		ID: digest(a.Request.Key(), identity), Request: a.Request.Target, Route: a.Route, Origin: origin,
 		State: o.state, Message: o.about(a.Request.label()).text,
 	})
+}
+
+func (j *judgement) add(check report.Check) {
+	if j.ids[check.ID]++; j.ids[check.ID] > 1 {
+		check.ID = fmt.Sprintf("%s-%d", check.ID, j.ids[check.ID])
+	}
+	j.result.Checks = append(j.result.Checks, check)
 	j.result.Declared++
-	switch o.state {
+	switch check.State {
 	case report.CheckHeld:
 		j.result.Held++
 	case report.CheckBroken:

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"reprobe/engine/textfile"
+	"reprobe/engine/value"
 )
 
 type node = textfile.Node
@@ -32,5 +33,26 @@ func urlValueNode(key, text string) *node {
 	if shortNumber.MatchString(text) {
 		n.Kind = textfile.Number
 	}
+	return n
+}
+
+func statusNode(codes []string) *node {
+	status := listNode("status")
+	for _, code := range codes {
+		status.Items = append(status.Items, urlValueNode("status", code))
+	}
+	if len(status.Items) == 1 {
+		return status.Items[0]
+	}
+	return status
+}
+
+// valueNode takes what can be written as JSON.
+func valueNode(key string, v any) *node {
+	n, err := textfile.ParseJSON("", value.JSON(v))
+	if err != nil || n == nil {
+		return &node{Key: key}
+	}
+	n.Key = key
 	return n
 }

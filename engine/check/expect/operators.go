@@ -192,10 +192,12 @@ func matches(p *parser, _ *check, n *node) condition {
 func length(p *parser, c *check, n *node) condition {
 	var limits []condition
 	if n.Kind == textfile.Object {
-		p.object(n, textfile.Fields{
+		if !p.object(n, textfile.Fields{
 			"min": func(n *node) { limits = append(limits, p.condition(c, "min", n)) },
 			"max": func(n *node) { limits = append(limits, p.condition(c, "max", n)) },
-		})
+		}) {
+			return condition{}
+		}
 	} else {
 		limits = append(limits, bound("", 0)(p, c, n))
 	}

@@ -37,14 +37,38 @@ type Recorded struct {
 	Header    http.Header `json:"header"`
 	Body      string      `json:"body"`
 	Truncated bool        `json:"truncated,omitempty"`
+
+	// Key names the declared request, or the step of a flow, that it answers. A draft of a GET has none.
+	Key string `json:"key,omitempty"`
+	// Method is empty for a plain GET. Sent is the request's body, and IsForm says that it was sent as a form.
+	Method string `json:"method,omitempty"`
+	As     string `json:"as,omitempty"`
+	Sent   string `json:"sent,omitempty"`
+	IsForm bool   `json:"isForm,omitempty"`
+	// Values holds, in JSON, what a flow had captured by then.
+	Values    map[string]string `json:"values,omitempty"`
+	Unreached string            `json:"unreached,omitempty"`
 }
 
 func (r Recorded) answer() Answer {
-	return Answer{Request: Request{Target: r.Target}, Route: r.Route, Status: r.Status, Header: r.Header, Body: []byte(r.Body), Truncated: r.Truncated}
+	a := Answer{
+		Request: Request{Target: r.Target}, Route: r.Route, Status: r.Status, Header: r.Header, Body: []byte(r.Body),
+		Truncated: r.Truncated, Unreached: r.Unreached, Values: map[string]any{},
+	}
+	if a.Sent.Send = decoded(r.Sent); r.IsForm {
+		a.Sent.SendForm, _ = a.Sent.Send.(map[string]any)
+	}
+	for name, text := range r.Values {
+		a.Values[name] = decoded(text)
+	}
+	return a
 }
 
 func (d drafter) record(a Answer) Recorded {
-	r := Recorded{Target: d.mask(a.Request.Target), Route: a.Route, Status: a.Status, Header: http.Header{}, Truncated: a.Truncated}
+	r := Recorded{
+		Target: d.mask(cmp.Or(a.Sent.Route, a.Request.Target)), Route: a.Route, Status: a.Status, Header: http.Header{}, Truncated: a.Truncated,
+		Method: a.Sent.Method, As: a.Sent.As, Sent: d.sentBody(a.Sent), IsForm: a.Sent.SendForm != nil, Unreached: d.mask(a.Unreached),
+	}
 	for name, values := range a.Header {
 		text := d.mask(strings.Join(values, ", "))
 		if secretName(name) {

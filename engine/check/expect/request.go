@@ -3,6 +3,7 @@
 package expect
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -10,10 +11,16 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"reprobe/engine/scenario"
 )
 
-// Request is one GET.
+// Request is what was asked.
 type Request struct {
+	// Method is empty for a plain GET, and As for the default actor.
+	Method, As string
+	// Body tells apart requests that send different things.
+	Body string
 	// Target is the path and query.
 	Target string
 	// Route is the path as it was declared, with its parameters written :name.
@@ -37,7 +44,32 @@ type Answer struct {
 	Unreached string
 	// Gone says that the app has no such route, which breaks whatever was declared of it.
 	Gone bool
+	// Accepted says that the route did what was asked, and AskedForLogin that it sent the actor to log in.
+	Accepted, AskedForLogin bool
+
+	// Script is the Key of the Script whose next step this answers.
+	Script string
+	// Sent is that step as it was sent, and Values holds all that was captured by its end.
+	Sent   scenario.Step
+	Values map[string]any
+	// Access is set for a request with which the run found out what an actor gets from a route.
+	Access *Access
+	// MadeUp says that the app's data were seeded at random, so that no draft pins a value of it.
+	MadeUp bool
+	// Actors are the run's. No draft pins what they signed up with, which the next run may choose otherwise.
+	Actors []scenario.Actor
 }
+
+// Access is what is known of such a request.
+type Access struct {
+	// ByDefault says that its actor is the default one, and UsersRecord that its path names a record of user's.
+	ByDefault, UsersRecord bool
+	// ForStrangers marks a route that is meant for those who are not logged in.
+	ForStrangers bool
+}
+
+// scripted says that r is more than a GET by the default actor.
+func (r Request) scripted() bool { return r.Method != "" || r.As != "" || r.Body != "" }
 
 // Key is the same for two requests that differ only in the order or escaping of their query.
 func (r Request) Key() string {
@@ -45,6 +77,9 @@ func (r Request) Key() string {
 	key := joinTarget(path, query)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		key += " " + strings.ToLower(name) + "=" + digest(r.Header[name]...)
+	}
+	if r.scripted() {
+		key += " " + digest(cmp.Or(r.Method, http.MethodGet), r.As, r.Body)
 	}
 	return key
 }
@@ -61,10 +96,14 @@ func (r Request) split() (string, url.Values) {
 
 // label names the request in a message. The values of headers may be secret.
 func (r Request) label() string {
-	if len(r.Header) == 0 {
-		return r.Target
+	label := strings.TrimSpace(r.Method + " " + r.Target)
+	if r.As != "" {
+		label += " as " + r.As
 	}
-	return r.Target + " with " + strings.Join(slices.Sorted(maps.Keys(r.Header)), ", ")
+	if len(r.Header) > 0 {
+		label += " with " + strings.Join(slices.Sorted(maps.Keys(r.Header)), ", ")
+	}
+	return label
 }
 
 func joinTarget(path string, query url.Values) string {

@@ -41,7 +41,7 @@ type Set struct {
 	entries []entry
 	// own has the key of each request that the app's own file declares.
 	own map[string]bool
-	// exact has the entries that name one very request, by its key, and open the others.
+	// exact has the entries that name one very GET, by its key, and open the other plain ones.
 	exact map[string][]entry
 	open  []entry
 	notes []string
@@ -49,7 +49,7 @@ type Set struct {
 	served []string
 }
 
-// entry is one request of a declaration that is in force.
+// entry is a flow, an access declaration, or one request of any other declaration that is in force.
 type entry struct {
 	*Declaration
 	request  declaredRequest
@@ -108,20 +108,29 @@ func (s *Set) add(f *File, name string, approved bool) {
 			drafts++
 			continue
 		}
-		for i, request := range d.requests {
-			if key := d.keys[i]; !approved {
+		for i, key := range d.keys {
+			e, label := entry{Declaration: d, approved: approved}, d.Label()
+			if d.requests != nil {
+				e.request, label = d.requests[i], d.requests[i].label()
+			}
+			if !approved {
 				s.own[key] = true
 			} else if s.own[key] {
-				s.notes = append(s.notes, fmt.Sprintf("%s: %s overrides what was approved on the dashboard.", request.label(), s.source.Path))
+				s.notes = append(s.notes, fmt.Sprintf("%s: %s overrides what was approved on the dashboard.", label, s.source.Path))
 				continue
 			}
-			e := entry{d, request, approved}
-			if s.entries = append(s.entries, e); request.open {
+			s.entries = append(s.entries, e)
+			switch {
+			case !e.isPlain():
+			case e.request.open:
 				s.open = append(s.open, e)
-			} else {
-				s.exact[request.Key()] = append(s.exact[request.Key()], e)
+			default:
+				s.exact[e.request.Key()] = append(s.exact[e.request.Key()], e)
 			}
 		}
+	}
+	for _, w := range f.Contradictions() {
+		s.notes = append(s.notes, fmt.Sprintf("In %s, on line %d, %s.", name, w.Line, w.Message))
 	}
 	if drafts > 0 {
 		s.notes = append(s.notes, fmt.Sprintf(`%s in %s decided nothing. To approve one, remove its "draft": true.`, report.Count(drafts, "draft"), name))
@@ -138,7 +147,8 @@ func (d *Declaration) key(r declaredRequest) string {
 	}
 	path, _ := d.template.Fill(params)
 	_, query := r.split()
-	return Request{Target: joinTarget(path, query), Header: r.Header}.Key()
+	r.Target = joinTarget(path, query)
+	return r.Key()
 }
 
 // Source gives the app's own file.
@@ -156,11 +166,18 @@ func (s *Set) inForce() []entry {
 	return s.entries
 }
 
-// Requests lists what must be fired, each request once.
+// isPlain says that e is a GET by the default actor.
+func (e entry) isPlain() bool { return e.requests != nil && !e.request.scripted() }
+
+func (s *Set) plain() []entry {
+	return slices.DeleteFunc(slices.Clone(s.inForce()), func(e entry) bool { return !e.isPlain() })
+}
+
+// Requests lists the plain GETs that must be fired, each once.
 func (s *Set) Requests() []Request {
 	var requests []Request
 	seen := map[string]bool{}
-	for _, e := range s.inForce() {
+	for _, e := range s.plain() {
 		if key := e.request.Key(); !e.request.open && !seen[key] {
 			seen[key] = true
 			requests = append(requests, e.request.Request)

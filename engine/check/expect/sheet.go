@@ -64,6 +64,9 @@ func (d *Declaration) Sheet() Sheet {
 func (c *check) row() Row {
 	row := Row{Subject: subjectKeys[c.subject], Name: c.name}
 	operand := c.node
+	if c.written != nil && c.node.Get("path") != nil {
+		row.Name = c.node.Get("path").Text
+	}
 	if c.node.Kind != textfile.Object {
 		row.Operator = "equals"
 	} else if members := slices.DeleteFunc(slices.Clone(c.node.Items), func(n *node) bool { return n.Key == "path" }); len(members) == 1 {
@@ -99,17 +102,26 @@ func (s Sheet) declaration(document any) (*Declaration, error) {
 	if i := slices.IndexFunc(declaration.Items, outsideRequest); i >= 0 {
 		return nil, fmt.Errorf("%q is no part of the request; add a check instead", declaration.Items[i].Key)
 	}
-	for _, row := range s.Rows {
+	if isFlow(declaration) || declaration.Get("access") != nil {
+		return nil, errors.New("flows and access have pages of their own")
+	}
+	if err := addRows(declaration, s.Rows, document); err != nil {
+		return nil, err
+	}
+	return parseDeclaration(declaration)
+}
+
+func addRows(declaration *node, rows []Row, document any) error {
+	for _, row := range rows {
 		if err := row.addTo(declaration, document); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if body := declaration.Get("body"); body != nil && body.Kind == textfile.List && len(body.Items) == 1 {
 		*body = *body.Items[0]
 		body.Key = "body"
 	}
-	p := &parser{}
-	return p.declaration(declaration), p.Err
+	return nil
 }
 
 func (r Row) addTo(declaration *node, document any) error {
@@ -145,14 +157,9 @@ func addStatus(declaration *node, typed string) error {
 	if declaration.Get("status") != nil {
 		return errors.New("there is a check of the status already; list several codes in it")
 	}
-	status := listNode("status")
-	for _, code := range strings.Fields(strings.ReplaceAll(typed, ",", " ")) {
-		status.Items = append(status.Items, urlValueNode("status", code))
-	}
-	if len(status.Items) == 0 {
+	status := statusNode(strings.Fields(strings.ReplaceAll(typed, ",", " ")))
+	if status.Kind == textfile.List && len(status.Items) == 0 {
 		return errors.New("type a status, such as 200")
-	} else if len(status.Items) == 1 {
-		status = status.Items[0]
 	}
 	declaration.Items = append(declaration.Items, status)
 	return nil
@@ -176,7 +183,7 @@ func (r Row) entry(document any) (*node, error) {
 	case isJSON && (!r.takesText() || operand.Kind == textfile.String || r.Operator == "type" && operand.Kind == textfile.List):
 		operand.Key = r.Operator
 		return objectNode("", operand), nil
-	case r.takesText():
+	case r.takesText(), strings.HasPrefix(typed, "{{"):
 	case strings.ContainsAny(typed[:1], `"[{`) && err != nil:
 		return nil, err
 	case r.Operator == "equals" && (typed[0] == '=' || r.selectsNumber(document)):
@@ -208,22 +215,32 @@ func (s Sheet) Try(recorded Recorded) []Trial {
 			continue
 		}
 		d.statuses = statuses
-		result := d.try(a)
+		result := d.try(recorded, a)
 		trials[i] = Trial{State: result.state, Message: result.text}
 	}
 	return trials
 }
 
 // try judges a declaration of one check.
-func (d *Declaration) try(a *reading) outcome {
+func (d *Declaration) try(recorded Recorded, a *reading) outcome {
+	if recorded.Status == 0 {
+		return unchecked("there is no recorded answer; the next run will tell")
+	}
 	wholeRoute := slices.ContainsFunc(d.checks, d.spansRoute)
-	if !slices.ContainsFunc(d.requests, func(r declaredRequest) bool { return d.covers(r, a.Answer) || wholeRoute && d.onRoute(r, a.Answer) }) {
+	if !d.Answers(recorded) && (!wholeRoute || !d.onRouteOf(recorded)) {
 		return unchecked("the recorded answer is to another request; the next run will tell")
 	}
+	return d.tryOn(a)
+}
+
+func (d *Declaration) tryOn(a *reading) outcome {
 	if len(d.checks) == 0 {
 		return d.judgeStatus(a)
 	}
-	c := d.checks[0]
+	c, err := d.checks[0].bind(a.known)
+	if err != nil {
+		return unchecked("%v", err)
+	}
 	result := d.judgeCheck(c, a)
 	needsNoValue := result.state == report.CheckHeld && (c.has("type") || c.has("exists"))
 	switch {

@@ -12,6 +12,13 @@ import (
 // otherNames are what other tools call a key. By spelling alone, "url" is nearest to "query".
 var otherNames = map[string][]string{
 	"route":       {"url", "uri", "path", "endpoint", "request", "get"},
+	"method":      {"verb"},
+	"as":          {"actor", "user", "role", "who"},
+	"send":        {"data", "payload", "requestbody", "sendjson"},
+	"sendForm":    {"form", "formdata"},
+	"capture":     {"save", "extract", "store", "set"},
+	"steps":       {"requests"},
+	"flow":        {"scenario"},
 	"query":       {"qs", "args", "search", "queryparams"},
 	"status":      {"code"},
 	"json":        {"expect", "expected", "response", "checks", "assert", "assertions"},
@@ -35,6 +42,9 @@ var otherNames = map[string][]string{
 // meant gives the known key that key is another name for, or "".
 func meant(key string, fields textfile.Fields) string {
 	key = strings.ToLower(strings.ReplaceAll(key, "_", ""))
+	if fields["flow"] != nil && (key == "name" || key == "title") {
+		return "flow"
+	}
 	// Backwards, so that in a check "name" is the path and not the note.
 	for _, known := range slices.Backward(slices.Sorted(maps.Keys(fields))) {
 		if slices.Contains(otherNames[known], key) {
@@ -46,24 +56,16 @@ func meant(key string, fields textfile.Fields) string {
 
 const unknownKey = "unknown key %q; the nearest known key is %q"
 
-// object reads n, and answers an unknown key by its meaning before its spelling.
-func (p *parser) object(n *node, fields textfile.Fields) {
-	for _, member := range p.Members(n) {
-		if known := meant(member.Key, fields); known != "" && fields[member.Key] == nil {
-			p.Failf(member, unknownKey, member.Key, known)
-		}
-	}
-	p.Object(n, fields)
-}
-
 // refuseBareFields knows a piece of the answer that was pasted in place of a check.
-func (p *parser) refuseBareFields(n *node, fields textfile.Fields) {
+func (p *parser) refuseBareFields(n *node, fields textfile.Fields) (refused bool) {
 	known := func(member *node) bool { return fields[member.Key] != nil || meant(member.Key, fields) != "" }
 	if n.Kind == textfile.Object && len(n.Items) > 0 && !slices.ContainsFunc(n.Items, known) {
 		first := n.Items[0]
 		p.Failf(first, unknownKey+`. A field of the answer is checked like "json": [{ "path": "total", "equals": 108 }]`,
 			first.Key, textfile.Nearest(first.Key, slices.Collect(maps.Keys(fields))))
+		return true
 	}
+	return false
 }
 
 var schemaKeywords = slices.Concat(value.NestedKeywords, value.ByNameKeywords, value.PlainKeywords, strings.Fields(`format id

@@ -49,6 +49,8 @@ func (d drafter) lasts(name string, n *node) bool {
 		return !justBegun && !clockWords.MatchString(words(name)) && (!isYear || !d.mentionsNow(text))
 	case n.Kind != textfile.String:
 		return true
+	case slices.ContainsFunc(d.ours, func(ours string) bool { return text == ours || len(ours) >= 8 && strings.Contains(text, ours) }):
+		return false
 	}
 	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) })
 	host, _ := os.Hostname() // Without one, nothing is compared with it.

@@ -1,4 +1,5 @@
-// What both editors of expectations share: asking the server, notices, and keeping unsaved text.
+// What the editors of expectations share: asking the server, notices, and saving.
+import { Unsaved } from "./expectation_unsaved.js";
 
 /**
  * Gives the element that a page is known to have.
@@ -50,70 +51,110 @@ export function notify(kind, text = "") {
   }
 }
 
+/** @param {string[]} clashes */
+export function listClashes(clashes) {
+  for (const list of document.querySelectorAll("[data-clashes]")) {
+    list.replaceChildren(...clashes.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  }
+}
+
 /** Says why a request was refused. @param {{status: number, body: any}} answer */
 export function explain({ status, body }) {
   if (status === 409) {
     // The server rendered and escaped this.
     find("[data-diff]", HTMLElement).innerHTML = body.diff;
+    listClashes(body.clashes ?? []);
   }
   notify({ 401: "signed-out", 409: "conflict" }[status] ?? "error", body.error);
 }
 
-/** Keeps what was typed across a reload, an error or a new sign-in. */
-export class Unsaved {
-  /** @param {string} key */
-  constructor(key) {
-    this.key = key;
+/** Saves what a page edits, and keeps it in the browser until then. */
+export class Editing {
+  #saving = false;
+  #discarded = false;
+
+  /**
+   * @param {HTMLElement} host has the address to save to, the key to keep under, and what the work is a change from
+   * @param {() => object} read
+   * @param {(value: any) => void} write
+   */
+  constructor(host, read, write) {
+    this.read = read;
+    this.write = write;
+    this.url = host.dataset.url ?? "";
+    this.from = host.dataset.from ?? "";
+    this.saved = JSON.stringify(read());
+    this.unsaved = new Unsaved(host.dataset.unsaved ?? "");
+    /** The latest refusal, and what was sent. @type {{from: string, sent: string, merged?: string, clashes?: string[]}} */
+    this.conflict = { from: "", sent: "" };
+    for (const button of document.querySelectorAll("[data-discard]")) button.addEventListener("click", () => this.#discard());
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+    addEventListener("pagehide", () => this.unsaved.keep(this.#work(), true));
   }
 
-  /** @returns {any} what was kept, or null */
-  read() {
-    try {
-      return JSON.parse(localStorage.getItem(this.key) ?? "null");
-    } catch {
-      return null;
-    }
+  #work() {
+    const value = this.read();
+    return this.#discarded || JSON.stringify(value) === this.saved ? null : { value, from: this.from };
   }
 
-  /** Forgets when given null. @param {object | null} work */
-  keep(work) {
-    try {
-      if (work) localStorage.setItem(this.key, JSON.stringify(work));
-      else localStorage.removeItem(this.key);
-      window.onbeforeunload = null;
-    } catch {
-      // Storage is off or full, so the page holds the only copy.
-      window.onbeforeunload = work && ((event) => event.preventDefault());
-    }
-  }
-}
-
-/**
- * Makes the function that saves, once at a time, and the buttons that discard.
- * @param {Unsaved} unsaved
- * @param {(refusal: any) => void} onConflict
- * @returns {(url: string, body: object) => Promise<void>}
- */
-export function saver(unsaved, onConflict) {
-  for (const button of document.querySelectorAll("[data-discard]")) {
-    button.addEventListener("click", () => {
-      unsaved.keep(null);
-      location.reload();
+  /** Brings back what was left unsaved, and offers what other tabs have. */
+  restore() {
+    const kept = this.unsaved.take();
+    if (kept && JSON.stringify(kept.value) !== this.saved) this.#show(kept);
+    const offer = find("#elsewhere", HTMLElement);
+    const next = () => this.unsaved.others().find(({ work }) => ![this.saved, JSON.stringify(this.read())].includes(JSON.stringify(work.value)));
+    offer.hidden = !next();
+    offer.addEventListener("click", ({ target }) => {
+      const other = next();
+      if (other && target instanceof Element && target.matches("[data-take]")) {
+        this.unsaved.setAside();
+        this.#show(other.work);
+      } else if (other && target instanceof Element && target.matches("[data-forget]") && confirm("Forget the other tab's unsaved changes?")) {
+        other.forget();
+      }
+      offer.hidden = !next();
     });
   }
-  let saving = false;
-  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-  return async (url, body) => {
-    if (saving) return;
-    saving = true;
-    const answer = await post(url, body);
-    if (answer.status === 200) {
-      unsaved.keep(null);
-      location.assign(answer.body.location);
+
+  /** @param {import("./expectation_unsaved.js").Work} work */
+  #show({ value, from }) {
+    this.from = from;
+    this.write(value);
+    this.changed();
+    notify("restored");
+  }
+
+  changed() {
+    const work = this.#work();
+    this.unsaved.keep(work);
+    find("#undo", HTMLElement).hidden = !work;
+  }
+
+  #discard() {
+    if (this.#work() && !confirm("Throw away your unsaved changes?")) return;
+    this.#discarded = true;
+    this.changed();
+    location.reload();
+  }
+
+  /** Saves once at a time. @param {object} [more] goes with the request, and may name another `from` */
+  async save(more = {}) {
+    if (this.#saving) return;
+    this.#saving = true;
+    const value = this.read();
+    const answer = await post(this.url, { ...value, from: this.from, ...more });
+    if (answer.status !== 200) {
+      this.#saving = false;
+      if (answer.status === 409) this.conflict = { ...answer.body, sent: JSON.stringify(value) };
+      explain(answer);
       return;
     }
-    saving = false;
-    if (answer.status === 409) onConflict(answer.body);
-    explain(answer);
-  };
+    // What was typed meanwhile is a change of what has now been saved.
+    this.unsaved.keep(null);
+    this.unsaved = new Unsaved(answer.body.key);
+    this.saved = JSON.stringify(value);
+    this.from = answer.body.from;
+    this.changed();
+    location.assign(this.#work() ? answer.body.editor : answer.body.location);
+  }
 }

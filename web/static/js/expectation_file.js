@@ -1,6 +1,6 @@
 // The whole expectations file in CodeMirror. The server's parser finds the faults.
 import * as cm from "../vendor/codemirror.js";
-import { explain, find, notify, post, saver, Unsaved } from "./expectation_editing.js";
+import { Editing, explain, find, listClashes, notify, post } from "./expectation_editing.js";
 import { expectationsLanguage } from "./expectation_language.js";
 
 /** @typedef {{line: number, severity: "error" | "warning", message: string}} Remark */
@@ -8,23 +8,17 @@ import { expectationsLanguage } from "./expectation_language.js";
 const host = find("#file-editor", HTMLElement);
 const { url = "", schema = "", text: saved = "" } = host.dataset;
 const editable = "editable" in host.dataset;
-const unsaved = new Unsaved(host.dataset.unsaved ?? "");
-const kept = editable && unsaved.read()?.text !== saved ? unsaved.read() : null;
-/** The version that the work began from. */
-let base = Number(kept?.base ?? host.dataset.base);
-let conflict = { version: 0, merged: "", mine: "" };
-const save = saver(unsaved, (refusal) => (conflict = { ...refusal, mine: text() }));
 
 /** @type {import("../vendor/codemirror.js").EditorView} */
 const view = new cm.EditorView({
   parent: host,
-  doc: kept?.text ?? saved,
+  doc: saved,
   extensions: [
     cm.EditorView.cspNonce.of(find("meta[name=style-nonce]", HTMLElement).nonce ?? ""),
     cm.EditorView.contentAttributes.of({ "aria-label": "expectations.json", tabindex: "0" }),
     cm.EditorState.readOnly.of(!editable),
     cm.EditorView.lineWrapping,
-    cm.EditorView.updateListener.of((update) => update.docChanged && changed()),
+    cm.EditorView.updateListener.of((update) => update.docChanged && editing?.changed()),
     cm.lineNumbers(),
     cm.history(),
     cm.highlightActiveLine(),
@@ -36,6 +30,9 @@ const view = new cm.EditorView({
   ],
 });
 
+/** @type {Editing | null} */
+const editing = editable ? new Editing(host, () => ({ text: text() }), (work) => replaceText(work.text)) : null;
+
 function text() {
   return view.state.doc.toString();
 }
@@ -43,11 +40,6 @@ function text() {
 /** @param {string} insert */
 function replaceText(insert) {
   view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } });
-}
-
-function changed() {
-  unsaved.keep(text() === saved ? null : { text: text(), base });
-  find("#undo", HTMLElement).hidden = text() === saved;
 }
 
 /** @param {number} number */
@@ -83,41 +75,46 @@ function remarkItem({ line, severity, message }) {
 async function importFile(chooser) {
   const upload = new FormData();
   upload.set("file", chooser.files?.[0] ?? "");
-  upload.set("text", text());
+  const sent = text();
+  upload.set("text", sent);
   const answer = await post(`${url}/import`, upload);
   chooser.value = "";
   if (answer.status !== 200) return explain(answer);
+  if (text() !== sent) return notify("error", "Not imported, since you typed while the file was being read. Import it again.");
   replaceText(answer.body.text);
   notify("info", answer.body.message);
 }
 
-function enableEditing() {
+/** @param {Editing} work */
+function enableEditing(work) {
   /** @param {string} selector @param {() => unknown} act */
   const onClick = (selector, act) => find(selector, HTMLElement).addEventListener("click", act);
   const chooser = find("#import-file", HTMLInputElement);
   chooser.addEventListener("change", () => void importFile(chooser));
   onClick("#import", () => chooser.click());
-  onClick("#save", () => save(url, { text: text(), base }));
-  onClick("#save-mine", () => save(url, { text: text(), base: conflict.version }));
-  onClick("#combine", combine);
+  onClick("#save", () => work.save());
+  onClick("#save-mine", () => work.save({ from: work.conflict.from }));
+  onClick("#combine", () => combine(work));
   document.addEventListener("keydown", (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     find("#save", HTMLElement).click();
   });
-  if (kept) notify("restored");
-  changed();
+  work.restore();
 }
 
-/** The merge is of the text as it was sent, so it is asked for again after more typing. */
-function combine() {
-  if (text() !== conflict.mine) return save(url, { text: text(), base });
-  base = conflict.version;
-  replaceText(conflict.merged);
-  return notify("info", "The editor now has both changes. Look them over, then save.");
+/** The merge is of the text as it was sent, so it is asked for again after more typing. @param {Editing} work */
+function combine(work) {
+  const { sent, from, merged = "", clashes } = work.conflict;
+  if (JSON.stringify(work.read()) !== sent) return work.save();
+  work.from = from;
+  replaceText(merged);
+  work.changed();
+  listClashes(clashes ?? []);
+  return clashes ? notify("clashes") : notify("info", "The editor now has both changes. Look them over, then save.");
 }
 
-if (editable) enableEditing();
+if (editing) enableEditing(editing);
 const askedLine = /^#line-(\d+)$/.exec(location.hash);
 if (askedLine) {
   history.replaceState(null, "", location.pathname);

@@ -32,7 +32,7 @@ const colours = HighlightStyle.define([
 async function knownKeys(schemaURL) {
   try {
     const { $defs } = await (await fetch(schemaURL)).json();
-    return Object.entries({ ...$defs.declaration.properties, ...$defs.jsonCheck.properties }).map(([label, property]) => ({
+    return Object.entries(Object.assign({}, ...["flow", "step", "declaration", "jsonCheck"].map((name) => $defs[name].properties))).map(([label, property]) => ({
       label,
       info: property.description ?? $defs[label]?.description,
     }));

@@ -38,6 +38,10 @@ type Scope struct {
 	Query  map[string][]string
 	Params map[string]string
 	Body   any
+	// Captured holds what the earlier steps of a flow captured. Sent or SentForm is the request's body.
+	Captured map[string]any
+	Sent     any
+	SentForm map[string]any
 	// Item is the item that an `every` check is at, or nil, and ItemPath its dotted path.
 	Item     any
 	ItemPath string

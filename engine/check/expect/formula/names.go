@@ -3,7 +3,9 @@ package formula
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -13,12 +15,15 @@ import (
 // missing is a name or field that is not there, which ?? may stand in for.
 type missing struct{ error }
 
+// captures is a place that no name stands for.
+const captures = "{{}}"
+
 // placeOf gives the first place that has the name, or "". Where that would be the
 // very value being checked, the request's value of the same name is the one meant.
 func (e *evaluation) placeOf(name string) string {
-	first := e.firstWith(name, "item", "query", "body", "params")
+	first := e.firstWith(name, "item", captures, "query", "body", "params", "sent")
 	if path, inAnswer := e.pathOf(first); inAnswer && value.Field(path, name) == e.checked {
-		return cmp.Or(e.firstWith(name, "query", "params"), first)
+		return cmp.Or(e.firstWith(name, "query", "params", "sent"), first)
 	}
 	return first
 }
@@ -40,16 +45,32 @@ func (e *evaluation) lookUp(name string) (any, error) {
 	if whole := e.place(name); whole != nil || name == "null" {
 		return whole, nil
 	}
+	if e.scope.Captured != nil {
+		return nil, missing{fmt.Errorf("%s was not captured, and is in neither the request nor the answer", name)}
+	}
 	return nil, missing{fmt.Errorf("%s is in neither the query nor the answer", name)}
 }
 
-// place gives what query, params, body or item stands for, and nil for any other name.
+// place gives what query, params, sent, body or item stands for, and nil for any other name.
 func (e *evaluation) place(name string) any {
 	switch name {
 	case "body":
 		return e.scope.Body
 	case "item":
 		return e.scope.Item
+	case captures:
+		return e.captured()
+	case "sent":
+		if e.scope.SentForm == nil {
+			return e.scope.Sent
+		}
+		form := map[string]any{}
+		for key, field := range e.scope.SentForm {
+			if form[key] = field; value.Type(field) == "string" {
+				form[key] = untyped(field.(string))
+			}
+		}
+		return form
 	case "params":
 		params := map[string]any{}
 		for key, text := range e.scope.Params {
@@ -71,6 +92,22 @@ func (e *evaluation) place(name string) any {
 	default:
 		return nil
 	}
+}
+
+// captured makes an object of each actor's values, so that user.email reads as it is written.
+func (e *evaluation) captured() map[string]any {
+	values := map[string]any{}
+	maps.Copy(values, e.scope.Captured)
+	for name, v := range e.scope.Captured {
+		actor, field, dotted := strings.Cut(name, ".")
+		if _, taken := e.scope.Captured[actor]; dotted && !taken {
+			if values[actor] == nil {
+				values[actor] = map[string]any{}
+			}
+			values[actor].(map[string]any)[field] = v
+		}
+	}
+	return values
 }
 
 func (e *evaluation) member(n *ast.MemberNode) (any, error) {

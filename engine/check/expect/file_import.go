@@ -5,45 +5,36 @@ import (
 	"strings"
 )
 
-// Merge brings into f what changed from base to theirs. Where both changed the
-// declarations of one request, f's stay, and the request is among the clashes.
-func (f *File) Merge(base, theirs *File) (merged *File, clashes []string, err error) {
-	mine := slices.Concat(f.Beyond(base), base.Beyond(f))
-	clashing := func(d *Declaration) bool {
-		clash := slices.ContainsFunc(mine, d.Overlaps)
-		if clash && !slices.Contains(clashes, d.Label()) {
-			clashes = append(clashes, d.Label())
-		}
-		return clash
-	}
-	dropped := map[*Declaration][]string{}
-	for _, removed := range base.Beyond(theirs) {
-		if stale := f.Find(removed.Fingerprint()); stale != nil && !clashing(removed) {
-			dropped[stale] = nil
-		}
-	}
-	var added []string
-	for _, d := range theirs.Beyond(base) {
-		if f.Find(d.Fingerprint()) == nil && !clashing(d) {
-			added = append(added, theirs.written(d))
-		}
-	}
-	if merged, err = f.replace(dropped); err == nil {
-		merged, err = merged.add(added)
-	}
-	return merged, clashes, err
-}
-
-// Import gives f with other's declarations, and names those of its own that made way for them.
+// Import gives f with other's declarations and comments, and names those of its own that made way for them.
 func (f *File) Import(other *File) (merged *File, replaced []string, err error) {
 	if strings.Trim(f.Text, "[] \t\n") == "" {
 		return other, nil, nil
 	}
-	return f.takeIn(other, other.Declarations)
+	if merged, replaced, err = f.takeIn(other, other.Declarations); err != nil {
+		return nil, nil, err
+	}
+	var rest []string
+	for _, p := range other.layout().pieces {
+		rest = append(rest, p.comments()...)
+	}
+	if rest = slices.DeleteFunc(rest, func(comment string) bool { return strings.Contains(merged.Text, comment) }); len(rest) > 0 {
+		merged, err = merged.edit(nil, commentPieces(rest))
+	}
+	return merged, replaced, err
 }
 
 // takeIn puts some of other's declarations where f's for the same requests stood, or else at the end.
 func (f *File) takeIn(other *File, incoming []*Declaration) (merged *File, replaced []string, err error) {
+	listed, list, err := other.asList()
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs := layOut(listed.Text, list)
+	written := func(d *Declaration) []piece {
+		item := list.Items[slices.Index(other.Declarations, d)]
+		pieces := theirs.around(slices.IndexFunc(theirs.pieces, func(p piece) bool { return p.node == item }))
+		return slices.DeleteFunc(pieces, func(p piece) bool { return p.isComment() && strings.Contains(f.Text, p.text) })
+	}
 	taken := map[string]bool{}
 	for _, d := range incoming {
 		for _, key := range d.keys {
@@ -51,23 +42,23 @@ func (f *File) takeIn(other *File, incoming []*Declaration) (merged *File, repla
 		}
 	}
 	waiting := (&File{Declarations: incoming}).Beyond(f)
-	changes := map[*Declaration][]string{}
+	changes := map[*Declaration][]piece{}
 	for _, d := range f.Beyond(other) {
 		if d.Draft || !slices.ContainsFunc(d.keys, func(key string) bool { return taken[key] }) {
 			continue
 		}
-		changes[d], replaced = d.except(taken), append(replaced, d.Label())
+		with, comments := d.except(taken), f.pieceOf(d).comments()
 		if i := slices.IndexFunc(waiting, d.Overlaps); i >= 0 {
-			changes[d], waiting = append(changes[d], other.written(waiting[i])), slices.Delete(waiting, i, i+1)
+			comments = without(comments, new(other.pieceOf(waiting[i])))
+			with, waiting = append(with, written(waiting[i])...), slices.Delete(waiting, i, i+1)
 		}
+		changes[d], replaced = append(commentPieces(comments), with...), append(replaced, d.Label())
 	}
-	var added []string
+	var added []piece
 	for _, d := range waiting {
-		added = append(added, other.written(d))
+		added = append(added, written(d)...)
 	}
-	if merged, err = f.replace(changes); err == nil {
-		merged, err = merged.add(added)
-	}
+	merged, err = f.edit(changes, added)
 	return merged, replaced, err
 }
 
@@ -96,12 +87,18 @@ func (s Source) Adopt(approved *File) ([]byte, error) {
 }
 
 // except writes one declaration for each of d's other requests.
-func (d *Declaration) except(taken map[string]bool) []string {
-	rest := slices.DeleteFunc(slices.Clone(d.node.Items), func(n *node) bool { return n.Key == "route" || n.Key == "params" || n.Key == "query" })
-	var kept []string
+func (d *Declaration) except(taken map[string]bool) []piece {
+	rest := slices.DeleteFunc(slices.Clone(d.node.Items), func(n *node) bool {
+		return slices.Contains([]string{"route", "method", "params", "query"}, n.Key)
+	})
+	var kept []piece
 	for i, request := range d.requests {
+		members := []*node{textNode("route", request.Target)}
+		if request.Method != "" {
+			members = append([]*node{textNode("method", request.Method)}, members...)
+		}
 		if !taken[d.keys[i]] {
-			kept = append(kept, objectNode("", append([]*node{textNode("route", request.Target)}, rest...)...).Pretty(""))
+			kept = append(kept, pieceOf(objectNode("", append(members, rest...)...)))
 		}
 	}
 	return kept
