@@ -19,8 +19,8 @@ import (
 func (b *bisector) try(ctx context.Context, commit string) (history.Result, error) {
 	b.begin(report.PhaseVerify, fmt.Sprintf("Trying %.10s", commit))
 	result, detail, err := b.replayAt(ctx, commit)
-	if obstacle, is := errors.AsType[*launch.Obstacle](err); is {
-		result, detail, err = history.Skipped, obstacle.Cause, nil
+	if setupErr, is := errors.AsType[*launch.SetupError](err); is {
+		result, detail, err = history.Skipped, setupErr.Cause, nil
 	} else if _, isTheCommits := errors.AsType[*report.InputError](err); isTheCommits || errors.Is(err, history.ErrAbsent) {
 		result, detail, err = history.Skipped, err.Error(), nil
 	}

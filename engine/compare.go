@@ -125,8 +125,8 @@ func (s *sides) each(ctx context.Context, work func(*run) error) (ran bool, err 
 	on := func(i int, r *run) func() error {
 		return func() error {
 			err := work(r)
-			if obstacle, is := errors.AsType[*launch.Obstacle](err); is && ctx.Err() == nil {
-				r.cannotRun(obstacle)
+			if setupErr, is := errors.AsType[*launch.SetupError](err); is && ctx.Err() == nil {
+				r.cannotRun(setupErr)
 				stopped[i], err = true, nil
 			}
 			return err

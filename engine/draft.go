@@ -89,7 +89,7 @@ func (r *run) askAfterSecondSetUp(ctx context.Context, first []*execute.Exchange
 	fresh := &run{dir: r.dir, options: r.options, config: r.config, checks: r.checks, masker: r.masker, report: &report.Report{}, log: &app.Log{}}
 	defer fresh.cleanUp()
 	err := fresh.steps(ctx, fresh.copyApp, fresh.install)
-	if _, failed := errors.AsType[*launch.Obstacle](err); failed {
+	if _, failed := errors.AsType[*launch.SetupError](err); failed {
 		r.note("The app could not be set up a second time, so its drafts may pin data that `setup` makes up.")
 		return r.askSecondBoot(ctx, first)
 	}

@@ -80,8 +80,8 @@ func (m *fixer) mend(ctx context.Context, f crash.Finding) (bool, error) {
 	}
 	// The patch so far has moved lines, so the stack is taken again.
 	again, err := m.executor.Run(ctx, m.kept.changes, f.Crash.Steps, execute.Detail{Caught: true})
-	var obstacle *launch.Obstacle
-	if errors.As(err, &obstacle) || err == nil && !again.Last().Failed() {
+	var setupErr *launch.SetupError
+	if errors.As(err, &setupErr) || err == nil && !again.Last().Failed() {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -62,12 +62,12 @@ func perform(ctx context.Context, dir string, options Options, progress report.P
 	}
 	defer r.cleanUp()
 	err = work(r)
-	var obstacle *launch.Obstacle
+	var setupErr *launch.SetupError
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case errors.As(err, &obstacle):
-		r.cannotRun(obstacle)
+	case errors.As(err, &setupErr):
+		r.cannotRun(setupErr)
 	case err != nil:
 		return nil, err
 	}

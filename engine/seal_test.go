@@ -196,12 +196,12 @@ func TestABootThatTheSealStopsNamesTheHost(t *testing.T) {
 	a, err := prepareApp(t, "-- package.json --\n{}\n-- server.js --\nrequire('https').get('https://flags.example/all');\n", "start: node server.js")
 	require.NoError(t, err)
 	_, err = a.Boot(t.Context(), nil)
-	var obstacle *launch.Obstacle
-	require.ErrorAs(t, err, &obstacle)
-	assert.Equal(t, []string{"flags.example:443"}, obstacle.Blocked)
-	assert.Contains(t, obstacle.Cause, "ECONNREFUSED flags.example:443")
-	assert.Contains(t, strings.Join(obstacle.Help, " "), `allowHosts: ["flags.example:443"]`)
-	assert.Contains(t, strings.Join(obstacle.Help, " "), `url: "https://flags.example/*"`)
+	var setupErr *launch.SetupError
+	require.ErrorAs(t, err, &setupErr)
+	assert.Equal(t, []string{"flags.example:443"}, setupErr.Blocked)
+	assert.Contains(t, setupErr.Cause, "ECONNREFUSED flags.example:443")
+	assert.Contains(t, strings.Join(setupErr.Help, " "), `allowHosts: ["flags.example:443"]`)
+	assert.Contains(t, strings.Join(setupErr.Help, " "), `url: "https://flags.example/*"`)
 }
 
 func TestAnInstallReachesItsRegistryAndNotTheUsersData(t *testing.T) {

@@ -83,12 +83,12 @@ func (r *run) boot(ctx context.Context) error {
 }
 
 // cannotRun records an app that never served, or did not come back for a later step.
-func (r *run) cannotRun(obstacle *launch.Obstacle) {
-	r.report.Help = appendNew(r.report.Help, obstacle.Help...)
-	r.report.BlockedHosts = appendNew(r.report.BlockedHosts, obstacle.Blocked...)
+func (r *run) cannotRun(setupErr *launch.SetupError) {
+	r.report.Help = appendNew(r.report.Help, setupErr.Help...)
+	r.report.BlockedHosts = appendNew(r.report.BlockedHosts, setupErr.Blocked...)
 	if r.report.Served {
-		r.doubt(report.DoubtIncomplete, "The app did not come back after a restart: "+obstacle.Cause)
+		r.doubt(report.DoubtIncomplete, "The app did not come back after a restart: "+setupErr.Cause)
 		return
 	}
-	r.report.Cause = obstacle.Cause
+	r.report.Cause = setupErr.Cause
 }

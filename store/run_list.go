@@ -91,8 +91,8 @@ func (s *Store) Runs(ctx context.Context, f RunFilter) (RunPage, error) {
 	return RunPage{Runs: runs, Newer: f.OlderThan != 0, Older: more}, err
 }
 
-// ToldBefore finds the last run of the main branch that began before this one and could tell.
-func (s *Store) ToldBefore(ctx context.Context, run *Run) (*Run, error) {
+// LastConclusiveRun finds the last run of the main branch that began before this one and could tell.
+func (s *Store) LastConclusiveRun(ctx context.Context, run *Run) (*Run, error) {
 	return toldBefore(s.db.WithContext(ctx), run)
 }
 

@@ -58,7 +58,7 @@ func (s *Server) runCompare(c echo.Context) error {
 
 func (s *Server) otherRun(c echo.Context) (*store.Run, error) {
 	if c.QueryParam("with") == "" {
-		return s.store.ToldBefore(contextOf(c), runOf(c))
+		return s.store.LastConclusiveRun(contextOf(c), runOf(c))
 	}
 	id, err := queryNumber(c, "with")
 	if err != nil {

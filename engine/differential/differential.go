@@ -64,8 +64,8 @@ func Run(ctx context.Context, plan Plan) (*Result, error) {
 	c.added, c.removed = c.Head.routesNotIn(c.Base), c.Base.routesNotIn(c.Head)
 	for _, step := range []func() error{c.crossScenarios, c.compareCrashes, c.confirmSuspects} {
 		err := step()
-		if obstacle, is := errors.AsType[*launch.Obstacle](err); is && ctx.Err() == nil {
-			c.Doubts = append(c.Doubts, "The app did not come back after a restart: "+obstacle.Cause)
+		if setupErr, is := errors.AsType[*launch.SetupError](err); is && ctx.Err() == nil {
+			c.Doubts = append(c.Doubts, "The app did not come back after a restart: "+setupErr.Cause)
 		} else if err != nil {
 			return nil, err
 		}

@@ -129,7 +129,7 @@ func (t *trial) confirm(ctx context.Context, reference *Reference, version execu
 var errNoControl = errors.New("the unpatched app did not come back after a restart, so there is nothing to compare with")
 
 func notThePatchsFault(err error) error {
-	if _, cannotBoot := errors.AsType[*launch.Obstacle](err); cannotBoot {
+	if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot {
 		return errNoControl
 	}
 	return err

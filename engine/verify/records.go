@@ -61,7 +61,7 @@ func (t *trial) judgeRecords(ctx context.Context, m mend) (string, error) {
 	// A loop that has moved may be in a new file.
 	moved := slices.DeleteFunc(slices.Sorted(maps.Keys(t.changes)), func(path string) bool { return t.Project.File(path) != nil })
 	patched, err := reference.Run(ctx, t.Executor, s.rewrite(t.examiner.Project, t.changes, moved))
-	if _, cannotBoot := errors.AsType[*launch.Obstacle](err); cannotBoot {
+	if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot {
 		return unseen, nil
 	} else if err != nil {
 		return "", err

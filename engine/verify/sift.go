@@ -47,7 +47,7 @@ func (v *Verifier) sift(ctx context.Context, f crash.Finding) (*sifting, error) 
 	reference := referenceOf(f)
 	for round := 0; len(s.plan.Noted) > 0 && round < maxSiftings; round++ {
 		o, err := reference.Run(ctx, v.Executor, s.rewrite(v.Project, nil, nil))
-		if _, cannotBoot := errors.AsType[*launch.Obstacle](err); cannotBoot {
+		if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot {
 			s.unseen = true
 			break
 		} else if err != nil {

@@ -150,9 +150,9 @@ func (v *Verifier) judge(ctx context.Context, patch string, claimed, others []cr
 	t := newTrial(v, changes)
 	t.wanted = wanted
 	ruling, err := t.run(ctx, claimed, others)
-	var obstacle *launch.Obstacle
-	if errors.As(err, &obstacle) {
-		return unresolved("the app does not start with the patch: %s", obstacle.Cause), nil
+	var setupErr *launch.SetupError
+	if errors.As(err, &setupErr) {
+		return unresolved("the app does not start with the patch: %s", setupErr.Cause), nil
 	}
 	if errors.Is(err, errNoControl) {
 		return Ruling{Outcome: report.Blocked, Reason: err.Error()}, nil

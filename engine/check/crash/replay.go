@@ -66,7 +66,7 @@ type replayer struct {
 func (e Examiner) replay(ctx context.Context, seen Finding, known []Finding) (Finding, error) {
 	r := &replayer{Examiner: e, ctx: ctx, seen: seen, runs: map[string][]*execute.Exchange{}}
 	found, err := r.reproduce(known)
-	if _, cannotBoot := errors.AsType[*launch.Obstacle](err); cannotBoot {
+	if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot {
 		seen.Crash.Steps = ownSteps(seen.Exchange)
 		return seen, nil
 	}

@@ -87,7 +87,7 @@ func (a *App) Log() *Log { return a.options.Log }
 func (a *App) Locator() stack.Locator { return stack.Locator{Root: a.copy.Root(), Dir: a.plan.Dir} }
 
 // Boot starts the app from a clean copy with these changes, and waits until it
-// serves. If it never does, the error is a *launch.Obstacle.
+// serves. If it never does, the error is a *launch.SetupError.
 func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, error) {
 	starts := a.plan.Starts
 	if a.start != "" {
@@ -122,7 +122,7 @@ func (a *App) Boot(ctx context.Context, changes workspace.Changes) (*Process, er
 			told = failed
 		}
 	}
-	return nil, told.Obstacle
+	return nil, told.SetupError
 }
 
 // mend has the plan give the app what a first boot showed it to lack. A patched app gets nothing that the unpatched did not.

@@ -19,7 +19,7 @@ var portInUse = regexp.MustCompile(`(?i)EADDRINUSE|(address|port is) already in 
 
 // failedBoot is a start command that never served.
 type failedBoot struct {
-	*launch.Obstacle
+	*launch.SetupError
 	// missedService says that the app got as far as a service that it could not reach.
 	missedService bool
 	// lostPort says that it could not listen, since its port was in use.
@@ -56,10 +56,10 @@ func (a *App) explain(p *Process, start, failure string, refusals []seal.Refusal
 	if strings.HasPrefix(failure, "did not answer") {
 		help = append(help, "If it is only slow, set `timeouts: { boot: 180s }` in .reprobe/config.yaml; if this is the wrong command, set `start`.")
 	}
-	obstacle := &launch.Obstacle{Cause: cause, Help: help}
-	a.plan.BlameSeal(obstacle, refusals)
+	setupErr := &launch.SetupError{Cause: cause, Help: help}
+	a.plan.BlameSeal(setupErr, refusals)
 	return &failedBoot{
-		Obstacle:      obstacle,
+		SetupError:    setupErr,
 		missedService: len(refusals) > 0 || slices.ContainsFunc(p.Witness.Connections(), witness.Connection.Failed),
 		errorText:     errorText,
 		lostPort:      p.lostOffer || portInUse.MatchString(printed),

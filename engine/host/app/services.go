@@ -12,7 +12,7 @@ import (
 func (a *App) Services() []report.Service { return a.plan.Services() }
 
 // MissingServices lists the servers that the app wanted and the machine lacks, with the command that installs each.
-func (a *App) MissingServices() []launch.Obstacle { return a.plan.MissingServices() }
+func (a *App) MissingServices() []launch.SetupError { return a.plan.MissingServices() }
 
 // Mail is what the app has sent since it was booted, oldest first.
 func (a *App) Mail() []service.Message { return a.plan.Mail() }

@@ -96,7 +96,7 @@ func (p *Plan) guardVariable(name, value, where string) error {
 	if kind, _ := p.wanted.serviceOf(variable{name: name, value: value}, nil); kind != "" && !slices.Contains(p.config.Services, kind) {
 		help = append(help, setting("services: ["+kind+"]", "to run it against a throwaway database"))
 	}
-	return &Obstacle{
+	return &SetupError{
 		Cause: fmt.Sprintf("The app was not started: %s in %s names a database on another machine (%s), and booting alone can write to it.", name, where, host),
 		Help: append(help,
 			setting("env: { "+name+": VALUE }", "with a database on this machine"),
@@ -118,7 +118,7 @@ func (p *Plan) refuseLocal(reason string) error {
 	if p.mayUseLocalData() {
 		return nil
 	}
-	return &Obstacle{
+	return &SetupError{
 		Cause: "The app was not started: this machine cannot seal a run, " + reason + ", and booting alone can write to your data.",
 		Help: []string{
 			"Run Reprobe where it can seal, such as in its Docker image.",

@@ -55,11 +55,11 @@ func TestWithoutASealARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 		"DB in config/live.env:1":     {"package.json": `{"scripts": {"start": "node --env-file=config/live.env a.js"}}`, "a.js": "", "config/live.env": "DB=" + remote},
 		"DB in the command that runs": app("package.json", `{"scripts": {"start": "DB=`+remote+` node server.js"}}`),
 	} {
-		obstacle := app.obstacle(t, config.Config{Network: unsealed})
-		assert.Contains(t, obstacle.Cause, where)
-		assert.Contains(t, obstacle.Cause, "(db.example)")
-		assert.NotContains(t, obstacle.Cause, "hunter2")
-		assert.Contains(t, strings.Join(obstacle.Help, " "), "`allowRemoteDatabase: true`")
+		setupErr := app.setupErr(t, config.Config{Network: unsealed})
+		assert.Contains(t, setupErr.Cause, where)
+		assert.Contains(t, setupErr.Cause, "(db.example)")
+		assert.NotContains(t, setupErr.Cause, "hunter2")
+		assert.Contains(t, strings.Join(setupErr.Help, " "), "`allowRemoteDatabase: true`")
 		app.plan(t, config.Config{AllowRemoteDatabase: true})
 	}
 
@@ -68,7 +68,7 @@ func TestWithoutASealARemoteDatabaseNeedsTheOwnersLeave(t *testing.T) {
 	assert.ErrorContains(t, p.change(t, workspace.Changes{".env": []byte("OTHER=" + remote)}), "another machine")
 
 	t.Setenv("SHOP_DB", remote)
-	assert.Contains(t, app("a", "").obstacle(t, config.Config{Network: unsealed}).Cause, "SHOP_DB in the environment")
+	assert.Contains(t, app("a", "").setupErr(t, config.Config{Network: unsealed}).Cause, "SHOP_DB in the environment")
 }
 
 func TestTheExampleStandsInForAMissingDotenv(t *testing.T) {

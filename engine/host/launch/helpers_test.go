@@ -51,13 +51,13 @@ func (f files) plan(t testing.TB, cfg config.Config) *Plan {
 	return p
 }
 
-func (f files) obstacle(t *testing.T, cfg config.Config) *Obstacle {
+func (f files) setupErr(t *testing.T, cfg config.Config) *SetupError {
 	t.Helper()
 	_, err := prepare(t, f.write(t), cfg, Options{})
-	var obstacle *Obstacle
-	require.ErrorAs(t, err, &obstacle)
-	require.NotEmpty(t, obstacle.Help)
-	return obstacle
+	var setupErr *SetupError
+	require.ErrorAs(t, err, &setupErr)
+	require.NotEmpty(t, setupErr.Help)
+	return setupErr
 }
 
 func (p *Plan) change(t *testing.T, changes workspace.Changes) error {

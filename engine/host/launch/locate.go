@@ -32,7 +32,7 @@ type backend struct {
 const deepestApp = 3
 
 // Locate gives the folder of the backend, relative to root, and runs nothing.
-// Its error is an *Obstacle: there is none, or there are several.
+// Its error is a *SetupError: there is none, or there are several.
 func Locate(root string, cfg config.Config) (string, error) {
 	found, err := locate(root, cfg)
 	return found.dir, err
@@ -41,7 +41,7 @@ func Locate(root string, cfg config.Config) (string, error) {
 func locate(root string, cfg config.Config) (backend, error) {
 	top := folder{root, cmp.Or(cfg.Dir, ".")}
 	if !isFolder(top.abs()) {
-		return backend{}, &Obstacle{
+		return backend{}, &SetupError{
 			Cause: fmt.Sprintf("The config says `dir: %s`, and the app has no such folder.", cfg.Dir),
 			Help:  []string{setting("dir: FOLDER", "with the path of the backend from the top of the app")},
 		}
@@ -62,7 +62,7 @@ func locate(root string, cfg config.Config) (backend, error) {
 	case here.evidence > noApp || cfg.Start != "":
 		return here, nil
 	}
-	return backend{}, &Obstacle{
+	return backend{}, &SetupError{
 		Cause: fmt.Sprintf("There is no Node.js or Python app in %s: no package.json, requirements.txt or pyproject.toml, and no file that starts a server.", top.name()),
 		Help: []string{
 			setting("dir: FOLDER", "if the backend is in a folder that was passed over"),
@@ -142,13 +142,13 @@ func theOnly(found []backend) (backend, error) {
 	return backend{}, severalApps(dirs)
 }
 
-func severalApps(dirs []string) *Obstacle {
+func severalApps(dirs []string) *SetupError {
 	const most = 12
 	names := strings.Join(dirs[:min(len(dirs), most)], ", ")
 	if len(dirs) > most {
 		names += fmt.Sprintf(" and %d more", len(dirs)-most)
 	}
-	return &Obstacle{
+	return &SetupError{
 		Cause: fmt.Sprintf("There are several apps here (%s), and a run takes one.", names),
 		Help:  []string{setting("dir: "+path.Clean(dirs[0]), "or name another of them")},
 	}

@@ -63,9 +63,9 @@ func TestWhatCannotBeStartedSaysWhatWouldHelp(t *testing.T) {
 		{files{"server.js": nodeServer("1")}, config.Config{Setup: []string{"no-such-tool up"}}, "Setting up failed (`no-such-tool up`)", "Add no-such-tool"},
 		{files{"server.js": nodeServer("1")}, config.Config{Build: "echo 'Error: no disk 2'; echo bye; false"}, "): Error: no disk 2.", "`build: COMMAND`"},
 	} {
-		obstacle := c.files.obstacle(t, c.config)
-		assert.Contains(t, obstacle.Cause, c.cause)
-		assert.Contains(t, obstacle.Help[0], c.help)
+		setupErr := c.files.setupErr(t, c.config)
+		assert.Contains(t, setupErr.Cause, c.cause)
+		assert.Contains(t, setupErr.Help[0], c.help)
 	}
 }
 

@@ -35,11 +35,11 @@ func (p *Plan) Mend(ctx context.Context, failure string) (bool, error) {
 func (p *Plan) runMending(ctx context.Context, run func() error) error {
 	for {
 		failure := run()
-		obstacle := asObstacle(failure)
-		if obstacle == nil {
+		setupErr := asSetupError(failure)
+		if setupErr == nil {
 			return failure
 		}
-		if mended, err := p.Mend(ctx, obstacle.output); err != nil {
+		if mended, err := p.Mend(ctx, setupErr.output); err != nil {
 			return err
 		} else if !mended {
 			return failure

@@ -56,7 +56,7 @@ func (n *nodeStack) install(ctx context.Context) (err error) {
 	if len(dependencies) > 0 {
 		err = n.installFromCache(ctx)
 	}
-	if asObstacle(err) != nil || len(dependencies) == 0 {
+	if asSetupError(err) != nil || len(dependencies) == 0 {
 		err = n.useOwnersPackages(ctx, err)
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (n *nodeStack) findRuntime(ctx context.Context) error {
 		node = n.ask(ctx, node, "-p", "process.execPath")
 	}
 	if node == "" {
-		return &Obstacle{Cause: "This is a Node.js app, and there is no `node` on the PATH.", Help: []string{"Install Node.js, for example with `apt install nodejs npm` or `brew install node`."}}
+		return &SetupError{Cause: "This is a Node.js app, and there is no `node` on the PATH.", Help: []string{"Install Node.js, for example with `apt install nodejs npm` or `brew install node`."}}
 	}
 	n.runtime = fingerprint(node)
 	n.setenv("npm_node_execpath", node)
@@ -160,7 +160,7 @@ func (n *nodeStack) installInto(ctx context.Context, dir string, inputs map[stri
 	}
 	install := step{doing: "Installing", shell: n.manager.install, shown: n.manager.name + " install", dir: dir, runner: r, help: []string{installHelp}}
 	err := n.run(ctx, install)
-	if obstacle := asObstacle(err); obstacle != nil && strings.Contains(obstacle.output, "ERESOLVE") {
+	if setupErr := asSetupError(err); setupErr != nil && strings.Contains(setupErr.output, "ERESOLVE") {
 		// npm before version 7 took conflicts between peers, and many apps date from then.
 		install.shell += " --legacy-peer-deps"
 		install.shown += " --legacy-peer-deps"

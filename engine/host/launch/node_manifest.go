@@ -18,7 +18,7 @@ type manifest struct {
 func readManifest(f folder) (manifest, error) {
 	json, err := textfile.ParseToolJSON(path.Join(f.dir, "package.json"), f.read("package.json"))
 	if err != nil {
-		return manifest{folder: f}, &Obstacle{
+		return manifest{folder: f}, &SetupError{
 			Cause: "The app's manifest cannot be read: " + err.Error() + ".",
 			Help:  []string{"Mend that line; `npm pkg get name` fails until the file is valid."},
 		}

@@ -74,7 +74,7 @@ func TestTypeScriptIsBuiltWithSourceMaps(t *testing.T) {
 	assert.Contains(t, p.answer(t), "src/main.ts:4:")
 
 	err := p.change(t, workspace.Changes{"src/main.ts": []byte("const n: number = 'text';")})
-	require.ErrorAs(t, err, new(*Obstacle))
+	require.ErrorAs(t, err, new(*SetupError))
 	assert.ErrorContains(t, err, "src/main.ts(1,7): error TS2322")
 }
 

@@ -8,8 +8,8 @@ import (
 	"reprobe/engine/prose"
 )
 
-// Obstacle is why an app cannot run. It is a finding about the app, and no failure of Reprobe's.
-type Obstacle struct {
+// SetupError is why an app cannot run. It is a finding about the app, and no failure of Reprobe's.
+type SetupError struct {
 	// Cause is one sentence.
 	Cause string
 	// Help has a sentence for each line of config, or command, that could help.
@@ -21,7 +21,7 @@ type Obstacle struct {
 	output string
 }
 
-func (o *Obstacle) Error() string { return o.Cause }
+func (o *SetupError) Error() string { return o.Cause }
 
 // setting is the help to add one line to the config, followed by when or why.
 func setting(line, when string) string {

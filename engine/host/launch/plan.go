@@ -97,7 +97,7 @@ type stack interface {
 	readsDotenv() bool
 }
 
-// Prepare makes the app in c ready to start. An *Obstacle means that it cannot
+// Prepare makes the app in c ready to start. A *SetupError means that it cannot
 // run. The caller must Close the plan, and should then take a checkpoint of c.
 func Prepare(ctx context.Context, c *workspace.Copy, cfg config.Config, o Options) (*Plan, error) {
 	found, err := locate(c.Root(), cfg)
@@ -140,7 +140,7 @@ func (p *Plan) install(ctx context.Context) (err error) {
 		return err
 	}
 	if len(p.Starts) == 0 {
-		return &Obstacle{
+		return &SetupError{
 			Cause: fmt.Sprintf("Nothing in %s says how to start the app: it has no start script, Procfile or entry file.", p.app.name()),
 			Help:  []string{setting("start: COMMAND", "with the command that you start it with")},
 		}
@@ -165,7 +165,7 @@ var manifestNames = []string{
 }
 
 // Refresh follows a Copy.Reset to these changes: it restores a throwaway database,
-// and installs and builds again where they call for it. An *Obstacle means that
+// and installs and builds again where they call for it. A *SetupError means that
 // the changed app cannot run.
 func (p *Plan) Refresh(ctx context.Context, changes workspace.Changes) error {
 	if err := p.restoreServices(ctx); err != nil {

@@ -85,7 +85,7 @@ func (s *pythonStack) virtualenv(ctx context.Context) (string, error) {
 		venv, err = s.installFromCache(ctx, pythons)
 		s.fromCache = s.fromCache || err == nil
 	}
-	if asObstacle(err) != nil && owners != "" {
+	if asSetupError(err) != nil && owners != "" {
 		s.notef("%s The app's own virtualenv was used instead.", err)
 		return owners, nil
 	}
@@ -146,8 +146,8 @@ func (s *pythonStack) installFromCache(ctx context.Context, pythons []interprete
 		dir, err := fill(ctx, key(python), env, func(dir string, r *proc.Runner) error {
 			return s.pipInstall(ctx, python, dir, step{dir: dir, runner: r}, options...)
 		})
-		obstacle := asObstacle(err)
-		if obstacle == nil {
+		setupErr := asSetupError(err)
+		if setupErr == nil {
 			if python != preferred {
 				s.notef("The app's requirements do not install on %s, so it ran on %s.", preferred, python)
 			}
@@ -159,11 +159,11 @@ func (s *pythonStack) installFromCache(ctx context.Context, pythons []interprete
 		if firstFailure == nil {
 			firstFailure = err
 		}
-		oldest = max(oldest, pythonOfPin(obstacle.output))
-		if options == nil && lacksSystemPackage(obstacle.output) {
+		oldest = max(oldest, pythonOfPin(setupErr.output))
+		if options == nil && lacksSystemPackage(setupErr.output) {
 			// The header is missing for every Python. Only a ready-made wheel can help, and pip finds out in seconds.
-			options = []string{"--only-binary", unbuiltPackage(obstacle.output)}
-		} else if !wrongPython.MatchString(obstacle.output) {
+			options = []string{"--only-binary", unbuiltPackage(setupErr.output)}
+		} else if !wrongPython.MatchString(setupErr.output) {
 			break
 		}
 	}

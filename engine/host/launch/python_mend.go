@@ -75,7 +75,7 @@ func (s *pythonStack) reinstall(ctx context.Context, undo func()) (bool, error) 
 	defer s.enter(installing)()
 	before := s.Python
 	err := s.install(ctx)
-	if asObstacle(err) != nil {
+	if asSetupError(err) != nil {
 		undo()
 		s.notef("A second install was tried. %s", err)
 		return false, nil

@@ -35,7 +35,7 @@ type pyproject struct {
 
 func readPyproject(f folder) (p pyproject, err error) {
 	if err := toml.Unmarshal([]byte(f.read("pyproject.toml")), &p); err != nil {
-		return p, &Obstacle{
+		return p, &SetupError{
 			Cause: fmt.Sprintf("%s cannot be read: %v.", path.Join(f.dir, "pyproject.toml"), err),
 			Help:  []string{"Mend the file; `pip install .` fails on it too."},
 		}

@@ -62,7 +62,7 @@ func TestAPrivatePackageNeverComesFromPyPI(t *testing.T) {
 		p := app.plan(t, config.Config{Start: "true", Dir: "."})
 		assert.Equal(t, "us", p.output(t, "python -c 'import six; print(six.OWNER)'"), name)
 	}
-	gone := files{"pyproject.toml": strings.Replace(uv, "/simple", "/gone", 1)}.obstacle(t, config.Config{Start: "true"})
+	gone := files{"pyproject.toml": strings.Replace(uv, "/simple", "/gone", 1)}.setupErr(t, config.Config{Start: "true"})
 	assert.Contains(t, gone.Cause, "uv sync")
 }
 

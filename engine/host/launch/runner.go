@@ -128,7 +128,7 @@ const unpinnedLifetime = 7 * 24 * time.Hour
 // fillCacheAfresh is fillCache for what a later install may resolve differently. If that fails, the old entry serves.
 func (p *Plan) fillCacheAfresh(ctx context.Context, key string, env []string, fill func(dir string, r *proc.Runner) error) (string, error) {
 	dir, err := p.fillCache(ctx, p.cache.Fresh(key, unpinnedLifetime), env, fill)
-	if old := p.cache.Newest(key); asObstacle(err) != nil && old != "" {
+	if old := p.cache.Newest(key); asSetupError(err) != nil && old != "" {
 		p.notef("%s The packages of an earlier install were used instead.", err)
 		return p.fillCache(ctx, old, env, fill)
 	}

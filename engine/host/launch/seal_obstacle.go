@@ -10,7 +10,7 @@ import (
 )
 
 // BlameSeal adds to an obstacle what the seal refused on the way to it, with the settings that would help.
-func (p *Plan) BlameSeal(o *Obstacle, refusals []seal.Refusal) {
+func (p *Plan) BlameSeal(o *SetupError, refusals []seal.Refusal) {
 	if !p.sealed {
 		return
 	}

@@ -26,17 +26,17 @@ func (p *Plan) Services() (list []report.Service) {
 }
 
 // MissingServices lists the servers that the app wanted and could not be given.
-func (p *Plan) MissingServices() (missing []Obstacle) {
+func (p *Plan) MissingServices() (missing []SetupError) {
 	p.supplyLock.Lock()
 	defer p.supplyLock.Unlock()
 	for _, name := range service.Names {
 		if lack, ok := errors.AsType[*service.NotInstalledError](p.unsupplied[name]); ok {
-			missing = append(missing, Obstacle{
+			missing = append(missing, SetupError{
 				Cause: fmt.Sprintf("The app needs %s, which is not installed on this machine.", service.Title(name)), Help: []string{installAdvice(lack)},
 			})
 		} else if err := p.unsupplied[name]; err != nil {
 			first, rest, _ := strings.Cut(err.Error(), "\n")
-			missing = append(missing, Obstacle{Cause: "Reprobe could not " + first + ".", Help: distinct([]string{rest})})
+			missing = append(missing, SetupError{Cause: "Reprobe could not " + first + ".", Help: distinct([]string{rest})})
 		}
 	}
 	return missing

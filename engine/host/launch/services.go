@@ -57,7 +57,7 @@ func (p *Plan) startServices(ctx context.Context) error {
 		p.announce("Starting a throwaway " + service.Title(name))
 		_, err := p.startServer(name)
 		if lack, ok := errors.AsType[*service.NotInstalledError](err); ok {
-			return &Obstacle{
+			return &SetupError{
 				Cause: fmt.Sprintf("The config asks for `services: [%s]`, and this machine has no %s.", name, service.Title(name)),
 				Help:  []string{installAdvice(lack)},
 			}

@@ -83,7 +83,7 @@ func TestWithoutASealSettingsStillNeverLeadToLocalData(t *testing.T) {
 		"STORE in .env:1 names a":    {".env": "STORE=mssql://sa:pw@localhost/shop", "server.js": nodeServer("1")},
 		"DB in the command that run": {"package.json": `{"scripts": {"start": "DB=postgres://localhost/a node server.js"}}`, "server.js": nodeServer("1")},
 	} {
-		assert.Contains(t, app.obstacle(t, cfg).Cause, want)
+		assert.Contains(t, app.setupErr(t, cfg).Cause, want)
 		app.plan(t, config.Config{Install: "true", Network: unsealed})
 	}
 }

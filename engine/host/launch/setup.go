@@ -125,18 +125,18 @@ func (p *Plan) runUnasked(ctx context.Context, doing string, s step, patience ti
 		timedOut = bounded.Err() != nil
 		return err
 	})
-	switch obstacle := asObstacle(err); {
+	switch setupErr := asSetupError(err); {
 	case err == nil:
 		p.notef("`%s` was run on the throwaway database.", s.shown)
 	case ctx.Err() == nil && timedOut:
 		p.notef("`%s` was run on the throwaway database, and stopped after %s.", s.shown, patience)
-	case obstacle == nil:
+	case setupErr == nil:
 		return false, err
-	case strings.Contains(obstacle.output, fencedOff):
+	case strings.Contains(setupErr.output, fencedOff):
 		p.notef("`%s` was not run, since the database is neither a file in the copy nor one that Reprobe started.", s.shown)
 		return false, nil
 	default:
-		p.notef("%s", obstacle.Cause)
+		p.notef("%s", setupErr.Cause)
 		return false, nil
 	}
 	return true, nil

@@ -28,7 +28,7 @@ type step struct {
 	help   []string
 }
 
-// run gives an *Obstacle if the step fails or takes too long.
+// run gives a *SetupError if the step fails or takes too long.
 func (p *Plan) run(ctx context.Context, s step) error {
 	shown := cmp.Or(s.shown, s.shell)
 	p.announce(s.doing + ": " + shown)
@@ -44,18 +44,18 @@ func (p *Plan) run(ctx context.Context, s step) error {
 		return fmt.Errorf("%s: no space left on device", strings.ToLower(s.doing))
 	case errors.As(err, &failure):
 		reason := cmp.Or(tellingLine(failure.Output), failure.Status)
-		obstacle := &Obstacle{
+		setupErr := &SetupError{
 			Cause:  fmt.Sprintf("%s failed (`%s`): %s.", s.doing, shown, strings.ReplaceAll(reason, p.copy.Root()+"/", "")),
 			Help:   append(p.Advice(failure.Output), s.help...),
 			output: failure.Output,
 		}
 		if lacksSystemPackage(failure.Output) {
-			obstacle.Help = p.Advice(missingHeader.FindString(failure.Output))
+			setupErr.Help = p.Advice(missingHeader.FindString(failure.Output))
 		}
-		p.BlameSeal(obstacle, p.Refusals()[refusedBefore:])
-		return obstacle
+		p.BlameSeal(setupErr, p.Refusals()[refusedBefore:])
+		return setupErr
 	case err != nil && ctx.Err() == nil && bounded.Err() != nil:
-		return &Obstacle{Cause: fmt.Sprintf("%s (`%s`) did not end within %s.", s.doing, shown, stepTimeout), Help: s.help}
+		return &SetupError{Cause: fmt.Sprintf("%s (`%s`) did not end within %s.", s.doing, shown, stepTimeout), Help: s.help}
 	}
 	return err
 }
@@ -63,11 +63,11 @@ func (p *Plan) run(ctx context.Context, s step) error {
 // attempt runs a step that the app may well do without, and only notes a failure.
 func (p *Plan) attempt(ctx context.Context, s step) error {
 	err := p.run(ctx, s)
-	var obstacle *Obstacle
-	if !errors.As(err, &obstacle) {
+	var setupErr *SetupError
+	if !errors.As(err, &setupErr) {
 		return err
 	}
-	p.notef("%s", obstacle.Cause)
+	p.notef("%s", setupErr.Cause)
 	return nil
 }
 
@@ -77,7 +77,7 @@ func (p *Plan) announce(text string) {
 	}
 }
 
-func asObstacle(err error) *Obstacle {
-	obstacle, _ := errors.AsType[*Obstacle](err)
-	return obstacle
+func asSetupError(err error) *SetupError {
+	setupErr, _ := errors.AsType[*SetupError](err)
+	return setupErr
 }

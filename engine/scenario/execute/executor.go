@@ -51,7 +51,7 @@ type Detail struct {
 }
 
 // Executor has at most one boot of its app at a time. A boot that fails is a
-// *launch.Obstacle from whichever method needed it.
+// *launch.SetupError from whichever method needed it.
 type Executor struct {
 	app     *app.App
 	options Options

@@ -174,8 +174,8 @@ func (e *explorer) openSession() (isFresh bool) {
 
 // fail turns an app that will not boot again into the end of the exploration.
 func (e *explorer) fail(err error) bool {
-	if obstacle, is := errors.AsType[*launch.Obstacle](err); is {
-		e.stop("The app did not come back after a restart: " + obstacle.Cause)
+	if setupErr, is := errors.AsType[*launch.SetupError](err); is {
+		e.stop("The app did not come back after a restart: " + setupErr.Cause)
 	} else if err != nil {
 		e.err, e.stopped = err, err.Error()
 	}
