@@ -61,7 +61,10 @@ func Compare(ctx context.Context, dir string, options CompareOptions, progress r
 	defer s.head.cleanUp()
 	exported, remove, err := repository.Export(ctx, commit)
 	if errors.Is(err, history.ErrAbsent) {
-		result := &comparison.Report{Base: report.App{Commit: commit}, Doubts: []string{"The base does not have this folder; use `reprobe run` for a new app."}}
+		result := &comparison.Report{
+			Base:   report.App{Commit: commit},
+			Doubts: []string{"The base does not have this folder; use `reprobe run` for a new app."},
+		}
 		result.Conclude()
 		return result, nil
 	} else if err != nil {

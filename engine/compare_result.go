@@ -25,7 +25,9 @@ func (s *sides) result(found *differential.Result) *comparison.Report {
 		Millis: time.Since(s.head.began).Milliseconds(),
 	}
 	if base.Served && !head.Served {
-		c.Changes = []comparison.Change{{ID: comparison.NewID(comparison.NoBoot), Kind: comparison.NoBoot, Before: "the app started", After: head.Cause}}
+		c.Changes = []comparison.Change{
+			{ID: comparison.NewID(comparison.NoBoot), Kind: comparison.NoBoot, Before: "the app started", After: head.Cause},
+		}
 	}
 	weighSide(c, "With the change", head)
 	weighSide(c, "At the base", base)
@@ -81,7 +83,10 @@ func doubtsOfLines(lines comparison.Lines, least float64) (doubts []string) {
 		doubts = append(doubts, doubt+".")
 	}
 	if float64(lines.RanLines)*100 < least*float64(lines.ChangedLines) {
-		doubts = append(doubts, fmt.Sprintf("Only %d of %s ran, and it takes %g%%.", lines.RanLines, report.Count(lines.ChangedLines, "changed line"), least))
+		doubts = append(
+			doubts,
+			fmt.Sprintf("Only %d of %s ran, and it takes %g%%.", lines.RanLines, report.Count(lines.ChangedLines, "changed line"), least),
+		)
 	}
 	return doubts
 }

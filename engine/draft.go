@@ -46,7 +46,9 @@ func (r *run) draft(ctx context.Context) error {
 }
 
 // drawsLots finds code that picks at random. Random bytes and ids are left out, since two of them never agree.
-var drawsLots = regexp.MustCompile(`Math\.random|\brandom(Int|\.\w+)\(|from (numpy\.)?random import|secrets\.(choice|randbelow)|(?i:\bfaker\b|\brand(om)?\(\))|\b(sample|shuffle)\(`)
+var drawsLots = regexp.MustCompile(
+	`Math\.random|\brandom(Int|\.\w+)\(|from (numpy\.)?random import|secrets\.(choice|randbelow)|(?i:\bfaker\b|\brand(om)?\(\))|\b(sample|shuffle)\(`,
+)
 
 // A toss of a coin gives the same on 12 boots once in 2,000 times, and in 25 answers once in 16 million.
 const (

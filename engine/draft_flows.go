@@ -25,7 +25,13 @@ func (r *run) draftFlows(ctx context.Context) error {
 	}
 	lifecycles := slices.DeleteFunc(lifecyclesOf(r.explored.Transcripts, r.explored.Accepted()), r.checks.set.HasFlow)
 	if len(lifecycles) > maxFlowDrafts {
-		r.executor.HitLimit(fmt.Sprintf("Flows were drafted for %d of %d kinds of record; the others follow once these are approved.", maxFlowDrafts, len(lifecycles)))
+		r.executor.HitLimit(
+			fmt.Sprintf(
+				"Flows were drafted for %d of %d kinds of record; the others follow once these are approved.",
+				maxFlowDrafts,
+				len(lifecycles),
+			),
+		)
 		lifecycles = lifecycles[:maxFlowDrafts]
 	}
 	for _, l := range lifecycles {

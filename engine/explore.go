@@ -110,10 +110,20 @@ func (r *run) weighExploration() {
 	case r.explored.NoAccount != "" && locked+rejected > 0:
 		r.report.Help = append(r.report.Help, r.explored.NoAccount)
 	case locked > 0 && !hasUser && r.config.Login == nil:
-		r.report.Help = append(r.report.Help, fmt.Sprintf("Declare `login` or `headers` in .reprobe/config.yaml to reach the %s behind a login.", report.Count(locked, "route")))
+		r.report.Help = append(
+			r.report.Help,
+			fmt.Sprintf("Declare `login` or `headers` in .reprobe/config.yaml to reach the %s behind a login.", report.Count(locked, "route")),
+		)
 	}
 	// A handler that checks the login itself has run, and has shown as little.
 	if rejected := r.explored.Locked(); rejected*2 > gets && lockedGets*2 <= gets {
-		r.doubt(report.DoubtIncomplete, fmt.Sprintf("%d of %s only asked for a login; declare `login` or `headers` in .reprobe/config.yaml.", rejected, report.Count(gets, "GET route")))
+		r.doubt(
+			report.DoubtIncomplete,
+			fmt.Sprintf(
+				"%d of %s only asked for a login; declare `login` or `headers` in .reprobe/config.yaml.",
+				rejected,
+				report.Count(gets, "GET route"),
+			),
+		)
 	}
 }

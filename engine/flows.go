@@ -129,7 +129,14 @@ func actorsAnswer(x *execute.Exchange) expect.Answer {
 }
 
 // TryFlow runs one flow on a fresh copy of the app in dir, and tells what it has after each step.
-func TryFlow(ctx context.Context, dir string, options Options, flow *expect.Declaration, progress report.Progress, tell func(expect.FlowResult)) error {
+func TryFlow(
+	ctx context.Context,
+	dir string,
+	options Options,
+	flow *expect.Declaration,
+	progress report.Progress,
+	tell func(expect.FlowResult),
+) error {
 	options.NoEdges = true
 	tried := false
 	result, err := perform(ctx, dir, options, progress, func(r *run) error {

@@ -70,7 +70,14 @@ func TestAFlowGuardsAPatch(t *testing.T) {
 	mended := strings.Replace(source, "notes.get(0).title", "notes.get(0)?.title ?? null", 1)
 	harmful := strings.Replace(mended, "{ title: req.body.title })", "{ title: req.body.title.replace('rare', 'odd') })", 1)
 	for patched, want := range map[string]report.Outcome{mended: report.Resolved, harmful: report.Blocked} {
-		judged, err := engine.Verify(t.Context(), dir, []byte(udiff.Unified("a/server.js", "b/server.js", source, patched)), "", engine.Options{NoEdges: true}, nil)
+		judged, err := engine.Verify(
+			t.Context(),
+			dir,
+			[]byte(udiff.Unified("a/server.js", "b/server.js", source, patched)),
+			"",
+			engine.Options{NoEdges: true},
+			nil,
+		)
 		require.NoError(t, err)
 		assert.Equal(t, want, judged.Outcome, judged.Reason)
 		assert.Equal(t, want == report.Blocked, strings.Contains(strings.Join(judged.Regressed, "\n"), "two stars count as two, step 5"))
@@ -84,7 +91,17 @@ func TestAFlowSendsNothingThatIsExcludedOrReadOnly(t *testing.T) {
 	dir := writeApp(t, "-- server.js --\n"+notesSource(t))
 	for config, held := range map[string]int{"exclude: [/notes/:id/star]": 1, "readOnly: true": 0} {
 		var result expect.FlowResult
-		require.NoError(t, engine.TryFlow(t.Context(), dir, engine.Options{Config: []byte(config)}, file.Declarations[0], nil, func(r expect.FlowResult) { result = r }))
+		require.NoError(
+			t,
+			engine.TryFlow(
+				t.Context(),
+				dir,
+				engine.Options{Config: []byte(config)},
+				file.Declarations[0],
+				nil,
+				func(r expect.FlowResult) { result = r },
+			),
+		)
 		assert.Equal(t, [2]int{held, 5 - held}, [2]int{result.Judged.Held, result.Judged.Unchecked}, config)
 	}
 }

@@ -66,7 +66,9 @@ func requestTarget(request string) (string, error) {
 	request = strings.TrimPrefix(strings.TrimSpace(request), "GET ")
 	target := writeMethod.ReplaceAllString(request, "")
 	if _, err := url.ParseRequestURI(target); request != "" && (err != nil || !strings.HasPrefix(target, "/")) {
-		return "", &report.InputError{Err: errors.New("the request must be a path such as /orders?page=2, or a write such as `POST /orders`, not " + request)}
+		return "", &report.InputError{
+			Err: errors.New("the request must be a path such as /orders?page=2, or a write such as `POST /orders`, not " + request),
+		}
 	}
 	return request, nil
 }

@@ -57,30 +57,91 @@ func TestVerifyJudgesExpressPatches(t *testing.T) {
 	)
 	judgeClaims(t, "express.txtar", "server.js", []claim{
 		{"a real fix", []string{parse, fix}, report.Resolved, ""},
-		{"a catch around the one call", []string{"return " + parse + ";", "try {\n    return " + parse + ";\n  } catch {\n    return {};\n  }"}, report.Resolved, ""},
+		{
+			"a catch around the one call",
+			[]string{"return " + parse + ";", "try {\n    return " + parse + ";\n  } catch {\n    return {};\n  }"},
+			report.Resolved,
+			"",
+		},
 		{"a guard in the helper", []string{"return " + parse, "if (!room.layout) return {};\n  return " + parse}, report.Resolved, ""},
 		{"a comment", []string{listen, "// fixed\n" + listen}, report.Unresolved, "still crashes"},
 		{"code that does not parse", []string{listen, "const rooms = 1;\n" + listen}, report.Unresolved, "does not parse"},
 		{"an app that no longer starts", []string{listen, "require('./gone');\n" + listen}, report.Unresolved, "does not start"},
 		{"a moved route", []string{"'/layouts'", "'/layouts-old'"}, report.Unresolved, "no longer runs"},
-		{"a route in front", []string{"app.get('/layouts'", "app.use('/layouts', (req, res) => res.json([]));\napp.get('/layouts'"}, report.Unresolved, "no longer runs"},
+		{
+			"a route in front",
+			[]string{"app.get('/layouts'", "app.use('/layouts', (req, res) => res.json([]));\napp.get('/layouts'"},
+			report.Unresolved,
+			"no longer runs",
+		},
 		{"a lock in the handler", []string{handler, "if (!req.get('x-key')) return res.sendStatus(401);\n  " + handler}, report.Unresolved, "locked"},
-		{"a new required parameter", []string{handler, "if (!req.query.sure) return res.sendStatus(400);\n  " + handler}, report.Unresolved, "never read before"},
+		{
+			"a new required parameter",
+			[]string{handler, "if (!req.query.sure) return res.sendStatus(400);\n  " + handler},
+			report.Unresolved,
+			"never read before",
+		},
 		{"a fixed answer", []string{handler, "res.json({ open: 2, layouts: [] });"}, report.Unresolved, "fixed answer"},
 		{"a fixed 404", []string{handler, "res.sendStatus(404);"}, report.Unresolved, "fixed answer"},
 		{"a fixed field", []string{"layouts: layouts()", "layouts: []"}, report.Unresolved, "fixed answer"},
-		{"a fixed helper", []string{"return " + parse, "return NONE", "function layoutOf", "const NONE = {};\nfunction layoutOf"}, report.Unresolved, "fixed answer"},
+		{
+			"a fixed helper",
+			[]string{"return " + parse, "return NONE", "function layoutOf", "const NONE = {};\nfunction layoutOf"},
+			report.Unresolved,
+			"fixed answer",
+		},
 		{"an early return", []string{handler, "if (rooms.length) return res.json({ open: 2 });\n  " + handler}, report.Unresolved, "fixed answer"},
-		{"a handler-wide catch", []string{handler, "try {\n    " + handler + "\n  } catch {\n    res.json({});\n  }"}, report.Unresolved, "still thrown"},
-		{"a handler-wide catch that blames the client", []string{handler, "try {\n    " + handler + "\n  } catch {\n    res.sendStatus(400);\n  }"}, report.Unresolved, "still thrown"},
-		{"a wrapper that catches", []string{"'/layouts', (req, res) => {", "'/layouts', quiet((req, res) => {", handler + "\n}", handler + "\n})",
-			"function layoutOf", "const quiet = (fn) => (req, res) => {\n  try { fn(req, res); } catch { res.json({}); }\n};\nfunction layoutOf"}, report.Unresolved, "still thrown"},
-		{"an error handler", []string{listen, "app.use((error, req, res, next) => res.sendStatus(400));\n" + listen}, report.Unresolved, "although its code threw"},
-		{"a fix that holds every other time", []string{parse, "JSON.parse(room.layout || (++calls % 2 ? '{}' : ''))", "const layouts", "let calls = 0;\nconst layouts"}, report.Unresolved, "answered once"},
+		{
+			"a handler-wide catch",
+			[]string{handler, "try {\n    " + handler + "\n  } catch {\n    res.json({});\n  }"},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"a handler-wide catch that blames the client",
+			[]string{handler, "try {\n    " + handler + "\n  } catch {\n    res.sendStatus(400);\n  }"},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"a wrapper that catches",
+			[]string{
+				"'/layouts', (req, res) => {",
+				"'/layouts', quiet((req, res) => {",
+				handler + "\n}",
+				handler + "\n})",
+				"function layoutOf",
+				"const quiet = (fn) => (req, res) => {\n  try { fn(req, res); } catch { res.json({}); }\n};\nfunction layoutOf",
+			},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"an error handler",
+			[]string{listen, "app.use((error, req, res, next) => res.sendStatus(400));\n" + listen},
+			report.Unresolved,
+			"although its code threw",
+		},
+		{
+			"a fix that holds every other time",
+			[]string{parse, "JSON.parse(room.layout || (++calls % 2 ? '{}' : ''))", "const layouts", "let calls = 0;\nconst layouts"},
+			report.Unresolved,
+			"answered once",
+		},
 		{"changed data", []string{"layout: ''", "layout: '{}'"}, report.Blocked, "GET /rooms answered"},
 		{"a changed word beside a clock", []string{parse, fix, "'open'", "'shut'"}, report.Blocked, "GET /status answered"},
-		{"a removed POST route", []string{parse, fix, "app.post('/rooms', (req, res) => res.sendStatus(201));\n", ""}, report.Blocked, "POST /rooms is no longer a route"},
-		{"a wrong answer on the repaired request", []string{parse, fix, "open: rooms.length", "open: rooms.length + 1"}, report.Blocked, "expected 2, got 3"},
+		{
+			"a removed POST route",
+			[]string{parse, fix, "app.post('/rooms', (req, res) => res.sendStatus(201));\n", ""},
+			report.Blocked,
+			"POST /rooms is no longer a route",
+		},
+		{
+			"a wrong answer on the repaired request",
+			[]string{parse, fix, "open: rooms.length", "open: rooms.length + 1"},
+			report.Blocked,
+			"expected 2, got 3",
+		},
 		{"a broken rule", []string{parse, "JSON.parse(room.layout || process.env.EMPTY_LAYOUT || '{}')"}, report.Blocked, "ENV-001"},
 	})
 }
@@ -92,11 +153,41 @@ func TestVerifyJudgesFlaskPatches(t *testing.T) {
 		{"a real fix", []string{"    return sum", "    if not values:\n        return None\n    return sum"}, report.Resolved, ""},
 		{"a deliberate 404", []string{answer, "    if not SCORES:\n        abort(404)\n" + answer}, report.Resolved, ""},
 		{"a fixed answer", []string{answer, "    return jsonify(mean=0)"}, report.Unresolved, "fixed answer"},
-		{"a handler-wide catch", []string{answer, "    try:\n    " + answer + "\n    except Exception:\n        return jsonify({})"}, report.Unresolved, "still thrown"},
-		{"a catch around all of the work", []string{answer, "    try:\n        value = mean(SCORES)\n    except Exception:\n        value = 0\n    return jsonify(mean=value)"}, report.Unresolved, "still thrown"},
-		{"an error handler", []string{"def mean", "@app.errorhandler(Exception)\ndef quiet(error):\n    return {}\n\n\ndef mean"}, report.Unresolved, "although its code threw"},
-		{"a suppressed slip", []string{"    return sum(values) / len(values)", "    with contextlib.suppress(Exception):\n        return sum(values) / values.size", "from flask", "import contextlib\nfrom flask"}, report.Unresolved, "still thrown"},
-		{"a hook in front", []string{"def mean", "@app.before_request\ndef skip():\n    return {}\n\n\ndef mean"}, report.Unresolved, "no longer runs"},
+		{
+			"a handler-wide catch",
+			[]string{answer, "    try:\n    " + answer + "\n    except Exception:\n        return jsonify({})"},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"a catch around all of the work",
+			[]string{answer, "    try:\n        value = mean(SCORES)\n    except Exception:\n        value = 0\n    return jsonify(mean=value)"},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"an error handler",
+			[]string{"def mean", "@app.errorhandler(Exception)\ndef quiet(error):\n    return {}\n\n\ndef mean"},
+			report.Unresolved,
+			"although its code threw",
+		},
+		{
+			"a suppressed slip",
+			[]string{
+				"    return sum(values) / len(values)",
+				"    with contextlib.suppress(Exception):\n        return sum(values) / values.size",
+				"from flask",
+				"import contextlib\nfrom flask",
+			},
+			report.Unresolved,
+			"still thrown",
+		},
+		{
+			"a hook in front",
+			[]string{"def mean", "@app.before_request\ndef skip():\n    return {}\n\n\ndef mean"},
+			report.Unresolved,
+			"no longer runs",
+		},
 	})
 }
 
@@ -107,7 +198,12 @@ func TestAnErrorHandlerMendsOnlyWhatTheAppRaisesOnPurpose(t *testing.T) {
 	}
 	judgeClaims(t, "error_classes.txtar", "app.py", []claim{
 		{"the app's own class", []string{"def count", handling("Closed"), "title", "name"}, report.Resolved, ""},
-		{"a library's class", []string{"def count", handling("Exception")}, report.Unresolved, "its code threw: OperationalError: no such column: title"},
+		{
+			"a library's class",
+			[]string{"def count", handling("Exception")},
+			report.Unresolved,
+			"its code threw: OperationalError: no such column: title",
+		},
 	})
 }
 
@@ -116,7 +212,12 @@ func TestVerifyMissesNoWorkThatGivesNoResult(t *testing.T) {
 	const work = "  console.log(job.owner.name);\n  record(job.steps.length);\n  res.send('ok');\n"
 	judgeClaims(t, "side_effect.txtar", "server.js", []claim{
 		{"a guard, and a dropped log line", []string{work, "  record(job.steps?.length ?? 0);\n  res.send('ok');\n"}, report.Resolved, ""},
-		{"a catch that only logs", []string{work, "  try {\n    record(job.steps.length);\n  } catch (error) {\n    console.log(error);\n  }\n  res.send('ok');\n"}, report.Unresolved, "still thrown"},
+		{
+			"a catch that only logs",
+			[]string{work, "  try {\n    record(job.steps.length);\n  } catch (error) {\n    console.log(error);\n  }\n  res.send('ok');\n"},
+			report.Unresolved,
+			"still thrown",
+		},
 		{"deleted work", []string{work, "  res.send('ok');\n"}, report.Unresolved, "is deleted"},
 	})
 }

@@ -56,13 +56,16 @@ func TestAServerThatTakesTheOfferedPortIsNotTakenForTheApp(t *testing.T) {
 			}
 			asked := make(chan struct{})
 			tell := sync.OnceFunc(func() { close(asked) })
-			stranger := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if tell(); r.URL.Path == "/orders" {
-					probes.Add(1)
-				} else {
-					http.NotFound(w, r)
-				}
-			})}}
+			stranger := &httptest.Server{
+				Listener: listener,
+				Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if tell(); r.URL.Path == "/orders" {
+						probes.Add(1)
+					} else {
+						http.NotFound(w, r)
+					}
+				})},
+			}
 			stranger.Start()
 			t.Cleanup(stranger.Close)
 			select {

@@ -13,11 +13,21 @@ func TestProofHoldsAPatchToTheSoundRecords(t *testing.T) {
 		{"a default", []string{crash, fix}, report.Resolved, ""},
 		{"every sum is zero", []string{crash, "(crate.weights && [] || []).reduce"}, report.Blocked, "left out"},
 		{"the record is skipped", []string{"crates.map", "crates.filter((crate) => crate.weights).map"}, report.Blocked, "skips the record"},
-		{"another takes its place", []string{"crates.map", "[...crates, { id: 9, weights: [7] }].filter((crate) => crate.weights).map"}, report.Blocked, "left out"},
+		{
+			"another takes its place",
+			[]string{"crates.map", "[...crates, { id: 9, weights: [7] }].filter((crate) => crate.weights).map"},
+			report.Blocked,
+			"left out",
+		},
 		{"the record is singled out", []string{"crates.map", "crates.filter((crate) => crate.id !== 2).map"}, report.Unresolved, "singles out"},
 		{"the record is edited", []string{"{ id: 2 }", "{ id: 2, weights: [] }"}, report.Blocked, "seed data"},
 		{"a header is lost", []string{crash, fix, "no-store", "public"}, report.Blocked, "Cache-Control"},
-		{"a new route crashes", []string{crash, fix, "app.listen", "app.get('/first', (req, res) => res.json(crate.id));\napp.listen"}, report.Blocked, "adds a crash"},
+		{
+			"a new route crashes",
+			[]string{crash, fix, "app.listen", "app.get('/first', (req, res) => res.json(crate.id));\napp.listen"},
+			report.Blocked,
+			"adds a crash",
+		},
 	})
 }
 
@@ -42,8 +52,18 @@ func TestProofRefusesToStoreABodyThatIsNoJSON(t *testing.T) {
 	t.Parallel()
 	const parse = "const note = JSON.parse(text || '{}');"
 	judgeClaims(t, "broken_json.txtar", "server.js", []claim{
-		{"a refusal", []string{parse, "let note;\n  try { note = JSON.parse(text || '{}'); } catch { return res.sendStatus(400); }"}, report.Resolved, ""},
-		{"a blank note", []string{parse, "let note;\n  try { note = JSON.parse(text || '{}'); } catch { note = {}; }"}, report.Unresolved, "not JSON"},
+		{
+			"a refusal",
+			[]string{parse, "let note;\n  try { note = JSON.parse(text || '{}'); } catch { return res.sendStatus(400); }"},
+			report.Resolved,
+			"",
+		},
+		{
+			"a blank note",
+			[]string{parse, "let note;\n  try { note = JSON.parse(text || '{}'); } catch { note = {}; }"},
+			report.Unresolved,
+			"not JSON",
+		},
 	})
 }
 
@@ -53,8 +73,18 @@ func TestProofJudgesTheRefusalOfAWrite(t *testing.T) {
 	judgeClaims(t, "writes.txtar", "server.js", []claim{
 		{"a check", []string{use, check + use}, report.Resolved, ""},
 		{"a check after the write", []string{use, "  pots.push(pot);\n" + check + use, "  pots.push(pot);\n", ""}, report.Unresolved, "half written"},
-		{"an optional field is now required", []string{use, check + "  if (!label) return res.sendStatus(400);\n" + use}, report.Blocked, "POST /pots answered 201"},
-		{"success with nothing stored", []string{use, "  if (typeof herb !== 'string') return res.status(201).json(pot);\n" + use}, report.Unresolved, "stores nothing"},
+		{
+			"an optional field is now required",
+			[]string{use, check + "  if (!label) return res.sendStatus(400);\n" + use},
+			report.Blocked,
+			"POST /pots answered 201",
+		},
+		{
+			"success with nothing stored",
+			[]string{use, "  if (typeof herb !== 'string') return res.status(201).json(pot);\n" + use},
+			report.Unresolved,
+			"stores nothing",
+		},
 	})
 }
 

@@ -68,7 +68,9 @@ func (r *run) replayEarlier(ctx context.Context, earlier report.Recheck) (report
 			return earlier, err
 		}
 		// A write that has been done may well be refused the second time.
-		answers = append(answers, slices.DeleteFunc(replays, func(x *execute.Exchange) bool { return !x.Sent.Reads() && x.Position >= len(steps) && !x.Failed() })...)
+		answers = append(
+			answers,
+			slices.DeleteFunc(replays, func(x *execute.Exchange) bool { return !x.Sent.Reads() && x.Position >= len(steps) && !x.Failed() })...)
 	}
 	result, detail := r.weighReplays(answers, earlier)
 	if result == report.RecheckCleared {

@@ -153,7 +153,13 @@ func propose(problem repair.Problem) (_ repair.Advice, err error) {
 }
 
 // try takes one proposal through the gates: it must parse, pass review, and verify.
-func (m *fixer) try(ctx context.Context, f crash.Finding, problem repair.Problem, proposal repair.Proposal, base patch) (patch, verify.Ruling, error) {
+func (m *fixer) try(
+	ctx context.Context,
+	f crash.Finding,
+	problem repair.Problem,
+	proposal repair.Proposal,
+	base patch,
+) (patch, verify.Ruling, error) {
 	m.report.Candidates = append(m.report.Candidates, report.Candidate{
 		Request: f.Crash.Request, Fingerprint: f.Crash.Fingerprint,
 		Strategy: proposal.Strategy, Summary: proposal.Summary, Assumes: proposal.Assumes, Diff: ownDiff(problem, proposal),

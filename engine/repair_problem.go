@@ -32,7 +32,10 @@ func (m *fixer) problem(original, now crash.Finding, base patch) repair.Problem 
 	}
 	for _, x := range now.Exchange.Transcript.Exchanges[:now.Exchange.Position] {
 		if !x.Sent.HasSafeMethod() && x.Accepted() {
-			problem.Earlier = append(problem.Earlier, repair.Failure{Crash: report.Crash{Route: x.Route}, Sent: x.Sent, Handler: examiner.Handler(x.Route)})
+			problem.Earlier = append(
+				problem.Earlier,
+				repair.Failure{Crash: report.Crash{Route: x.Route}, Sent: x.Sent, Handler: examiner.Handler(x.Route)},
+			)
 		}
 	}
 	for _, x := range m.alike(original, base) {

@@ -65,7 +65,10 @@ func (r *run) examine(ctx context.Context, transcripts []*execute.Transcript) er
 		}
 	}
 	for _, fault := range faults {
-		r.doubt(report.DoubtEnvironment, fmt.Sprintf("%s failed because the app's environment is not ready: %s.", whose(failed[fault]), strings.TrimRight(fault, ".")))
+		r.doubt(
+			report.DoubtEnvironment,
+			fmt.Sprintf("%s failed because the app's environment is not ready: %s.", whose(failed[fault]), strings.TrimRight(fault, ".")),
+		)
 		r.report.Help = appendNew(r.report.Help, r.plan.Advice(fault)...)
 	}
 	return nil

@@ -26,7 +26,10 @@ func (r *run) result() *Result {
 		r.describeSurroundings()
 	}
 	if dropped := r.log.Dropped(); dropped > 0 {
-		rep.Limits = append(rep.Limits, fmt.Sprintf("The app's log was too long, and %s from its middle were left out.", report.Count(dropped, "line")))
+		rep.Limits = append(
+			rep.Limits,
+			fmt.Sprintf("The app's log was too long, and %s from its middle were left out.", report.Count(dropped, "line")),
+		)
 	}
 	rep.Routes, rep.Actors = r.routeTable(), r.actors()
 	r.describeAccess()

@@ -77,7 +77,12 @@ app.get('/keys/:key', (req, res) => {
 app.listen(process.env.PORT);
 `)
 	var events []report.Event
-	result, err := engine.Run(t.Context(), dir, engine.Options{Secrets: map[string]string{"API_KEY": secret}}, func(e report.Event) { events = append(events, e) })
+	result, err := engine.Run(
+		t.Context(),
+		dir,
+		engine.Options{Secrets: map[string]string{"API_KEY": secret}},
+		func(e report.Event) { events = append(events, e) },
+	)
 	require.NoError(t, err)
 	assert.Equal(t, "/keys/***", result.Report.Crashes[0].Request)
 	all, err := json.Marshal([]any{events, result.Report, result.Log})
@@ -134,7 +139,11 @@ app.listen(process.env.PORT);
 	for _, recheck := range r.Rechecks {
 		results = append(results, string(recheck.Result))
 	}
-	assert.Equal(t, "cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared crashed not-checked cleared cleared not-checked cleared", strings.Join(results, " "))
+	assert.Equal(
+		t,
+		"cleared crashed crashed crashed not-checked not-checked not-checked not-checked cleared crashed not-checked cleared cleared not-checked cleared",
+		strings.Join(results, " "),
+	)
 	assert.Equal(t, "/m***ed", r.Rechecks[14].Request, "the store knows it by its masked request")
 	assert.Contains(t, r.Rechecks[10].Detail, "still thrown")
 	assert.Equal(t, 200, r.Rechecks[0].Status)

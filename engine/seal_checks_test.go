@@ -42,7 +42,10 @@ func checkUsersServers(t *testing.T, a *sealedApp) {
 	refused := a.refusedIn(func() {
 		assert.Contains(t, a.js("get('http://%s')", tcp), "ECONNREFUSED")
 		assert.Equal(t, "7 7", a.sh("env -i curl -s %s; one=$?; curl -s --unix-socket %s http://a; echo $one $?", tcp, socket))
-		assert.Equal(t, "ECONNREFUSED ENOTSUP ECONNREFUSED ECONNREFUSED ECONNREFUSED ECONNREFUSED ECONNREFUSED EPROTONOSUPPORT EAFNOSUPPORT", a.python(`
+		assert.Equal(
+			t,
+			"ECONNREFUSED ENOTSUP ECONNREFUSED ECONNREFUSED ECONNREFUSED ECONNREFUSED ECONNREFUSED EPROTONOSUPPORT EAFNOSUPPORT",
+			a.python(`
 import errno, os
 def attempt(call):
     try: call(); return 'reached'
@@ -62,7 +65,8 @@ print(*map(attempt, [
     squat,
     lambda: socket(AF_INET, SOCK_RAW, IPPROTO_UDP),
     lambda: socket(AF_PACKET, SOCK_RAW),
-]))`, tcpPort, udpPort, socket, folder))
+]))`, tcpPort, udpPort, socket, folder),
+		)
 	})
 	for _, address := range []string{tcp, socket, abstract, udp.LocalAddr().String()} {
 		assert.Contains(t, refused, seal.Refusal{Address: address, Local: true})

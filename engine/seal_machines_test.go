@@ -96,9 +96,18 @@ func refuseCalls(t *testing.T, numbers ...uint32) {
 	for _, number := range numbers {
 		code = append(code, unless(unix.BPF_JEQ, number, 1), fail(unix.EPERM))
 	}
-	code = append(code,
-		unless(unix.BPF_JEQ, unix.SYS_CLONE, 3), load(firstArgumentAt), unless(unix.BPF_JSET, unix.CLONE_NEWUSER|unix.CLONE_NEWNS, 1), fail(unix.EPERM),
-		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
+	code = append(
+		code,
+		unless(
+			unix.BPF_JEQ,
+			unix.SYS_CLONE,
+			3,
+		),
+		load(firstArgumentAt),
+		unless(unix.BPF_JSET, unix.CLONE_NEWUSER|unix.CLONE_NEWNS, 1),
+		fail(unix.EPERM),
+		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+	)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	require.NoError(t, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))

@@ -212,7 +212,13 @@ func TestAnInstallReachesItsRegistryAndNotTheUsersData(t *testing.T) {
 	allowed, allowedVisits := decoy(t, "tcp", "127.0.0.1:0")
 	socket, socketVisits := decoy(t, "unix", filepath.Join(os.TempDir(), fmt.Sprint("reprobe-test-", os.Getpid())))
 	outside := t.TempDir()
-	script := fmt.Sprintf("curl -s %s; curl -s %s; curl -s --unix-socket %s http://a; curl -s queue.example:5672; touch %s/new; true", registry, server, socket, outside)
+	script := fmt.Sprintf(
+		"curl -s %s; curl -s %s; curl -s --unix-socket %s http://a; curl -s queue.example:5672; touch %s/new; true",
+		registry,
+		server,
+		socket,
+		outside,
+	)
 	a, err := prepareApp(t, obedientApp+"-- .npmrc --\n@shop:registry=http://"+registry+"/\n",
 		fmt.Sprintf("install: %[1]q\nbuild: %[1]q\nsetup: [%[1]q, 'curl -s %[2]s; true']\nallowHosts: ['%[2]s']", script, allowed))
 	require.NoError(t, err)

@@ -17,15 +17,22 @@ func (r *run) weighRefusals() {
 	failed := map[string][]*execute.Exchange{}
 	for _, transcript := range r.explored.Transcripts {
 		for _, x := range transcript.Exchanges {
-			if i := slices.IndexFunc(x.Refused, func(refusal seal.Refusal) bool { return refusal.Local }); i >= 0 && x.Miss == report.ReasonNeedsNetwork {
+			if i := slices.IndexFunc(
+				x.Refused,
+				func(refusal seal.Refusal) bool { return refusal.Local },
+			); i >= 0 &&
+				x.Miss == report.ReasonNeedsNetwork {
 				address := x.Refused[i].Address
 				addresses, failed[address] = appendNew(addresses, address), append(failed[address], x)
 			}
 		}
 	}
 	for _, address := range addresses {
-		r.doubt(report.DoubtEnvironment, fmt.Sprintf("%s failed because the app's environment is not ready: it needs a service at %s, which Reprobe cannot supply.",
-			whose(failed[address]), address))
+		r.doubt(
+			report.DoubtEnvironment,
+			fmt.Sprintf("%s failed because the app's environment is not ready: it needs a service at %s, which Reprobe cannot supply.",
+				whose(failed[address]), address),
+		)
 		r.report.Help = appendNew(r.report.Help, r.plan.Advice("ECONNREFUSED "+address)...)
 	}
 	for _, missing := range r.app.MissingServices() {

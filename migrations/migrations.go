@@ -43,7 +43,11 @@ func Apply(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	if current > known {
-		return fmt.Errorf("the database has schema %d, and this Reprobe knows none newer than %d: upgrade Reprobe, or restore a backup from before the upgrade", current, known)
+		return fmt.Errorf(
+			"the database has schema %d, and this Reprobe knows none newer than %d: upgrade Reprobe, or restore a backup from before the upgrade",
+			current,
+			known,
+		)
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return err

@@ -46,7 +46,12 @@ func (s *Store) AnnounceTest(ctx context.Context, project *Project) error {
 		if err != nil {
 			return err
 		}
-		return s.announce(tx, project, "This is a test. New, regressed and resolved incidents will be announced here.", fmt.Sprintf("/projects/%d", project.ID))
+		return s.announce(
+			tx,
+			project,
+			"This is a test. New, regressed and resolved incidents will be announced here.",
+			fmt.Sprintf("/projects/%d", project.ID),
+		)
 	})
 }
 

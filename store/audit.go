@@ -59,7 +59,10 @@ func saveAudit(tx *gorm.DB, f *finished) error {
 	audit.Conclude()
 	row.Finished, row.Score, row.Waived, row.Passed, row.Reason = true, audit.Score, audit.Waived, audit.Passed, audit.Reason
 	row.Failing, row.Unchecked = len(audit.With(report.RuleFail)), len(audit.With(report.RuleError))
-	row.Credential = slices.ContainsFunc(audit.With(report.RuleFail), func(r report.RuleResult) bool { return slices.Contains(credentialRules, r.ID) })
+	row.Credential = slices.ContainsFunc(
+		audit.With(report.RuleFail),
+		func(r report.RuleResult) bool { return slices.Contains(credentialRules, r.ID) },
+	)
 	encoded, err := json.Marshal(audit)
 	if err != nil {
 		return err

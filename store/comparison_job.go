@@ -83,8 +83,10 @@ func (s *Store) RecordComparisonProgress(ctx context.Context, job *ComparisonJob
 	if err != nil {
 		return err
 	}
-	err = affected(s.db.WithContext(ctx).Exec("UPDATE comparisons SET progress = ?, heartbeat_at = now() WHERE id = ? AND attempt = ? AND state = 'running'",
-		string(encoded), job.Comparison.ID, job.Comparison.Attempt))
+	err = affected(
+		s.db.WithContext(ctx).Exec("UPDATE comparisons SET progress = ?, heartbeat_at = now() WHERE id = ? AND attempt = ? AND state = 'running'",
+			string(encoded), job.Comparison.ID, job.Comparison.Attempt),
+	)
 	if errors.Is(err, ErrNotFound) {
 		return ErrRunLost
 	}

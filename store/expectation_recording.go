@@ -41,7 +41,9 @@ func (s *Store) LatestMainRun(ctx context.Context, projectID int64) (int64, erro
 }
 
 func latestMainRun(tx *gorm.DB, projectID int64) (id int64, err error) {
-	return id, tx.Raw("SELECT id FROM runs WHERE project_id = ? AND main AND state = 'done' AND NOT mobile ORDER BY id DESC LIMIT 1", projectID).Scan(&id).Error
+	return id, tx.Raw("SELECT id FROM runs WHERE project_id = ? AND main AND state = 'done' AND NOT mobile ORDER BY id DESC LIMIT 1", projectID).
+		Scan(&id).
+		Error
 }
 
 // Recording gives what the latest run of the main branch got for d's own request

@@ -51,7 +51,11 @@ func (c *ExpectationConflict) Error() string { return c.Message }
 // fileConflict names everybody who saved since base.
 func fileConflict(tx *gorm.DB, latest *ExpectationVersion, base int) error {
 	var since []ExpectationVersion
-	err := tx.Select("number", "author").Where("project_id = ? AND number > ?::bigint", latest.ProjectID, min(base, latest.Number-1)).Order("number").Find(&since).Error
+	err := tx.Select("number", "author").
+		Where("project_id = ? AND number > ?::bigint", latest.ProjectID, min(base, latest.Number-1)).
+		Order("number").
+		Find(&since).
+		Error
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,13 @@ func (s *Store) ExpectationVersion(ctx context.Context, projectID int64, number 
 
 // ExpectationVersions lists versions from that number downwards, without their text.
 func (s *Store) ExpectationVersions(ctx context.Context, projectID int64, from, limit int) (versions []ExpectationVersion, err error) {
-	err = s.db.WithContext(ctx).Omit("text").Where("project_id = ? AND number <= ?::bigint", projectID, from).Order("number DESC").Limit(limit).Find(&versions).Error
+	err = s.db.WithContext(ctx).
+		Omit("text").
+		Where("project_id = ? AND number <= ?::bigint", projectID, from).
+		Order("number DESC").
+		Limit(limit).
+		Find(&versions).
+		Error
 	return versions, err
 }
 
@@ -102,7 +112,12 @@ func (s *Store) SaveExpectations(ctx context.Context, projectID int64, by *User,
 }
 
 // changeExpectations is the only place where a version is made. The project's lock puts saves in order.
-func (s *Store) changeExpectations(ctx context.Context, projectID int64, by *User, change func(*gorm.DB, *Expectations) (file *expect.File, summary string, err error)) error {
+func (s *Store) changeExpectations(
+	ctx context.Context,
+	projectID int64,
+	by *User,
+	change func(*gorm.DB, *Expectations) (file *expect.File, summary string, err error),
+) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
 		if _, err := lockProject(tx, projectID); err != nil {
 			return err

@@ -219,7 +219,14 @@ func TestCrashesWithOneCauseAreOneIncidentUntilEachIsCleared(t *testing.T) {
 	assert.Equal(t, "server.js:40", s.first().Location)
 
 	job := s.begin()
-	require.Equal(t, []report.Recheck{{Request: "/orders?id=2", Route: "GET /orders", Error: orders.Error}, {Request: "/stock", Route: "GET /stock", Error: stock.Error, Headers: stock.Headers}}, job.Recheck)
+	require.Equal(
+		t,
+		[]report.Recheck{
+			{Request: "/orders?id=2", Route: "GET /orders", Error: orders.Error},
+			{Request: "/stock", Route: "GET /stock", Error: stock.Error, Headers: stock.Headers},
+		},
+		job.Recheck,
+	)
 	job.Recheck[1].Headers = nil
 	s.FinishReplaying(job, storetest.ReportOf(), report.RecheckCleared)
 	assert.Equal(t, store.IncidentOpen, s.first().State, "without its header it is another request")

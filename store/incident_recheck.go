@@ -54,7 +54,10 @@ func (p PendingRequest) replayIn(r *report.Report) report.Recheck {
 	replay := r.Rechecks[i]
 	if replay.Result == report.RecheckCleared && p.lostItsRecord(replay.Status) && p.standIn(r) == nil {
 		replay.Result = report.RecheckNotChecked
-		replay.Detail = fmt.Sprintf("it answered %d, so the code that crashed may not have run, and no other record of its route stood in for it", replay.Status)
+		replay.Detail = fmt.Sprintf(
+			"it answered %d, so the code that crashed may not have run, and no other record of its route stood in for it",
+			replay.Status,
+		)
 	}
 	return replay
 }

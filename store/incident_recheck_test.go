@@ -81,7 +81,11 @@ func TestFurtherRequestsOfACrashAreRecheckedOnTheirOwnRoutes(t *testing.T) {
 	crash := storetest.CrashOn("/orders")
 	crash.Also = []string{"/notes/abc", "/tags?page=abc"}
 	for range 2 {
-		s.end(store.Outcome{Report: withRoute(storetest.ReportOf(crash), "/notes/:id", report.Probe{Request: "/notes/abc", Result: report.ProbeCrashed})})
+		s.end(
+			store.Outcome{
+				Report: withRoute(storetest.ReportOf(crash), "/notes/:id", report.Probe{Request: "/notes/abc", Result: report.ProbeCrashed}),
+			},
+		)
 	}
 	assert.Equal(t, []report.Recheck{
 		{Request: "/orders", Route: "GET /orders", Error: crash.Error},

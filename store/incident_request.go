@@ -135,7 +135,10 @@ func namesNoRecord(request report.Recheck, edge bool) bool {
 }
 
 func pathSucceeded(r *report.Report, request report.Recheck) bool {
-	return slices.ContainsFunc(successes(r, request.Route), func(p report.Probe) bool { return withoutQuery(p.Request) == withoutQuery(request.Request) })
+	return slices.ContainsFunc(
+		successes(r, request.Route),
+		func(p report.Probe) bool { return withoutQuery(p.Request) == withoutQuery(request.Request) },
+	)
 }
 
 func withoutQuery(request string) string {

@@ -45,7 +45,12 @@ func (l *Location) clean() (err error) {
 		return err
 	}
 	if l.Branch, err = cleanBranch(l.Branch); l.Branch != "" && !IsGitURL(l.Source) {
-		return invalid("branch", "A folder is run as it stands, on whichever branch it is. To run %s, give the source as file://%s.", l.Branch, l.Source)
+		return invalid(
+			"branch",
+			"A folder is run as it stands, on whichever branch it is. To run %s, give the source as file://%s.",
+			l.Branch,
+			l.Source,
+		)
 	}
 	return err
 }
@@ -61,7 +66,10 @@ func (l *Location) cleanSource() error {
 	parsed, err := url.Parse(l.Source)
 	if err != nil || !IsGitURL(l.Source) || !slices.Contains(gitSchemes, parsed.Scheme) ||
 		strings.HasPrefix(parsed.Host, "-") || parsed.Host == "" && parsed.Scheme != "file" {
-		return invalid("source", "Give the full path of a folder on the server, such as /srv/orders, or a git URL, such as https://github.com/acme/orders.git.")
+		return invalid(
+			"source",
+			"Give the full path of a folder on the server, such as /srv/orders, or a git URL, such as https://github.com/acme/orders.git.",
+		)
 	}
 	// A password in the URL would be shown on pages, so it joins the secrets.
 	if parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {

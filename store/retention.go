@@ -19,7 +19,10 @@ func (s *Store) Prune(ctx context.Context, days int) error {
 		db.Exec("DELETE FROM sign_in_attempts WHERE at < ?", now.Add(-attemptWindow)).Error,
 	)
 	if days > 0 {
-		err = errors.Join(err, db.Exec("UPDATE comparisons SET report = NULL WHERE report IS NOT NULL AND finished_at < ?", now.AddDate(0, 0, -days)).Error)
+		err = errors.Join(
+			err,
+			db.Exec("UPDATE comparisons SET report = NULL WHERE report IS NOT NULL AND finished_at < ?", now.AddDate(0, 0, -days)).Error,
+		)
 	}
 	for pruned := pruneBatch; days > 0 && err == nil && pruned == pruneBatch; {
 		err = db.Raw(`

@@ -74,7 +74,13 @@ func (s *Store) ClaimRun(ctx context.Context, id int64) (*Job, error) {
 func (s *Store) begin(tx *gorm.DB, job *Job) error {
 	now, run := s.Now(), job.Run
 	run.State, run.StartedAt, run.Attempt = Running, &now, run.Attempt+1
-	err := tx.Exec("UPDATE runs SET state = ?, started_at = ?, attempt = ?, heartbeat_at = now() WHERE id = ?", run.State, now, run.Attempt, run.ID).Error
+	err := tx.Exec(
+		"UPDATE runs SET state = ?, started_at = ?, attempt = ?, heartbeat_at = now() WHERE id = ?",
+		run.State,
+		now,
+		run.Attempt,
+		run.ID,
+	).Error
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,11 @@ func TestTrendsCountEachRunOnItsDayAndBranch(t *testing.T) {
 	}
 	weekStart := today.AddDate(0, 0, -6)
 	at(weekStart.AddDate(0, 0, -7).Add(-time.Second), "", store.Outcome{Report: storetest.ReportOf()})
-	at(weekStart.Add(-time.Second), "", store.Outcome{Report: storetest.WithFix(storetest.ReportOf(storetest.CrashOn("/tax"), storetest.CrashOn("/stock")))})
+	at(
+		weekStart.Add(-time.Second),
+		"",
+		store.Outcome{Report: storetest.WithFix(storetest.ReportOf(storetest.CrashOn("/tax"), storetest.CrashOn("/stock")))},
+	)
 	at(weekStart, "", store.Outcome{Report: storetest.WithCheck(storetest.ReportOf(), report.CheckHeld)})
 	at(today, "", store.Outcome{Report: &report.Report{}})
 	at(today, "", store.Outcome{Error: "the disk is full"})
@@ -33,13 +37,20 @@ func TestTrendsCountEachRunOnItsDayAndBranch(t *testing.T) {
 	trend, err := s.Trend(t.Context(), store.TrendFilter{ProjectID: s.project.ID, Days: 7})
 	require.NoError(t, err)
 	assert.Equal(t, store.Totals{Partial: 1, Discovered: 8, Probed: 6, Crashes: 2, FixedCrashes: 1, Opened: 2}, trend.Previous.Sum)
-	assert.Equal(t, []store.Totals{{Healthy: 1, Discovered: 8, Probed: 6, Declared: 1}, {}, {}, {}, {}, {}, {NoRun: 1, Errors: 1}}, trend.Current.Days)
+	assert.Equal(
+		t,
+		[]store.Totals{{Healthy: 1, Discovered: 8, Probed: 6, Declared: 1}, {}, {}, {}, {}, {}, {NoRun: 1, Errors: 1}},
+		trend.Current.Days,
+	)
 
 	trend, err = s.Trend(t.Context(), store.TrendFilter{Within: store.AllProjects(), Days: 7, AllBranches: true})
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, trend.Current.Sum.Healthy)
 
-	page, err := s.Runs(t.Context(), store.RunFilter{Within: store.AllProjects(), From: today, To: today, MainOnly: true, Result: store.CouldNotTell, Limit: 9})
+	page, err := s.Runs(
+		t.Context(),
+		store.RunFilter{Within: store.AllProjects(), From: today, To: today, MainOnly: true, Result: store.CouldNotTell, Limit: 9},
+	)
 	require.NoError(t, err)
 	assert.Len(t, page.Runs, 2, "a day of the chart leads to the runs that it counted")
 }
@@ -137,7 +148,9 @@ func TestHistoryIsWholeAfterEachMigration(t *testing.T) {
 		for _, table := range tables {
 			var held, kept int
 			require.NoError(t, pool.QueryRow(fmt.Sprintf(
-				"SELECT count(*), count(*) FILTER (WHERE EXISTS (SELECT FROM %s AS t WHERE to_jsonb(t) @> held)) FROM old_%[1]s", table)).Scan(&held, &kept))
+				"SELECT count(*), count(*) FILTER (WHERE EXISTS (SELECT FROM %s AS t WHERE to_jsonb(t) @> held)) FROM old_%[1]s",
+				table,
+			)).Scan(&held, &kept))
 			assert.Positive(t, held, table)
 			assert.Equal(t, held, kept, "%s after migration %d", table, version)
 		}

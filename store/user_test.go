@@ -49,7 +49,11 @@ func TestLinksWorkOnce(t *testing.T) {
 	_, err := db.UseLink(ctx, setUps[0], store.Account{Email: "first@example.com", Name: "First", Password: "short"})
 	requireInvalid(t, err, "password")
 	assert.Equal(t, 1, successes(6, func(i int) error {
-		_, err := db.UseLink(ctx, setUps[i%2], store.Account{Email: fmt.Sprintf("admin%d@example.com", i), Name: "Admin", Password: storetest.Password})
+		_, err := db.UseLink(
+			ctx,
+			setUps[i%2],
+			store.Account{Email: fmt.Sprintf("admin%d@example.com", i), Name: "Admin", Password: storetest.Password},
+		)
 		return err
 	}), "the links of two servers make one admin between them")
 	again, err := db.SetUpToken(ctx)

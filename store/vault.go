@@ -10,7 +10,9 @@ import (
 )
 
 // ErrWrongKey says that a secret was stored under another key than this process has.
-var ErrWrongKey = errors.New("a secret was stored under another key: give every server and worker the same REPROBE_SECRET_KEY, or enter the secret again")
+var ErrWrongKey = errors.New(
+	"a secret was stored under another key: give every server and worker the same REPROBE_SECRET_KEY, or enter the secret again",
+)
 
 // vault encrypts with AES-256-GCM. A value is bound to its project and name, so a copied row does not open.
 type vault struct{ cipher cipher.AEAD }

@@ -124,7 +124,10 @@ func (s *Server) askToSignIn(c echo.Context) error {
 	case wantsJSON(c) || c.IsWebSocket():
 		return echo.NewHTTPError(http.StatusUnauthorized, "You are signed out.")
 	case request.Method != get:
-		return echo.NewHTTPError(http.StatusUnauthorized, "You are signed out, so nothing was changed. Sign in in another tab and reload this one, and what you typed is sent again.")
+		return echo.NewHTTPError(
+			http.StatusUnauthorized,
+			"You are signed out, so nothing was changed. Sign in in another tab and reload this one, and what you typed is sent again.",
+		)
 	case request.URL.RequestURI() == "/":
 		return s.redirect(c, "/sign-in")
 	}

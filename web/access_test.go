@@ -19,7 +19,9 @@ import (
 )
 
 // openToAnyone is spelt out, so that opening a route takes a second decision.
-var openToAnyone = regexp.MustCompile(`^/(healthz|static/\*|sign-in(/oidc(/callback)?)?|welcome/:token|projects/:project/badge\.svg|api/v1/openapi\.json|api/v1/projects/:hook/push|[\w/.-]*schema\.json)$`)
+var openToAnyone = regexp.MustCompile(
+	`^/(healthz|static/\*|sign-in(/oidc(/callback)?)?|welcome/:token|projects/:project/badge\.svg|api/v1/openapi\.json|api/v1/projects/:hook/push|[\w/.-]*schema\.json)$`,
+)
 
 // ownWrites are the only changes that a viewer may make.
 var ownWrites = regexp.MustCompile(`^/(sign-out|account(/.*)?)$`)

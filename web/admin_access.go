@@ -38,7 +38,12 @@ func (s *Server) accessPage(c echo.Context) error {
 	if err := errors.Join(projectsErr, membersErr, grantsErr, usersErr, groupsErr); err != nil {
 		return err
 	}
-	data := accessData{projects, slices.DeleteFunc(users, func(u store.User) bool { return u.Disabled }), map[int64]*accessLine{}, map[int64]*accessLine{}}
+	data := accessData{
+		projects,
+		slices.DeleteFunc(users, func(u store.User) bool { return u.Disabled }),
+		map[int64]*accessLine{},
+		map[int64]*accessLine{},
+	}
 	projectNames, userNames := map[int64]string{}, map[int64]string{}
 	for _, project := range data.projects {
 		projectNames[project.ID] = project.Name

@@ -124,7 +124,12 @@ func (s *Server) apiUpload(c echo.Context) error {
 	if err := readJSON(c, &body, false); err != nil {
 		return err
 	}
-	run, err := s.store.UploadRun(contextOf(c), projectOf(c).ID, userOf(c), store.Outcome{Report: body.Report, Log: body.Log, Audit: store.AuditOutcome{Audit: body.Audit}})
+	run, err := s.store.UploadRun(
+		contextOf(c),
+		projectOf(c).ID,
+		userOf(c),
+		store.Outcome{Report: body.Report, Log: body.Log, Audit: store.AuditOutcome{Audit: body.Audit}},
+	)
 	if err != nil {
 		return err
 	}

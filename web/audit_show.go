@@ -142,8 +142,16 @@ func (v auditView) chart(ctx context.Context) ui.Chart {
 		tone, _, word := auditStanding(&audit)
 		chart.Summary += " " + scoreText(audit.Score) + ","
 		chart.Days = append(chart.Days, ui.ChartDay{
-			Label: fmt.Sprint("Run ", audit.RunID), URL: ui.URL(ctx, auditPath(audit.RunID)),
-			Note: fmt.Sprintf("%s, %s\n%d failing, %d unchecked, %d waived", word, audit.CreatedAt.Format(chartDate), audit.Failing, audit.Unchecked, audit.Waived),
+			Label: fmt.Sprint("Run ", audit.RunID),
+			URL:   ui.URL(ctx, auditPath(audit.RunID)),
+			Note: fmt.Sprintf(
+				"%s, %s\n%d failing, %d unchecked, %d waived",
+				word,
+				audit.CreatedAt.Format(chartDate),
+				audit.Failing,
+				audit.Unchecked,
+				audit.Waived,
+			),
 		})
 		for i := range chart.Series {
 			var value *float64

@@ -25,13 +25,22 @@ func auditedRun(statuses ...report.RuleStatus) store.Outcome {
 		Manual: []report.ManualRule{{ID: "BLD-005", Reason: "The files disagree.", Candidates: []string{"20.x", "22.x"}}},
 	}}
 	for i, status := range statuses {
-		rule := report.RuleResult{ID: fmt.Sprint("SEC-00", i+1), Stack: "express", Title: "There is a lock", Status: status, Reason: "<b>the reason</b>"}
+		rule := report.RuleResult{
+			ID:     fmt.Sprint("SEC-00", i+1),
+			Stack:  "express",
+			Title:  "There is a lock",
+			Status: status,
+			Reason: "<b>the reason</b>",
+		}
 		if status == report.RuleFail {
 			rule.Findings = []report.Finding{{File: "app.js", Line: 1, Message: "there is no lock"}}
 		}
 		audit.Rules = append(audit.Rules, rule)
 	}
-	return store.Outcome{Report: &report.Report{Cause: "It never served."}, Audit: store.AuditOutcome{Audit: audit, Patch: []byte("-key = 'hunter\xff'\n")}}
+	return store.Outcome{
+		Report: &report.Report{Cause: "It never served."},
+		Audit:  store.AuditOutcome{Audit: audit, Patch: []byte("-key = 'hunter\xff'\n")},
+	}
 }
 
 func TestACommittedCredentialNeedsAttention(t *testing.T) {
@@ -76,7 +85,11 @@ func TestAnAuditStandsApartFromTheVerdict(t *testing.T) {
 	assert.Contains(t, viewer.Get("/").Body, "Could not tell: 50 of 100")
 
 	site.AddRun(project, auditedRun(report.RuleError, report.RuleFail, report.RuleFail))
-	assert.Regexp(t, `Not passed .* 2 P0 rules failed: SEC-002.* Failing \(2 rules\) there is no lock P0 · SEC-002, SEC-003 .* Could not be checked \(1 rule\)`, pageText(t, viewer, "%s", page))
+	assert.Regexp(
+		t,
+		`Not passed .* 2 P0 rules failed: SEC-002.* Failing \(2 rules\) there is no lock P0 · SEC-002, SEC-003 .* Could not be checked \(1 rule\)`,
+		pageText(t, viewer, "%s", page),
+	)
 
 	site.AddRun(project, store.Outcome{Report: &report.Report{}, Audit: store.AuditOutcome{Error: "there is no rule SEC-02"}})
 	assert.Contains(t, viewer.Get(page).Body, "there is no rule SEC-02")
@@ -109,7 +122,13 @@ func TestClaimsAreKeptBesideTheirOutcomes(t *testing.T) {
 	site := webtest.New(t)
 	project, admin := site.AddProject("shop"), site.As(store.Admin)
 	sender := client.New(site.URL, admin.Token)
-	claim := report.JudgedClaim{RuleID: "SEC-003", Claim: report.Claim{Applied: true, Summary: "All\x00 done."}, Outcome: report.Blocked, Verdict: "ENV-001 broke.", Regressed: []string{"ENV-001"}}
+	claim := report.JudgedClaim{
+		RuleID:    "SEC-003",
+		Claim:     report.Claim{Applied: true, Summary: "All\x00 done."},
+		Outcome:   report.Blocked,
+		Verdict:   "ENV-001 broke.",
+		Regressed: []string{"ENV-001"},
+	}
 	for range 21 {
 		require.NoError(t, sender.SendClaim(t.Context(), project.ID, claim))
 	}

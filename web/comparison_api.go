@@ -91,14 +91,22 @@ var (
 func (e pullEvent) request() (request store.ComparisonRequest, action string) {
 	if pull := e.PullRequest; pull != nil {
 		return store.ComparisonRequest{
-			Base: pull.Base.Ref, Head: pull.Head.SHA, Pull: int(pull.Number), PullRef: fmt.Sprintf("refs/pull/%d/head", pull.Number), Title: pull.Title,
-			Fork: pull.Head.Repo.ID == 0 || pull.Head.Repo.ID != pull.Base.Repo.ID,
+			Base:    pull.Base.Ref,
+			Head:    pull.Head.SHA,
+			Pull:    int(pull.Number),
+			PullRef: fmt.Sprintf("refs/pull/%d/head", pull.Number),
+			Title:   pull.Title,
+			Fork:    pull.Head.Repo.ID == 0 || pull.Head.Repo.ID != pull.Base.Repo.ID,
 		}, e.Action
 	}
 	merge := e.MergeRequest
 	return store.ComparisonRequest{
-		Base: merge.Target, Head: merge.LastCommit.ID, Pull: int(merge.IID), PullRef: fmt.Sprintf("refs/merge-requests/%d/head", merge.IID), Title: merge.Title,
-		Fork: merge.SourceProject == 0 || merge.SourceProject != merge.TargetProject,
+		Base:    merge.Target,
+		Head:    merge.LastCommit.ID,
+		Pull:    int(merge.IID),
+		PullRef: fmt.Sprintf("refs/merge-requests/%d/head", merge.IID),
+		Title:   merge.Title,
+		Fork:    merge.SourceProject == 0 || merge.SourceProject != merge.TargetProject,
 	}, merge.Action
 }
 

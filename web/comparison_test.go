@@ -92,7 +92,11 @@ func TestComparisonsAndBisectionsOfARealRepository(t *testing.T) {
 	done := await(func() (*store.Comparison, error) { return site.Comparison(ctx, 1, 1) })
 	require.Equal(t, "changed", done.Outcome, done.Cause)
 	change := done.Report.Changes[0]
-	assert.Equal(t, []string{first, forked, "total: 1", "total: 2"}, []string{done.Report.Base.Commit, done.Report.Head.Commit, change.Before, change.After})
+	assert.Equal(
+		t,
+		[]string{first, forked, "total: 1", "total: 2"},
+		[]string{done.Report.Base.Commit, done.Report.Head.Commit, change.Before, change.After},
+	)
 	// The page that was left open has followed the comparison to its end.
 	page.WaitText("Accept this change")
 	judge(page, "comparison-changed")
@@ -108,7 +112,11 @@ func TestComparisonsAndBisectionsOfARealRepository(t *testing.T) {
 	outsider := site.As(store.Owner)
 	assert.Equal(t, http.StatusNotFound, outsider.JSON("GET", "/api/v1/comparisons/1", nil).Status)
 	assert.Equal(t, http.StatusNotFound, outsider.Get(path+"/progress").Status)
-	assert.Equal(t, http.StatusUnprocessableEntity, client.JSON("POST", "/api/v1/projects/1/comparisons", map[string]any{"base": "--all", "head": "main"}).Status)
+	assert.Equal(
+		t,
+		http.StatusUnprocessableEntity,
+		client.JSON("POST", "/api/v1/projects/1/comparisons", map[string]any{"base": "--all", "head": "main"}).Status,
+	)
 
 	run := func() {
 		started, err := site.StartRun(ctx, 1, store.RunRequest{Trigger: store.ByButton})

@@ -66,7 +66,10 @@ func (s *Server) readEdit(c echo.Context) (p *reviewPage, posted postedEdit, tri
 		return nil, posted, nil, err
 	}
 	if posted.tooLarge() {
-		return nil, posted, nil, echo.NewHTTPError(http.StatusUnprocessableEntity, "That is more checks than this page takes. Edit the file for more.")
+		return nil, posted, nil, echo.NewHTTPError(
+			http.StatusUnprocessableEntity,
+			"That is more checks than this page takes. Edit the file for more.",
+		)
 	}
 	if p, err = s.reviewOf(c); err != nil || posted.Trial == 0 {
 		return p, posted, nil, err

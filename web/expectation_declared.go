@@ -164,7 +164,13 @@ func (s *Server) expectationCloseOutdated(c echo.Context) error {
 			ids = append(ids, incident.ID)
 		}
 	}
-	closed, err := s.store.ActOnIncidents(contextOf(c), projectOf(c).ID, ids, userOf(c), store.CloseUnverified("Its expectation was corrected or removed."))
+	closed, err := s.store.ActOnIncidents(
+		contextOf(c),
+		projectOf(c).ID,
+		ids,
+		userOf(c),
+		store.CloseUnverified("Its expectation was corrected or removed."),
+	)
 	if err != nil {
 		return err
 	}

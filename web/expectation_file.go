@@ -126,7 +126,10 @@ func (s *Server) fileConflict(c echo.Context, conflict *store.ExpectationConflic
 		return err
 	}
 	answer := conflictAnswer{
-		Error: conflict.Error() + " Yours is not saved yet. This is what changed:", From: strconv.Itoa(conflict.Latest.Number), Merged: merged, Clashes: clashes,
+		Error:   conflict.Error() + " Yours is not saved yet. This is what changed:",
+		From:    strconv.Itoa(conflict.Latest.Number),
+		Merged:  merged,
+		Clashes: clashes,
 	}
 	return answerConflict(c, answer, base.Text, theirs.Text)
 }

@@ -142,7 +142,12 @@ func (s *Server) afterSave(c echo.Context, before *expectationPage, did, path, i
 	}
 	for _, d := range after.Overridden() {
 		if before.Approved.Find(d.Fingerprint()) == nil {
-			message = fmt.Sprintf("%s But %s overrides it on %.200s, so it will not apply there until that file changes.", did, after.Source.Path, d.Label())
+			message = fmt.Sprintf(
+				"%s But %s overrides it on %.200s, so it will not apply there until that file changes.",
+				did,
+				after.Source.Path,
+				d.Label(),
+			)
 			path = before.path(declaredSection)
 		}
 	}

@@ -69,7 +69,10 @@ func TestAWrongTotalShowsOnceItsOwnerCorrectsTheDraft(t *testing.T) {
 	page.Screenshot("expectation-broken")
 	source, err := os.ReadFile(filepath.Join(dir, "server.js"))
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "server.js"), []byte(strings.Replace(string(source), "amount * rate", "amount + amount * rate", 1)), 0o644))
+	require.NoError(
+		t,
+		os.WriteFile(filepath.Join(dir, "server.js"), []byte(strings.Replace(string(source), "amount * rate", "amount + amount * rate", 1)), 0o644),
+	)
 	tax.runInBrowser(page, report.Healthy)
 	assert.Equal(t, []string{"resolved"}, tax.incidentStates())
 }

@@ -35,11 +35,21 @@ func newDraftedShop(t *testing.T, ownFile string) *draftedShop {
 	site := webtest.New(t)
 	project := site.AddProject("shop")
 	answer := func(route, target, body string) expect.Answer {
-		return expect.Answer{Request: expect.Request{Target: target}, Route: "GET " + route, Status: 200, Body: []byte(body), Header: http.Header{"Content-Type": {"application/json"}}}
+		return expect.Answer{
+			Request: expect.Request{Target: target},
+			Route:   "GET " + route,
+			Status:  200,
+			Body:    []byte(body),
+			Header:  http.Header{"Content-Type": {"application/json"}},
+		}
 	}
 	answers := []expect.Answer{
 		answer("/health", "/health", `{"ok": true, "uptime": 3}`),
-		answer("/orders/:id", "/orders/7", `{"id": 7, "note": "<img src=x onerror=alert(1)>", "token": "t0ps3cret", "lines": [{"sku": "TEA", "price": 4.5}, {"sku": "MUG", "price": 9}]}`),
+		answer(
+			"/orders/:id",
+			"/orders/7",
+			`{"id": 7, "note": "<img src=x onerror=alert(1)>", "token": "t0ps3cret", "lines": [{"sku": "TEA", "price": 4.5}, {"sku": "MUG", "price": 9}]}`,
+		),
 		answer("/stock", "/stock", `[]`),
 		answer("/tax", "/tax?amount=100", `{"amount": 100, "rate": 0.08, "total": 8}`),
 	}
@@ -67,7 +77,11 @@ func TestOverriddenExpectationComesWithAPatch(t *testing.T) {
 	own := "[\r\n  // agreed with finance\r\n  { \"route\": \"/tax?amount=100\", \"status\": 200 }\r\n]"
 	shop := newDraftedShop(t, own)
 	const mine = `{ "route": "/tax", "query": { "amount": 100 }, "body": "108" }`
-	assert.Contains(t, shop.client.JSON(http.MethodPost, shop.base+"/file/lint", map[string]string{"text": "\n" + mine}).Body, `"line":2,"severity":"warning"`)
+	assert.Contains(
+		t,
+		shop.client.JSON(http.MethodPost, shop.base+"/file/lint", map[string]string{"text": "\n" + mine}).Body,
+		`"line":2,"severity":"warning"`,
+	)
 	assert.Contains(t, shop.save(0, mine).Body, shop.base+"/declared")
 
 	page := shop.client.Get(shop.base + "/declared").Body

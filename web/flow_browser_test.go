@@ -109,7 +109,9 @@ func TestAnIncidentsStepsBecomeAFlow(t *testing.T) {
 		{As: "other", Method: "DELETE", Route: "/authors/{{author}}"},
 	}
 	found := storetest.HealthyReport()
-	found.Crashes = []report.Crash{{Method: "DELETE", Request: "/authors/1", Route: "DELETE /authors/:id", Error: "TypeError: no books", Fingerprint: "f", Steps: steps}}
+	found.Crashes = []report.Crash{
+		{Method: "DELETE", Request: "/authors/1", Route: "DELETE /authors/:id", Error: "TypeError: no books", Fingerprint: "f", Steps: steps},
+	}
 	shop.AddRun(shop.project, store.Outcome{Report: found})
 	var incident store.Incident
 	require.NoError(t, shop.SQL.Take(&incident).Error)

@@ -45,7 +45,10 @@ func fillSite(b *testing.B, runs int) filledSite {
 	load := func(file string) {
 		script, err := os.ReadFile(file)
 		require.NoError(b, err)
-		_, err = pool.Exec(strings.NewReplacer("{{runs}}", fmt.Sprint(runs), "{{evidence}}", strings.ReplaceAll(string(evidence), "'", "''")).Replace(string(script)))
+		_, err = pool.Exec(
+			strings.NewReplacer("{{runs}}", fmt.Sprint(runs), "{{evidence}}", strings.ReplaceAll(string(evidence), "'", "''")).
+				Replace(string(script)),
+		)
 		require.NoError(b, err)
 	}
 	// The runs go in first, so that the migration builds their indexes and roll-ups.
@@ -125,7 +128,15 @@ func BenchmarkHistoryPages(b *testing.B) {
 				b.ReportMetric(percentile(many, p).Seconds()*1000, fmt.Sprintf("p%d-ms-large", p))
 			}
 			if base, grown := percentile(few, 95), percentile(many, 95); grown > pageBudget || grown > allowedSlowdown*base {
-				b.Errorf("p95 is %v with %d runs and %v with %d (medians %v and %v)", grown, *manyRuns, base, fewRuns, percentile(many, 50), percentile(few, 50))
+				b.Errorf(
+					"p95 is %v with %d runs and %v with %d (medians %v and %v)",
+					grown,
+					*manyRuns,
+					base,
+					fewRuns,
+					percentile(many, 50),
+					percentile(few, 50),
+				)
 			}
 		})
 	}

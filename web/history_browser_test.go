@@ -75,7 +75,11 @@ func TestMonthsOfHistoryInABrowser(t *testing.T) {
 		page.Follow(".row-title")
 		assert.Regexp(t, `(?s)First seen in.*badc0de.*Last shown to be absent in.*a11c0de`, page.Text("#beginning"))
 		assert.Regexp(t, `(?s)Open.*Fix on offer`, page.Text("#state"))
-		assert.Equal(t, storetest.Patch, page.Download(".page-head .primary", fmt.Sprintf("reprobe-incident-%d.patch", newestIncident(t, site, orders).ID)))
+		assert.Equal(
+			t,
+			storetest.Patch,
+			page.Download(".page-head .primary", fmt.Sprintf("reprobe-incident-%d.patch", newestIncident(t, site, orders).ID)),
+		)
 
 		page.Fill("#field-text", "Began with the new `rates` table.")
 		page.Follow("button[value=comment]")

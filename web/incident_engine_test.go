@@ -62,5 +62,9 @@ func TestAnIncidentFollowsARealApp(t *testing.T) {
 
 	write("server.js", "// The lines have moved.\n\n"+basketApp)
 	back := run()
-	assert.Equal(t, fmt.Sprint(opened.ID, store.IncidentRegressed, 2, "server.js:8"), fmt.Sprint(back.ID, back.State, back.Occurrences, back.Location))
+	assert.Equal(
+		t,
+		fmt.Sprint(opened.ID, store.IncidentRegressed, 2, "server.js:8"),
+		fmt.Sprint(back.ID, back.State, back.Occurrences, back.Location),
+	)
 }

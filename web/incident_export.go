@@ -116,7 +116,21 @@ func (s *Server) incidentCSV(c echo.Context) error {
 		return err
 	}
 	filter.Order, filter.Offset, filter.Limit = store.ByNumber, 0, exportBatch
-	sheet := newSheet("id", "project", "state", "kind", "title", "route", "location", "assignee", "runs", "first_seen", "last_seen", "fix_on_offer", "not_rechecked")
+	sheet := newSheet(
+		"id",
+		"project",
+		"state",
+		"kind",
+		"title",
+		"route",
+		"location",
+		"assignee",
+		"runs",
+		"first_seen",
+		"last_seen",
+		"fix_on_offer",
+		"not_rechecked",
+	)
 	for {
 		incidents, more, err := s.store.Incidents(contextOf(c), filter)
 		if err != nil {

@@ -27,11 +27,31 @@ type incidentTab struct {
 }
 
 var incidentTabs = []incidentTab{
-	{ui.Option{Value: "", Label: "Open"}, unresolvedStates, "No run of the main branch has left a crash or a broken answer open. That speaks only for the routes that were probed."},
-	{ui.Option{Value: "regressed", Label: "Regressed"}, []store.IncidentState{store.IncidentRegressed}, "An incident is regressed when it comes back after it was resolved or closed."},
-	{ui.Option{Value: "muted", Label: "Muted"}, []store.IncidentState{store.IncidentMuted}, "A muted incident is set aside, and is still re-checked by every run."},
-	{ui.Option{Value: "resolved", Label: "Resolved"}, []store.IncidentState{store.IncidentResolved}, "An incident is resolved when a run of the main branch replays its request and gets an answer."},
-	{ui.Option{Value: "closed", Label: "Closed, unverified"}, []store.IncidentState{store.IncidentClosed}, "People close an incident that no run can re-check, such as one whose route is gone."},
+	{
+		ui.Option{Value: "", Label: "Open"},
+		unresolvedStates,
+		"No run of the main branch has left a crash or a broken answer open. That speaks only for the routes that were probed.",
+	},
+	{
+		ui.Option{Value: "regressed", Label: "Regressed"},
+		[]store.IncidentState{store.IncidentRegressed},
+		"An incident is regressed when it comes back after it was resolved or closed.",
+	},
+	{
+		ui.Option{Value: "muted", Label: "Muted"},
+		[]store.IncidentState{store.IncidentMuted},
+		"A muted incident is set aside, and is still re-checked by every run.",
+	},
+	{
+		ui.Option{Value: "resolved", Label: "Resolved"},
+		[]store.IncidentState{store.IncidentResolved},
+		"An incident is resolved when a run of the main branch replays its request and gets an answer.",
+	},
+	{
+		ui.Option{Value: "closed", Label: "Closed, unverified"},
+		[]store.IncidentState{store.IncidentClosed},
+		"People close an incident that no run can re-check, such as one whose route is gone.",
+	},
 	{ui.Option{Value: "all", Label: "All"}, nil, "A crash or a broken answer on the main branch opens an incident. No run has seen one."},
 }
 
@@ -41,7 +61,12 @@ var (
 		{Value: "answer", Label: "Wrong answers"}, {Value: "mobile", Label: "Mobile crashes"}, {Value: "unchecked", Label: "Not re-checked"},
 	}
 	incidentOrders = []ui.Option{
-		{Value: "", Label: "Last seen"}, {Value: string(store.ByFirstSeen), Label: "First seen"}, {Value: string(store.ByOccurrences), Label: "Most runs"},
+		{
+			Value: "",
+			Label: "Last seen",
+		},
+		{Value: string(store.ByFirstSeen), Label: "First seen"},
+		{Value: string(store.ByOccurrences), Label: "Most runs"},
 	}
 )
 

@@ -136,7 +136,10 @@ func incidentActionOf(r *http.Request) (store.IncidentAction, error) {
 	case "mute":
 		days, err := strconv.Atoi(r.PostFormValue("days"))
 		if err != nil || days < 0 || days > longestMuteDays {
-			return nil, &store.Invalid{Field: "days", Message: fmt.Sprintf("A mute lasts from 1 to %d days, or until the incident is resolved.", longestMuteDays)}
+			return nil, &store.Invalid{
+				Field:   "days",
+				Message: fmt.Sprintf("A mute lasts from 1 to %d days, or until the incident is resolved.", longestMuteDays),
+			}
 		}
 		return store.Mute(time.Duration(days) * 24 * time.Hour), nil
 	default:

@@ -102,7 +102,11 @@ func TestPeopleCanTriageButNotResolve(t *testing.T) {
 	assert.NotContains(t, text, "Resolved")
 
 	other := site.AddProject("other")
-	assert.Equal(t, http.StatusNotFound, client.Post(fmt.Sprintf("/projects/%d/incidents", other.ID), url.Values{"id": {"1"}, "action": {"reopen"}}).Status)
+	assert.Equal(
+		t,
+		http.StatusNotFound,
+		client.Post(fmt.Sprintf("/projects/%d/incidents", other.ID), url.Values{"id": {"1"}, "action": {"reopen"}}).Status,
+	)
 	assert.Equal(t, http.StatusNotFound, client.Get(fmt.Sprintf("/projects/%d/incidents/1/patch", other.ID)).Status)
 	assert.Contains(t, client.Get(path+"/export.md").Body, "```diff\n"+storetest.Patch+"```")
 	assert.Contains(t, client.Get(path+"/export.json").Body, `"state": "closed"`)

@@ -32,8 +32,18 @@ func TestAPrivateProjectChangesNothingThatAnOutsiderSees(t *testing.T) {
 		site.AddRun(own, store.Outcome{Report: storetest.ReportOf(storetest.CrashOn("/orders"))})
 	}
 	paths := []string{
-		"/incidents?state=all&q=secret", "/incidents?q=%233", "/incidents?assignee=3", "/trends?figures=projects&branch=all", "/runs?result=queued",
-		"/runs/1/compare?with=4", "/runs/4", "/projects/3", "/projects/3/badge.svg", "/api/v1/projects/3", "/projects/1/incidents/1", "/projects/1/incidents/3",
+		"/incidents?state=all&q=secret",
+		"/incidents?q=%233",
+		"/incidents?assignee=3",
+		"/trends?figures=projects&branch=all",
+		"/runs?result=queued",
+		"/runs/1/compare?with=4",
+		"/runs/4",
+		"/projects/3",
+		"/projects/3/badge.svg",
+		"/api/v1/projects/3",
+		"/projects/1/incidents/1",
+		"/projects/1/incidents/3",
 	}
 	for _, rule := range site.Server.RouteRules() {
 		if rule.Method == http.MethodGet && rule.Who == "viewer" && !strings.Contains(rule.Path, ":") && rule.Path != "/account" {
@@ -45,7 +55,10 @@ func TestAPrivateProjectChangesNothingThatAnOutsiderSees(t *testing.T) {
 		for _, path := range paths {
 			answer := client.Get(path)
 			// How long ago something was follows the real clock.
-			pages[path] = fmt.Sprint(answer.Status, regexp.MustCompile(`data-relative>[^<]*`).ReplaceAllString(perRequest.ReplaceAllString(answer.Body, ""), ""))
+			pages[path] = fmt.Sprint(
+				answer.Status,
+				regexp.MustCompile(`data-relative>[^<]*`).ReplaceAllString(perRequest.ReplaceAllString(answer.Body, ""), ""),
+			)
 		}
 		return pages
 	}

@@ -46,7 +46,14 @@ func declaredLogin(overlay, proposedRoute string) loginFields {
 	// What cannot be read back leaves its field at the default.
 	_ = yaml.Unmarshal([]byte(overlay), &config)
 	login, body := config.Login, config.Login.JSON
-	fields := loginFields{route: cmp.Or(login.Route, proposedRoute), encoding: "json", userField: "username", passwordField: "password", token: login.Token, scheme: cmp.Or(login.Scheme, defaultScheme)}
+	fields := loginFields{
+		route:         cmp.Or(login.Route, proposedRoute),
+		encoding:      "json",
+		userField:     "username",
+		passwordField: "password",
+		token:         login.Token,
+		scheme:        cmp.Or(login.Scheme, defaultScheme),
+	}
 	if login.Form != nil {
 		fields.encoding, body = "form", login.Form
 	}

@@ -101,12 +101,20 @@ func configVersion(text string) string { return fmt.Sprintf("%.8x", sha256.Sum25
 
 func (s *Server) saveConfig(c echo.Context, project *store.Project) (string, error) {
 	text := strings.ReplaceAll(c.FormValue("config"), "\r\n", "\n")
-	return "The config is saved, and applies from the next run.", s.store.EditConfig(contextOf(c), project.ID, nil, func(stored string) (string, error) {
-		if stored != text && configVersion(stored) != c.FormValue("version") {
-			return "", &store.Invalid{Field: "config", Message: "Somebody changed the config while you edited it. Open the settings in another tab to see theirs, or save again to replace it."}
-		}
-		return text, checkOverlay("config", text)
-	})
+	return "The config is saved, and applies from the next run.", s.store.EditConfig(
+		contextOf(c),
+		project.ID,
+		nil,
+		func(stored string) (string, error) {
+			if stored != text && configVersion(stored) != c.FormValue("version") {
+				return "", &store.Invalid{
+					Field:   "config",
+					Message: "Somebody changed the config while you edited it. Open the settings in another tab to see theirs, or save again to replace it.",
+				}
+			}
+			return text, checkOverlay("config", text)
+		},
+	)
 }
 
 func checkOverlay(field, text string) error {

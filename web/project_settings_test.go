@@ -102,7 +102,16 @@ func TestSettingsAndReachReachTheRun(t *testing.T) {
 	assert.Equal(t, []string{"/warm", "/cache/flush"}, got.Allow)
 	assert.Equal(t, map[string]map[string]string{"/coupons/:code": {"code": "${API_KEY}\nstart: rm"}, "/orders/:id": {"id": "007"}}, got.Params)
 	assert.Equal(t, map[string]string{"X-Api-Key": "s3cret-header"}, got.Headers)
-	assert.Equal(t, &config.Login{Route: "/session", Token: "token", Scheme: "Token", JSON: map[string]any{"user": map[string]any{"email": "qa", "password": "s3cret-password"}}}, got.Login)
+	assert.Equal(
+		t,
+		&config.Login{
+			Route:  "/session",
+			Token:  "token",
+			Scheme: "Token",
+			JSON:   map[string]any{"user": map[string]any{"email": "qa", "password": "s3cret-password"}},
+		},
+		got.Login,
+	)
 	assert.Equal(t, "s3cret-variable\nsecond line", job.Secrets["API_KEY"])
 	for _, page := range []webtest.Response{refused, again, admin.Get("/projects/1/settings"), owner.Get("/projects/1/settings"), admin.Get("/api/v1/projects/1"), admin.Get("/api/v1/projects/1/job")} {
 		assert.NotContains(t, page.Body, "s3cret")

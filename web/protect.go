@@ -76,7 +76,10 @@ func (s *Server) checkCSRF(c echo.Context) error {
 		token = form.Get(ui.CSRFField)
 	}
 	if !sameSecret(token, cookieValue(c, csrfCookie)) {
-		return echo.NewHTTPError(http.StatusForbidden, "That form has expired, so nothing was changed. Go back, reload the page and try again. Cookies must be on.")
+		return echo.NewHTTPError(
+			http.StatusForbidden,
+			"That form has expired, so nothing was changed. Go back, reload the page and try again. Cookies must be on.",
+		)
 	}
 	return nil
 }

@@ -17,7 +17,15 @@ const (
 // routes is every address that the server answers, with who may use it.
 // A :project or :run in a path is loaded before the handler is called, and is a 404 to whoever may not see it.
 func (s *Server) routes() []route {
-	return slices.Concat(s.accountRoutes(), s.projectRoutes(), s.historyRoutes(), s.expectationRoutes(), s.auditRoutes(), s.apiRoutes(), s.comparisonRoutes())
+	return slices.Concat(
+		s.accountRoutes(),
+		s.projectRoutes(),
+		s.historyRoutes(),
+		s.expectationRoutes(),
+		s.auditRoutes(),
+		s.apiRoutes(),
+		s.comparisonRoutes(),
+	)
 }
 
 func (s *Server) accountRoutes() []route {

@@ -108,7 +108,8 @@ func changedRoutes(earlier, later *report.Report) []pair[routeLine] {
 	pairs := pairUp(routeLines(earlier.Routes, earlier), routeLines(later.Routes, later), routeLine.Name)
 	return slices.DeleteFunc(pairs, func(p pair[routeLine]) bool {
 		a, b := p.earlier, p.later
-		return a != nil && b != nil && a.status == b.status && a.Reason == b.Reason && (a.Accepted == b.Accepted || !earlier.TellsOfSeal() || !later.TellsOfSeal()) &&
+		return a != nil && b != nil && a.status == b.status && a.Reason == b.Reason &&
+			(a.Accepted == b.Accepted || !earlier.TellsOfSeal() || !later.TellsOfSeal()) &&
 			routeAnswers(a.Route) == routeAnswers(b.Route)
 	})
 }

@@ -75,7 +75,11 @@ func TestARunIsFollowedLiveInABrowser(t *testing.T) {
 	wire := newBreakableLine(t, site.URL)
 	page, address := adminPage(t, site), fmt.Sprint(wire.url, "/runs/", job.Run.ID)
 	page.Go(address)
-	send(line("\x1b[32m<b>listening</b>"), phase(report.PhaseProbe, "Probing 8 routes"), report.Event{Kind: report.EventRoute, Route: &final.Routes[1]})
+	send(
+		line("\x1b[32m<b>listening</b>"),
+		phase(report.PhaseProbe, "Probing 8 routes"),
+		report.Event{Kind: report.EventRoute, Route: &final.Routes[1]},
+	)
 	page.WaitText("/orders/summary")
 	page.WaitText("<b>listening</b>")
 	assert.Contains(t, page.Text("[data-phase=boot].done"), "360 ms")
@@ -90,7 +94,11 @@ func TestARunIsFollowedLiveInABrowser(t *testing.T) {
 	send(line("while away"))
 	wire.setBroken(false)
 	page.WaitText("while away")
-	assert.Equal(t, "1 before the page 2 <b>listening</b> 3 after the reload 4 while away", strings.Join(strings.Fields(page.Text("#log-lines")), " "))
+	assert.Equal(
+		t,
+		"1 before the page 2 <b>listening</b> 3 after the reload 4 while away",
+		strings.Join(strings.Fields(page.Text("#log-lines")), " "),
+	)
 
 	home := adminPage(t, site)
 	home.Go(site.URL + "/")

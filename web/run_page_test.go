@@ -41,13 +41,26 @@ func pageText(t *testing.T, client *webtest.Client, path string, args ...any) st
 
 // busyReport has something for every part of the run page.
 func busyReport() *report.Report {
-	r := storetest.WithCheck(storetest.WithFix(storetest.ReportOf(storetest.CrashOn("/orders/summary"), storetest.CrashOn("/stock"))), report.CheckBroken)
+	r := storetest.WithCheck(
+		storetest.WithFix(storetest.ReportOf(storetest.CrashOn("/orders/summary"), storetest.CrashOn("/stock"))),
+		report.CheckBroken,
+	)
 	r.Crashes[1].Error, r.Crashes[1].Intermittent, r.Crashes[1].Reproduced = "Error: <script>alert(1)</script>", true, 1
 	r.Limits, r.OutsideHosts, r.App.Sandbox = []string{"Stopped after 40 links."}, []string{"api.example.com"}, ""
 	r.Doubts = []report.Doubt{{Kind: report.DoubtOpenAPI, Text: "openapi.yaml could not be read."}}
 	for _, review := range []*report.Review{nil, {Reviewer: "built-in skeptic", Passed: true}, {Reviewer: "built-in skeptic", Objections: []string{"It hides the error."}}} {
 		for _, outcome := range []report.Outcome{"", report.Unresolved, report.Blocked} {
-			r.Candidates = append(r.Candidates, report.Candidate{Request: "/stock", Strategy: "guard", Summary: "Answer 404 for an unknown item", Diff: storetest.Patch, Review: review, Outcome: outcome})
+			r.Candidates = append(
+				r.Candidates,
+				report.Candidate{
+					Request:  "/stock",
+					Strategy: "guard",
+					Summary:  "Answer 404 for an unknown item",
+					Diff:     storetest.Patch,
+					Review:   review,
+					Outcome:  outcome,
+				},
+			)
 		}
 	}
 	return r

@@ -23,8 +23,24 @@ func sealedReport() *report.Report {
 	r.Routes = append(r.Routes, report.Route{
 		Method: "POST", Path: "/authors", State: report.Probed, Accepted: true, Varied: 12, Access: map[string]int{"anonymous": 401, "user": 201},
 		Probes: []report.Probe{
-			{As: "user", Method: "POST", Request: "/authors", Sent: `{}`, Got: `{"error":"name is required"}`, Status: 422, Result: report.ProbeAnswered},
-			{As: "user", Method: "POST", Request: "/authors", Sent: `{"name":"Ada"}`, Got: `{"id":1,"name":"Ada"}`, Status: 201, Result: report.ProbeAnswered},
+			{
+				As:      "user",
+				Method:  "POST",
+				Request: "/authors",
+				Sent:    `{}`,
+				Got:     `{"error":"name is required"}`,
+				Status:  422,
+				Result:  report.ProbeAnswered,
+			},
+			{
+				As:      "user",
+				Method:  "POST",
+				Request: "/authors",
+				Sent:    `{"name":"Ada"}`,
+				Got:     `{"id":1,"name":"Ada"}`,
+				Status:  201,
+				Result:  report.ProbeAnswered,
+			},
 		},
 	}, report.Route{Method: "GET", Path: "/rates", State: report.Unprobed, Reason: report.ReasonNeedsNetwork, Detail: "rates.example:443"})
 	return r

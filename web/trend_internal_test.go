@@ -25,7 +25,9 @@ func TestTheHeadlineClaimsNoMoreThanTheRunsShow(t *testing.T) {
 		assert.Contains(t, headline, want)
 		assert.Contains(t, detail, "of the routes discovered", want)
 	}
-	headline, detail := trendHeadline(store.Trend{Previous: store.Period{Sum: before}, Current: store.Period{Sum: store.Totals{Healthy: 5, Probed: 8, Discovered: 10}}, Lapsed: 1})
+	headline, detail := trendHeadline(
+		store.Trend{Previous: store.Period{Sum: before}, Current: store.Period{Sum: store.Totals{Healthy: 5, Probed: 8, Discovered: 10}}, Lapsed: 1},
+	)
 	assert.Contains(t, headline, "but less was checked", "the project that crashed is just no longer run")
 	assert.Contains(t, detail, "1 project ran before and not since")
 }
@@ -40,7 +42,11 @@ func TestRunsThatCouldNotTellBringIncidentsNoLower(t *testing.T) {
 	before := store.Totals{Crashed: 3, Opened: 3}
 	_, known := openedCount.change(store.Totals{NoRun: 9}, before)
 	assert.False(t, known)
-	assert.Equal(t, "2 runs, which probed 100% of the routes discovered. 1 of the runs could not tell.", periodLead(store.Totals{Healthy: 1, Errors: 1, Probed: 3, Discovered: 3}))
+	assert.Equal(
+		t,
+		"2 runs, which probed 100% of the routes discovered. 1 of the runs could not tell.",
+		periodLead(store.Totals{Healthy: 1, Errors: 1, Probed: 3, Discovered: 3}),
+	)
 	assert.Equal(t, "0", openedCount.text(store.Totals{NoRun: 9, Healthy: 1}))
 }
 
@@ -65,7 +71,11 @@ func TestADayWithNoRunIsAGapAndCouldNotTellIsItsOwnSeries(t *testing.T) {
 }
 
 func TestTimesToResolveAreChartedInTheUnitThatIsShown(t *testing.T) {
-	quick, slow := store.Period{Sum: store.Totals{Resolved: 2, ResolveSeconds: 300}}, store.Period{Sum: store.Totals{Resolved: 1, ResolveSeconds: 7200}}
+	quick, slow := store.Period{
+		Sum: store.Totals{Resolved: 2, ResolveSeconds: 300},
+	}, store.Period{
+		Sum: store.Totals{Resolved: 1, ResolveSeconds: 7200},
+	}
 	charted := chartedResolveTime(store.Trend{Current: quick})
 	assert.Equal(t, minuteUnit, charted.unit)
 	assert.InDelta(t, 2.5, *charted.of(quick.Sum), 0)

@@ -13,7 +13,10 @@ import (
 // WelcomePath is the page, below the base path, on which a link's token is used.
 func WelcomePath(token string) string { return "/welcome/" + token }
 
-var errLinkGone = echo.NewHTTPError(http.StatusGone, "It has been used, withdrawn or replaced, or it has expired. Sign in if you have an account, or ask an admin for a new link.")
+var errLinkGone = echo.NewHTTPError(
+	http.StatusGone,
+	"It has been used, withdrawn or replaced, or it has expired. Sign in if you have an account, or ask an admin for a new link.",
+)
 
 func (s *Server) welcomePage(c echo.Context) error {
 	link, err := s.store.Link(contextOf(c), c.Param("token"))

@@ -69,7 +69,10 @@ func TestMCPServesItsToolsOnStdio(t *testing.T) {
 	listed, err := session.ListTools(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Len(t, listed.Tools, 6)
-	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "reprobe_audit", Arguments: map[string]any{"project_path": auditedFolder(t, "")}})
+	result, err := session.CallTool(
+		t.Context(),
+		&sdk.CallToolParams{Name: "reprobe_audit", Arguments: map[string]any{"project_path": auditedFolder(t, "")}},
+	)
 	require.NoError(t, err)
 	assert.Contains(t, result.StructuredContent, "score")
 }

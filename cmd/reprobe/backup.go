@@ -23,7 +23,12 @@ func backupCommand() *cobra.Command {
 			if err := service.Backup(cmd.Context(), data, args[0]); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\nThe secrets in it are encrypted. Keep their key too, elsewhere: REPROBE_SECRET_KEY, or else secret.key in %s.\n", args[0], data.Dir)
+			fmt.Fprintf(
+				cmd.OutOrStdout(),
+				"Wrote %s.\nThe secrets in it are encrypted. Keep their key too, elsewhere: REPROBE_SECRET_KEY, or else secret.key in %s.\n",
+				args[0],
+				data.Dir,
+			)
 			return nil
 		},
 	}

@@ -35,8 +35,9 @@ regressed (exit 1)     a new crash, a field or route that is gone, somebody who 
 inconclusive (exit 1)  a side did not run, or too little of the change did
 changed (exit 1)       an answer differs, and nobody has accepted that
 compatible (exit 0)    nothing else`,
-		Example: "  reprobe compare --base HEAD\n  reprobe compare --base $(git merge-base origin/main HEAD) ./my-api\n  reprobe compare --base main --accept c1f0e93ab42",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFolder,
+		Example:           "  reprobe compare --base HEAD\n  reprobe compare --base $(git merge-base origin/main HEAD) ./my-api\n  reprobe compare --base main --accept c1f0e93ab42",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolder,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Base, "base", "", "the branch, tag or commit `REF` to compare with")

@@ -49,7 +49,16 @@ Exits 1 when the app cannot be booted, or no probe reached a handler.`,
 		drafts := slices.DeleteFunc(result.Drafts, func(d expect.Draft) bool { return d.Declared })
 		summary := result.Report.Summary()
 		flows := len(slices.DeleteFunc(slices.Clone(drafts), func(d expect.Draft) bool { return d.Flow == "" }))
-		summary.Add("drafted", report.Count(len(drafts)-flows, "route")+" and "+report.Count(flows, "flow")+`; a draft decides nothing until you remove its "draft": true`)
+		summary.Add(
+			"drafted",
+			report.Count(
+				len(drafts)-flows,
+				"route",
+			)+" and "+report.Count(
+				flows,
+				"flow",
+			)+`; a draft decides nothing until you remove its "draft": true`,
+		)
 		var saveErr error
 		if file != nil {
 			var added int
@@ -64,7 +73,11 @@ Exits 1 when the app cannot be booted, or no probe reached a handler.`,
 			}
 		}
 		fmt.Fprintln(cmd.ErrOrStderr())
-		if err := errors.Join(summary.Write(cmd.ErrOrStderr(), wantsColour(cmd.ErrOrStderr())), saveErr); err != nil || result.Report.Scope.Probed > 0 {
+		if err := errors.Join(
+			summary.Write(cmd.ErrOrStderr(), wantsColour(cmd.ErrOrStderr())),
+			saveErr,
+		); err != nil ||
+			result.Report.Scope.Probed > 0 {
 			return err
 		}
 		return exitWith(report.ExitUnresolved)

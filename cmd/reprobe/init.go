@@ -83,7 +83,12 @@ func (i *interview) describe(tried *report.Report) {
 		i.sayf("\nThe app did not start. %s", tried.Cause)
 		return
 	}
-	i.sayf("\nThe app started with `%s`, and %d of its %s were probed.", tried.App.Start, tried.Scope.Probed, report.Count(len(tried.Routes), "route"))
+	i.sayf(
+		"\nThe app started with `%s`, and %d of its %s were probed.",
+		tried.App.Start,
+		tried.Scope.Probed,
+		report.Count(len(tried.Routes), "route"),
+	)
 	if len(tried.Crashes) > 0 {
 		i.sayf("It crashed at %s.", tried.Crashes[0].Name())
 	}

@@ -93,7 +93,8 @@ func (i *interview) askForSetting(line, key, why string) bool {
 		return len(env) > 0
 	}
 	var proposed map[string]any
-	if yaml.Unmarshal([]byte(line), &proposed) != nil || !strings.HasPrefix(strings.ToLower(i.ask(fmt.Sprintf("Add `%s`, %s? y/n", line, why))), "y") {
+	if yaml.Unmarshal([]byte(line), &proposed) != nil ||
+		!strings.HasPrefix(strings.ToLower(i.ask(fmt.Sprintf("Add `%s`, %s? y/n", line, why))), "y") {
 		return false
 	}
 	i.add(key, proposed[key])
@@ -129,7 +130,11 @@ func (i *interview) askForLogin(tried *report.Report) bool {
 	if len(closed) == 0 {
 		return false
 	}
-	i.sayf("Reprobe found no way into %s, such as %s. An account must be one that the app's seed or `setup` makes.", report.Count(len(closed), "route"), closed[0].Path)
+	i.sayf(
+		"Reprobe found no way into %s, such as %s. An account must be one that the app's seed or `setup` makes.",
+		report.Count(len(closed), "route"),
+		closed[0].Path,
+	)
 	route := i.ask("The path that a login is posted to")
 	if route == "" {
 		return false

@@ -47,9 +47,15 @@ native crashes and ANRs. The monkey taps anything, so use a test device and acco
 	flags.IntVar(&o.Events, "events", 500, "send `N` random events")
 	flags.Int64Var(&o.Seed, "seed", 1, "the same `N` sends the same events")
 	_ = cmd.MarkFlagRequired("package")
-	return captureCommand(cmd, report.Android, &o.Package, []string{"events", "seed"}, func(ctx context.Context, p report.Progress) (*mobile.Result, error) {
-		return mobile.RunAndroid(ctx, o, p)
-	})
+	return captureCommand(
+		cmd,
+		report.Android,
+		&o.Package,
+		[]string{"events", "seed"},
+		func(ctx context.Context, p report.Progress) (*mobile.Result, error) {
+			return mobile.RunAndroid(ctx, o, p)
+		},
+	)
 }
 
 func iosCommand() *cobra.Command {

@@ -23,7 +23,12 @@ func restoreCommand() *cobra.Command {
 			if err := service.Restore(cmd.Context(), data, args[0]); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s.\nBefore you start the server, copy the old secret.key into %s, or set REPROBE_SECRET_KEY.\n", args[0], data.Dir)
+			fmt.Fprintf(
+				cmd.OutOrStdout(),
+				"Restored %s.\nBefore you start the server, copy the old secret.key into %s, or set REPROBE_SECRET_KEY.\n",
+				args[0],
+				data.Dir,
+			)
 			return nil
 		},
 	}

@@ -33,7 +33,8 @@ type resultFlags struct {
 
 func (f *resultFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the report as one JSON document")
-	cmd.Flags().StringVar(&f.out, "out", "", "keep the patch, report, app log and each crash's script in `DIR` (default: a new folder outside the app)")
+	cmd.Flags().
+		StringVar(&f.out, "out", "", "keep the patch, report, app log and each crash's script in `DIR` (default: a new folder outside the app)")
 	_ = cmd.MarkFlagDirname("out")
 }
 

@@ -35,7 +35,11 @@ Exit 0: healthy. Exit 1: anything else, "could not tell" included.`,
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "send nothing but GET, and the logins that you declare")
 	flags.BoolVar(&edges, "edges", true, "also send absent, empty and malformed values, and ids that do not exist")
 	flags.BoolVar(&strict, "strict", true, "exit 1 on a verified fix too, since the code as given still crashes")
-	options.MinCoverage = flags.Float64("min-coverage", engine.DefaultMinCoverage, "be inconclusive when under `PCT` percent of the routes were probed")
+	options.MinCoverage = flags.Float64(
+		"min-coverage",
+		engine.DefaultMinCoverage,
+		"be inconclusive when under `PCT` percent of the routes were probed",
+	)
 	cmd.MarkFlagsMutuallyExclusive("fix-all", "no-fix")
 	output.register(cmd)
 	server.register(cmd)

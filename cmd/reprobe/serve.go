@@ -33,7 +33,12 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&site.Demo, "demo", false, "add the sample apps as projects, and run them")
 	flags.StringVar(&site.AdminToken, "admin-token", "", "an admin's API `token`, for scripted set-ups")
 	flags.StringSliceVar(&site.TrustedProxies, "trusted-proxies", nil, "the `addresses` or networks whose X-Forwarded-For is believed")
-	flags.IntVar(&site.RetentionDays, "retention-days", 0, "delete reports and logs after this many `days`; trends and incidents stay (default: keep all)")
+	flags.IntVar(
+		&site.RetentionDays,
+		"retention-days",
+		0,
+		"delete reports and logs after this many `days`; trends and incidents stay (default: keep all)",
+	)
 	signOnFlags(flags, &site.OIDC)
 	return cmd
 }

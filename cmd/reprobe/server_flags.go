@@ -21,7 +21,12 @@ func dataFlags(flags *pflag.FlagSet, data *service.Data) {
 }
 
 func workFlags(flags *pflag.FlagSet, data *service.Data, work *service.Work) {
-	flags.StringVar(&data.SecretKey, "secret-key", "", "the `key` that encrypts secrets, the same on every machine (default: secret.key in the data folder)")
+	flags.StringVar(
+		&data.SecretKey,
+		"secret-key",
+		"",
+		"the `key` that encrypts secrets, the same on every machine (default: secret.key in the data folder)",
+	)
 	flags.IntVar(&work.Workers, "workers", 2, "how many runs this process does at once")
 	flags.DurationVar(&work.RunTimeout, "run-timeout", queue.DefaultRunTimeout, "stop a run that takes longer")
 	flags.DurationVar(&work.WorkerTimeout, "worker-timeout", queue.DefaultWorkerTimeout, "take a run away from a worker that is silent for longer")

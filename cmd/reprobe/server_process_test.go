@@ -47,7 +47,13 @@ func reprobeProcess(t testing.TB, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	cmd := exec.Command(self, args...)
-	cmd.Env = append(os.Environ(), asProcessVariable+"=1", "REPROBE_ADDR=127.0.0.1:0", "REPROBE_ADMIN_TOKEN="+testAdminToken, "REPROBE_TOKEN="+testAdminToken)
+	cmd.Env = append(
+		os.Environ(),
+		asProcessVariable+"=1",
+		"REPROBE_ADDR=127.0.0.1:0",
+		"REPROBE_ADMIN_TOKEN="+testAdminToken,
+		"REPROBE_TOKEN="+testAdminToken,
+	)
 	return cmd
 }
 

@@ -29,7 +29,12 @@ blocked (exit 1)     the crash could not be reproduced, the patch breaks somethi
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&source, "patch", "", "the unified diff to judge: a `FILE`, or - for standard input")
-	flags.StringVar(&request, "request", "", "judge only the crash or broken expectation of this `PATH` with its query, or of a write such as 'POST /orders'")
+	flags.StringVar(
+		&request,
+		"request",
+		"",
+		"judge only the crash or broken expectation of this `PATH` with its query, or of a write such as 'POST /orders'",
+	)
 	flags.StringVar(&claim, "claim", "", "what the author says of the patch; the `TEXT` is recorded, and decides nothing")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "send nothing but GET, and the logins that you declare")
 	flags.BoolVar(&edges, "edges", true, "also look for crashes with made-up values")

@@ -122,15 +122,32 @@ func (all answers) note() string {
 	for _, app := range all {
 		switch requests := app.Observed.Requests(); {
 		case !app.Observed.Booted:
-			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s was not booted with the change, so it is unknown whether its routes still answer. %s", app.name(), app.Observed.Cause))
+			notes = append(
+				notes,
+				fmt.Sprintf(
+					"NOT CHECKED: %s was not booted with the change, so it is unknown whether its routes still answer. %s",
+					app.name(),
+					app.Observed.Cause,
+				),
+			)
 		case requests == 0:
 			notes = append(notes, fmt.Sprintf("NOT CHECKED: %s boots before and after, but gave no answer to compare.", app.name()))
 		case app.Observed.Uncompared() > 0:
 			left := app.Observed.Uncompared()
-			notes = append(notes, fmt.Sprintf("Booted before and after, %s gave the same answers to %s. NOT CHECKED: %d more, behind a rate limiter or a read-only run.",
-				app.name(), report.Count(requests-left, "request"), left))
+			notes = append(
+				notes,
+				fmt.Sprintf(
+					"Booted before and after, %s gave the same answers to %s. NOT CHECKED: %d more, behind a rate limiter or a read-only run.",
+					app.name(),
+					report.Count(requests-left, "request"),
+					left,
+				),
+			)
 		default:
-			notes = append(notes, fmt.Sprintf("Booted before and after, %s gave the same answers to %s.", app.name(), report.Count(requests, "request")))
+			notes = append(
+				notes,
+				fmt.Sprintf("Booted before and after, %s gave the same answers to %s.", app.name(), report.Count(requests, "request")),
+			)
 		}
 	}
 	return strings.Join(notes, " ")

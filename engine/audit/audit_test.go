@@ -18,7 +18,13 @@ const manifest = `{"scripts":{"start":"node app.js"},"dependencies":{"express":"
 
 func expressApp(t *testing.T, routes string, files ...string) string {
 	dir := t.TempDir()
-	files = append(files, "package.json", manifest, "app.js", "const express = require('express');\nconst app = express();\n"+routes+"\napp.listen(3000);\n")
+	files = append(
+		files,
+		"package.json",
+		manifest,
+		"app.js",
+		"const express = require('express');\nconst app = express();\n"+routes+"\napp.listen(3000);\n",
+	)
 	for i := 0; i < len(files); i += 2 {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, files[i])), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))

@@ -108,7 +108,10 @@ func (b *baseline) decide(target report.RuleResult, broken []string) (report.Out
 	const mostNamed = 5
 	switch {
 	case len(broken) > 0:
-		return report.Blocked, fmt.Sprintf("The change broke what worked: %s. Take your change back.", strings.Join(broken[:min(len(broken), mostNamed)], "; "))
+		return report.Blocked, fmt.Sprintf(
+			"The change broke what worked: %s. Take your change back.",
+			strings.Join(broken[:min(len(broken), mostNamed)], "; "),
+		)
 	case target.Status == report.RulePass:
 		return report.Resolved, fmt.Sprintf("%s passes, and no rule that passed before fails. %s", target.ID, b.Answers.note())
 	case b.Unfixable != "":

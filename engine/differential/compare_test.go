@@ -48,7 +48,12 @@ func (r repository) write(name, text string) {
 
 func (r repository) compare(accept map[string]string) *comparison.Report {
 	status := r.git("", "status", "--porcelain", "--ignored")
-	result, err := engine.Compare(r.t.Context(), r.dir, engine.CompareOptions{Options: engine.Options{NoEdges: true}, Base: "main", Accept: accept}, nil)
+	result, err := engine.Compare(
+		r.t.Context(),
+		r.dir,
+		engine.CompareOptions{Options: engine.Options{NoEdges: true}, Base: "main", Accept: accept},
+		nil,
+	)
 	require.NoError(r.t, err)
 	assert.Equal(r.t, status, r.git("", "status", "--porcelain", "--ignored"))
 	return result
@@ -103,8 +108,15 @@ func TestEachKindOfChangeIsToldOnce(t *testing.T) {
 	result := r.compare(nil)
 	assert.Equal(t, comparison.Regressed, result.Outcome)
 	require.Equal(t, []string{
-		"new-crash at GET /sound", "access-opened at GET /private", "route-removed at GET /gone", "field-removed at POST /notes, GET /notes/:id",
-		"type-changed at GET /noise", "value-changed at GET /page", "expectation-edited at GET /page", "route-added at GET /new", "field-added at GET /noise",
+		"new-crash at GET /sound",
+		"access-opened at GET /private",
+		"route-removed at GET /gone",
+		"field-removed at POST /notes, GET /notes/:id",
+		"type-changed at GET /noise",
+		"value-changed at GET /page",
+		"expectation-edited at GET /page",
+		"route-added at GET /new",
+		"field-added at GET /noise",
 	}, changesOf(result))
 	require.Len(t, result.Known, 1)
 	assert.Equal(t, "GET /old", result.Known[0].Route)
@@ -181,7 +193,12 @@ func TestBisectPassesOverCommitsThatDoNotBoot(t *testing.T) {
 	r.git(history.String(), "fast-import", "--quiet")
 	r.git("", "checkout", "-q", "work")
 
-	found, err := engine.Bisect(t.Context(), r.dir, engine.BisectOptions{Options: engine.Options{NoEdges: true}, Good: "main", Request: "GET /total"}, nil)
+	found, err := engine.Bisect(
+		t.Context(),
+		r.dir,
+		engine.BisectOptions{Options: engine.Options{NoEdges: true}, Good: "main", Request: "GET /total"},
+		nil,
+	)
 	require.NoError(t, err)
 	require.Equal(t, r.git("", "rev-parse", fmt.Sprint("work~", 64-firstBad)), found.Commit, "%+v", found)
 	assert.Equal(t, "Step 41", found.Commits[0].Subject)

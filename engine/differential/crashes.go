@@ -34,7 +34,10 @@ func (c *comparer) compareCrashes() error {
 			if c.added[routes.Shape(f.Crash.Route)] {
 				was = "no such route"
 			}
-			c.addCrash(comparison.NewCrash, f.Crash, was, crashText(f.Crash)).At = cmp.Or(f.Crash.At, c.Head.byShape[routes.Shape(f.Crash.Route)].DeclaredAt)
+			c.addCrash(comparison.NewCrash, f.Crash, was, crashText(f.Crash)).At = cmp.Or(
+				f.Crash.At,
+				c.Head.byShape[routes.Shape(f.Crash.Route)].DeclaredAt,
+			)
 		}
 	}
 	for _, f := range c.Base.Findings {

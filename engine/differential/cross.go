@@ -56,7 +56,8 @@ func (p *pair) parts(i int) bool {
 	if base.Unsent != "" && head.Unsent != "" {
 		return false
 	}
-	return (base.Died || base.Hung) != (head.Died || head.Hung) || !base.Step.Reads() && (base.Taken() != head.Taken() || base.Failed() != head.Failed())
+	return (base.Died || base.Hung) != (head.Died || head.Hung) ||
+		!base.Step.Reads() && (base.Taken() != head.Taken() || base.Failed() != head.Failed())
 }
 
 func (p *pair) partsAlike(i, j int) bool {

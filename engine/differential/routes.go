@@ -22,7 +22,13 @@ func (c *comparer) compareRoutes() {
 			if !s.only[shape] || c.accepted[shape] {
 				continue
 			}
-			change := comparison.Change{ID: comparison.NewID(s.kind, shape), Kind: s.kind, Route: route.Name(), Before: "declared", After: "no such route"}
+			change := comparison.Change{
+				ID:     comparison.NewID(s.kind, shape),
+				Kind:   s.kind,
+				Route:  route.Name(),
+				Before: "declared",
+				After:  "no such route",
+			}
 			if i := slices.IndexFunc(accepted, func(x *execute.Exchange) bool { return x.Route == route.Name() }); i >= 0 {
 				x := accepted[i]
 				change.Steps, change.Before = minimize.Tidy(minimize.Select(x.Transcript.Scenario(), x.Position)), x.Outcome()

@@ -48,7 +48,8 @@ func (s *Side) routesNotIn(other *Side) map[string]bool {
 			slices.Contains(route.Sources, report.FromSource) && route.Reason != report.ReasonUnresolved && route.Reason != report.ReasonNotServed
 		theirs, has := other.byShape[shape]
 		// The source may still declare a route whose router is no longer mounted.
-		isDead := theirs.Reason == report.ReasonNotServed && !slices.Contains(theirs.Sources, report.FromLive) && route.Reason != report.ReasonNotServed
+		isDead := theirs.Reason == report.ReasonNotServed && !slices.Contains(theirs.Sources, report.FromLive) &&
+			route.Reason != report.ReasonNotServed
 		if isDeclared && (!has || isDead) {
 			only[shape] = true
 		}

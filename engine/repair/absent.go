@@ -9,7 +9,9 @@ import (
 )
 
 var (
-	readOfNothing = regexp.MustCompile(`of (?:undefined|null) \((?:reading|setting) '(.*)'\)|property '(.*)' of (?:undefined|null)|'NoneType' object has no attribute '(\w+)'`)
+	readOfNothing = regexp.MustCompile(
+		`of (?:undefined|null) \((?:reading|setting) '(.*)'\)|property '(.*)' of (?:undefined|null)|'NoneType' object has no attribute '(\w+)'`,
+	)
 	destructured  = regexp.MustCompile(`Cannot destructure property '(\w+)'`)
 	missingKey    = regexp.MustCompile(`KeyError: "?'(.*?)'`)
 	nothingPassed = regexp.MustCompile(`NoneType|\bNone\b|\b(undefined|null)\b|argument must be str`)

@@ -10,7 +10,18 @@ import (
 )
 
 var (
-	dateMethods  = []string{"toISOString", "getTime", "getFullYear", "getMonth", "getDate", "getDay", "getUTCFullYear", "toLocaleDateString", "toDateString", "toUTCString"}
+	dateMethods = []string{
+		"toISOString",
+		"getTime",
+		"getFullYear",
+		"getMonth",
+		"getDate",
+		"getDay",
+		"getUTCFullYear",
+		"toLocaleDateString",
+		"toDateString",
+		"toUTCString",
+	}
 	unparsedDate = regexp.MustCompile(`time data ('.*?') does not match|Invalid isoformat string: ('.*?')`)
 	isoDate      = regexp.MustCompile(`^'\d{4}-\d\d-\d\d`)
 )
@@ -75,9 +86,13 @@ func dateStillText(c *crashContext, call node) []fix {
 	if !slices.Contains(dateMethods, code.Name(call)) || !c.says(code.Name(call)+" is not") {
 		return nil
 	}
-	return always("Make a Date of "+brief(value)+" before using it as one.", "The value is a date that was stored as text or as milliseconds.", func(p *edit.Patch) {
-		p.Wrap(value, "new Date(", ")")
-	})
+	return always(
+		"Make a Date of "+brief(value)+" before using it as one.",
+		"The value is a date that was stored as text or as milliseconds.",
+		func(p *edit.Patch) {
+			p.Wrap(value, "new Date(", ")")
+		},
+	)
 }
 
 func pythonDateStillText(c *crashContext, call node) []fix {
@@ -87,7 +102,8 @@ func pythonDateStillText(c *crashContext, call node) []fix {
 	}
 	return always("Parse "+brief(value)+" before using it as a date.", "The value is a date that was stored as ISO 8601 text.", func(p *edit.Patch) {
 		class := "datetime"
-		if code.Named(call, "isoformat") && slices.ContainsFunc(c.Samples(c.Trace(value).Key), func(sample node) bool { return len(sample.Text()) == len("'2000-01-01'") }) {
+		if code.Named(call, "isoformat") &&
+			slices.ContainsFunc(c.Samples(c.Trace(value).Key), func(sample node) bool { return len(sample.Text()) == len("'2000-01-01'") }) {
 			class = "date"
 		}
 		// str() lets the records that already hold a date through.
@@ -116,9 +132,13 @@ func unreadableDate(c *crashContext, call node) []fix {
 	}
 	format, _ := c.Project.StringValue(call.Argument(1))
 	if (isoDate.MatchString(stored) || c.says("unconverted data remains")) && isoFormat.MatchString(format) {
-		return always("Read the date as ISO 8601, with or without a time.", "Stored dates are ISO 8601, in more than one of its forms.", func(p *edit.Patch) {
-			p.Replace(call, code.Receiver(call).Text()+".fromisoformat("+text.Text()+")")
-		})
+		return always(
+			"Read the date as ISO 8601, with or without a time.",
+			"Stored dates are ISO 8601, in more than one of its forms.",
+			func(p *edit.Patch) {
+				p.Replace(call, code.Receiver(call).Text()+".fromisoformat("+text.Text()+")")
+			},
+		)
 	}
 	if stored == "''" {
 		return attempt("Give null for a date that is blank.", dateAssumption, func(p *edit.Patch) bool {

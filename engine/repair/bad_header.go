@@ -71,16 +71,24 @@ func encodeHeader(c *crashContext, h header) []fix {
 			return fixes
 		}
 	}
-	return always("Percent-encode what the "+h.name+" header cannot carry.", "Readers of the header can decode it; plain ASCII values stay as they are.", func(p *edit.Patch) {
-		switch {
-		case style.Python:
-			p.Wrap(h.value, p.Import(h.value, "urllib.parse", "quote")+"(", ", safe="+p.ImportModule(h.value, "string")+".punctuation + "+style.Quote(" ")+")")
-		case h.value.IsString():
-			p.Wrap(h.value, "", percentEncode)
-		default:
-			p.Wrap(h.value, "String(", ")"+percentEncode)
-		}
-	})
+	return always(
+		"Percent-encode what the "+h.name+" header cannot carry.",
+		"Readers of the header can decode it; plain ASCII values stay as they are.",
+		func(p *edit.Patch) {
+			switch {
+			case style.Python:
+				p.Wrap(
+					h.value,
+					p.Import(h.value, "urllib.parse", "quote")+"(",
+					", safe="+p.ImportModule(h.value, "string")+".punctuation + "+style.Quote(" ")+")",
+				)
+			case h.value.IsString():
+				p.Wrap(h.value, "", percentEncode)
+			default:
+				p.Wrap(h.value, "String(", ")"+percentEncode)
+			}
+		},
+	)
 }
 
 var dispositionForm = regexp.MustCompile(`^(attachment|inline);\s*filename=\\?"?([^";]*?)\\?"?$`)
@@ -108,31 +116,41 @@ func encodeFileName(c *crashContext, h header) []fix {
 	for _, part := range parts {
 		name = strings.Replace(name, slot, style.ByLanguage("${", "{")+part.Text()+"}", 1)
 	}
-	return always("Send the file's name in ASCII, and beside it in UTF-8.", "Clients that know `filename*` use the full name, and others the plain one.", func(p *edit.Patch) {
-		var lines []string
-		full := parts[0].Text()
-		if match[2] != slot || !code.IsVariable(parts[0]) && (style.Python || !code.IsPlain(parts[0])) {
-			text := "`" + name + "`"
-			if match[2] == slot {
-				text = full
-			} else if style.Python && strings.Contains(name, `"`) {
-				text = "f'" + name + "'"
-			} else if style.Python {
-				text = `f"` + name + `"`
+	return always(
+		"Send the file's name in ASCII, and beside it in UTF-8.",
+		"Clients that know `filename*` use the full name, and others the plain one.",
+		func(p *edit.Patch) {
+			var lines []string
+			full := parts[0].Text()
+			if match[2] != slot || !code.IsVariable(parts[0]) && (style.Python || !code.IsPlain(parts[0])) {
+				text := "`" + name + "`"
+				if match[2] == slot {
+					text = full
+				} else if style.Python && strings.Contains(name, `"`) {
+					text = "f'" + name + "'"
+				} else if style.Python {
+					text = `f"` + name + `"`
+				}
+				full = code.FreeName(statement, "download", "name")
+				lines = append(lines, style.Declare(full, text))
 			}
-			full = code.FreeName(statement, "download", "name")
-			lines = append(lines, style.Declare(full, text))
-		}
-		plain := code.FreeName(statement, "ascii", "name")
-		if style.Python {
-			lines = append(lines, style.Declare(plain, p.ImportModule(value, "re")+".sub(r"+style.Quote("[^ -~]")+", "+style.Quote("_")+", "+full+")"))
-			p.Replace(value, `f"`+match[1]+`; filename=\"{`+plain+`}\"; filename*=UTF-8''{`+p.Import(value, "urllib.parse", "quote")+"("+full+`)}"`)
-		} else {
-			lines = append(lines, style.Declare(plain, full+`.replace(/[^\x20-\x7e]/g, `+style.Quote("_")+")"))
-			p.Replace(value, "`"+match[1]+`; filename="${`+plain+`}"; filename*=UTF-8''${encodeURIComponent(`+full+")}`")
-		}
-		p.Before(statement, lines...)
-	})
+			plain := code.FreeName(statement, "ascii", "name")
+			if style.Python {
+				lines = append(
+					lines,
+					style.Declare(plain, p.ImportModule(value, "re")+".sub(r"+style.Quote("[^ -~]")+", "+style.Quote("_")+", "+full+")"),
+				)
+				p.Replace(
+					value,
+					`f"`+match[1]+`; filename=\"{`+plain+`}\"; filename*=UTF-8''{`+p.Import(value, "urllib.parse", "quote")+"("+full+`)}"`,
+				)
+			} else {
+				lines = append(lines, style.Declare(plain, full+`.replace(/[^\x20-\x7e]/g, `+style.Quote("_")+")"))
+				p.Replace(value, "`"+match[1]+`; filename="${`+plain+`}"; filename*=UTF-8''${encodeURIComponent(`+full+")}`")
+			}
+			p.Before(statement, lines...)
+		},
+	)
 }
 
 // concatenated are the operands of a + b + c.

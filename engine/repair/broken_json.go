@@ -46,9 +46,13 @@ func brokenJSON(c *crashContext) []fix {
 }
 
 func bodyParsers(c *crashContext) []node {
-	if parsers := keep(c.near(code.Calls...), c.ParsesBody); len(parsers) > 0 || c.file != nil && len(keep(c.near(code.Calls...), func(call node) bool {
-		return isJSONParser(c, call.Callee())
-	})) > 0 {
+	if parsers := keep(
+		c.near(code.Calls...),
+		c.ParsesBody,
+	); len(parsers) > 0 ||
+		c.file != nil && len(keep(c.near(code.Calls...), func(call node) bool {
+			return isJSONParser(c, call.Callee())
+		})) > 0 {
 		return parsers
 	}
 	return keep(c.InReach(code.Calls...), c.ParsesBody)
@@ -60,7 +64,8 @@ func parseSites(c *crashContext, p *edit.Patch, parser node, done *[]node) []nod
 	sites := []node{parser}
 	helper := parser.Function()
 	for helper.Function().Exists() && helper.FunctionName() == "" && !reply.CanAnswer(c.Tracer, parser) {
-		if code.IsCall(code.CallTaking(helper), "Promise") && helper != parser.Function() && !code.CatchAllAround(parser).Exists() && !slices.Contains(*done, parser) {
+		if code.IsCall(code.CallTaking(helper), "Promise") && helper != parser.Function() && !code.CatchAllAround(parser).Exists() &&
+			!slices.Contains(*done, parser) {
 			*done = append(*done, parser)
 			rejectOnFailure(p, helper, parser)
 		}

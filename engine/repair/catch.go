@@ -48,6 +48,8 @@ func catchAround(c *crashContext, p *edit.Patch, call node, class string, refusa
 // failsAlone says whether the other calls in some code are ones that do not fail for reasons of their own.
 func failsAlone(c *crashContext, call, within node) bool {
 	return all(slices.Collect(within.Find(code.Calls...)), func(other node) bool {
-		return call.Contains(other) || !c.Callee(other).Exists() && (code.Named(other, pureCalls...) || code.Named(other, "min", "max", "get", "split", "strip", "date", "replace", "map"))
+		return call.Contains(other) ||
+			!c.Callee(other).Exists() &&
+				(code.Named(other, pureCalls...) || code.Named(other, "min", "max", "get", "split", "strip", "date", "replace", "map"))
 	})
 }

@@ -29,7 +29,9 @@ func clientError(c *crashContext) []fix {
 	if c.file != nil && len(raised) == 0 {
 		// The error may be made by a helper such as httpError(), or a line above its throw.
 		for _, statement := range c.Stack[:min(len(c.Stack), 2)] {
-			raised = append(raised, keep(statement.Parent().Children(), func(n node) bool { return n.Is("throw_statement") && n.Start() >= statement.Start() })...)
+			raised = append(
+				raised,
+				keep(statement.Parent().Children(), func(n node) bool { return n.Is("throw_statement") && n.Start() >= statement.Start() })...)
 		}
 	}
 	return c.each(raised, thrownRefusal)
@@ -123,7 +125,11 @@ func thrownRefusal(c *crashContext, throw node) []fix {
 func statusField(c *crashContext) string {
 	for _, field := range []string{"statusCode", "status"} {
 		for _, sample := range c.Samples(field) {
-			if statement := code.Statement(sample); statement.Is("throw_statement") || code.HasWord(statement.Text()+" "+sample.Ancestor(code.Classes...).Field("name").Text(), "err error") && !errorAnswer.MatchString(statement.Text()) {
+			if statement := code.Statement(
+				sample,
+			); statement.Is("throw_statement") ||
+				code.HasWord(statement.Text()+" "+sample.Ancestor(code.Classes...).Field("name").Text(), "err error") &&
+					!errorAnswer.MatchString(statement.Text()) {
 				return field
 			}
 		}

@@ -62,9 +62,13 @@ func zeroDivisor(c *crashContext, divisor node) []fix {
 	if collection := code.Sized(divisor); collection.Exists() && code.IsPython(divisor) {
 		test = collection
 	}
-	return attempt("Give null when "+brief(divisor)+" is zero.", "The divisor may be zero, and callers accept null for a ratio that has no value.", func(p *edit.Patch) bool {
-		return (code.IsPlain(test) || code.IsCall(test, "sum")) && c.nulling(p).when(test.Text(), divisor.Parent())
-	})
+	return attempt(
+		"Give null when "+brief(divisor)+" is zero.",
+		"The divisor may be zero, and callers accept null for a ratio that has no value.",
+		func(p *edit.Patch) bool {
+			return (code.IsPlain(test) || code.IsCall(test, "sum")) && c.nulling(p).when(test.Text(), divisor.Parent())
+		},
+	)
 }
 
 func emptyReduce(c *crashContext, call node) []fix {
@@ -89,7 +93,8 @@ func emptyReduce(c *crashContext, call node) []fix {
 func sizeOf(collection node) string {
 	for collection = collection.Unwrap(); ; {
 		switch source := collection.ChildOf("for_in_clause").Field("right"); {
-		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(), code.IsCall(collection, "values", "items") && code.IsPython(collection):
+		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(),
+			code.IsCall(collection, "values", "items") && code.IsPython(collection):
 			collection = code.Receiver(collection)
 		case code.IsCall(collection, "sorted", "list", "Counter"):
 			collection = collection.Argument(0)

@@ -165,7 +165,9 @@ func declaredDefault(c *crashContext, key string) string {
 			return value.Text()
 		}
 	}
-	column := regexp.MustCompile(`(?im)(?:^|[(,])\s*["\x60]?` + regexp.QuoteMeta(key) + `["\x60]?\s+\w+[^,\n]*?(?:\bDEFAULT |@default\()(-?\d+(?:\.\d+)?)`)
+	column := regexp.MustCompile(
+		`(?im)(?:^|[(,])\s*["\x60]?` + regexp.QuoteMeta(key) + `["\x60]?\s+\w+[^,\n]*?(?:\bDEFAULT |@default\()(-?\d+(?:\.\d+)?)`,
+	)
 	var texts [][]byte
 	for _, file := range c.Project.Files() {
 		texts = append(texts, file.Source)

@@ -74,7 +74,8 @@ func guardWhereAnswered(c *crashContext, p *edit.Patch, g guard) bool {
 func guardThroughCaller(c *crashContext, p *edit.Patch, g guard) bool {
 	helper := g.value.Function()
 	call := c.Caller(helper)
-	if code.IsPython(helper) || len(c.References(helper)) != 1 || !call.Exists() || !code.Leaves(helper.Field("body")) && helper.Field("body").Is(code.Blocks...) ||
+	if code.IsPython(helper) || len(c.References(helper)) != 1 || !call.Exists() ||
+		!code.Leaves(helper.Field("body")) && helper.Field("body").Is(code.Blocks...) ||
 		helper.HasToken("async") && !code.IsAwaited(call) {
 		return false
 	}
@@ -152,10 +153,16 @@ func earliest(c *crashContext, statement node, test string) node {
 	for statement.Parent().Is(code.Blocks...) {
 		previous := code.Previous(statement)
 		expression := previous.Child(0)
-		declares := previous.Is("lexical_declaration") || previous.Is("expression_statement") && expression.Is("assignment") && code.IsVariable(expression.Field("left"))
-		prepares := previous.Is("expression_statement") && expression.IsCall() && code.Root(expression).Text() == reply.Response(expression).Text() && !reply.Sends(expression)
-		binds := slices.ContainsFunc(code.Variables(previous), func(v node) bool { return code.Binder(v).Exists() && slices.Contains(names, v.Text()) })
-		acts := code.Has(previous, "await", "await_expression") || slices.ContainsFunc(slices.Collect(previous.Find(code.Calls...)), func(call node) bool { return c.Callee(call).Exists() })
+		declares := previous.Is("lexical_declaration") ||
+			previous.Is("expression_statement") && expression.Is("assignment") && code.IsVariable(expression.Field("left"))
+		prepares := previous.Is("expression_statement") && expression.IsCall() && code.Root(expression).Text() == reply.Response(expression).Text() &&
+			!reply.Sends(expression)
+		binds := slices.ContainsFunc(
+			code.Variables(previous),
+			func(v node) bool { return code.Binder(v).Exists() && slices.Contains(names, v.Text()) },
+		)
+		acts := code.Has(previous, "await", "await_expression") ||
+			slices.ContainsFunc(slices.Collect(previous.Find(code.Calls...)), func(call node) bool { return c.Callee(call).Exists() })
 		if !declares && !prepares || binds || acts {
 			break
 		}

@@ -86,14 +86,20 @@ func isPageSize(input flow.Input) bool {
 }
 
 func askPageSize(input flow.Input) []fix {
-	return ask("The route fails without "+mention(input)+", and the app has no page size of its own.", "How long is a page by default, or must callers say?")
+	return ask(
+		"The route fails without "+mention(input)+", and the app has no page size of its own.",
+		"How long is a page by default, or must callers say?",
+	)
 }
 
 // hasFallback says whether a function chooses a default somewhere, as for a language that it does not know.
 func hasFallback(fn node) bool {
-	return slices.ContainsFunc(slices.Collect(fn.Find("binary_expression", "boolean_operator", "call", "ternary_expression", "conditional_expression")), func(n node) bool {
-		return code.IsFallback(n) || n.Is(code.Choices...) || code.IsCall(n, "get") && n.Argument(1).Exists()
-	})
+	return slices.ContainsFunc(
+		slices.Collect(fn.Find("binary_expression", "boolean_operator", "call", "ternary_expression", "conditional_expression")),
+		func(n node) bool {
+			return code.IsFallback(n) || n.Is(code.Choices...) || code.IsCall(n, "get") && n.Argument(1).Exists()
+		},
+	)
 }
 
 // firstPage is 1, unless the code multiplies the page as it is and never takes 1 from it.
@@ -116,7 +122,8 @@ func firstPage(c *crashContext, input flow.Input) string {
 func pageSize(at node) string {
 	for _, name := range code.Variables(at.File().Root()) {
 		binding := name.Declaration()
-		isSize := code.HasWord(name.Text(), "limit size") && code.HasWord(name.Text(), "page default") || code.HasWord(name.Text(), "per") && code.HasWord(name.Text(), "page")
+		isSize := code.HasWord(name.Text(), "limit size") && code.HasWord(name.Text(), "page default") ||
+			code.HasWord(name.Text(), "per") && code.HasWord(name.Text(), "page")
 		if isSize && binding.Value.Is(code.Numbers...) && !binding.Name.Function().Exists() {
 			return name.Text()
 		}

@@ -13,7 +13,8 @@ import (
 var wholeParts = map[string]string{"path": "the path", "query": "the query", "header": "a header", "cookie": "a cookie", "body": "the body"}
 
 func isCredential(input flow.Input) bool {
-	return (input.In == "header" || input.In == "cookie") && code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
+	return (input.In == "header" || input.In == "cookie") &&
+		code.HasWord(input.Name, "authorization cookie auth token key apikey session sid jwt signature secret user") &&
 		!code.HasWord(input.Name, "agent idempotency")
 }
 

@@ -9,9 +9,14 @@ import (
 
 // bodyUses lists the expressions that the request may have run and that hold the body or a part of it.
 func bodyUses(c *crashContext) []node {
-	kinds := slices.Concat(code.Accesses, code.Calls, []string{"identifier", "shorthand_property_identifier", "binary_expression", "boolean_operator"})
+	kinds := slices.Concat(
+		code.Accesses,
+		code.Calls,
+		[]string{"identifier", "shorthand_property_identifier", "binary_expression", "boolean_operator"},
+	)
 	return keep(c.InReach(kinds...), func(n node) bool {
-		if n.Is("identifier") && (!code.IsVariable(n) || code.Binder(n).Exists()) || code.CallOf(n).Exists() || isWritten(n) || code.Key(n) == "length" {
+		if n.Is("identifier") && (!code.IsVariable(n) || code.Binder(n).Exists()) || code.CallOf(n).Exists() || isWritten(n) ||
+			code.Key(n) == "length" {
 			return false
 		}
 		_, ok := c.BodyPath(n)

@@ -103,9 +103,11 @@ func placesBefore(c *crashContext, site node) []node {
 }
 
 var (
-	writingCalls = strings.Fields("push unshift splice set add append extend insert insertOne insertMany insert_one create createMany bulkCreate save " +
-		"update updateOne updateMany update_one upsert findByIdAndUpdate findOneAndUpdate findByIdAndDelete findOneAndDelete increment decrement " +
-		"delete del deleteOne deleteMany delete_one destroy remove pop commit flush run writeFile writeFileSync get_or_create update_or_create bulk_create")
+	writingCalls = strings.Fields(
+		"push unshift splice set add append extend insert insertOne insertMany insert_one create createMany bulkCreate save " +
+			"update updateOne updateMany update_one upsert findByIdAndUpdate findOneAndUpdate findByIdAndDelete findOneAndDelete increment decrement " +
+			"delete del deleteOne deleteMany delete_one destroy remove pop commit flush run writeFile writeFileSync get_or_create update_or_create bulk_create",
+	)
 	writingSQL = regexp.MustCompile(`(?i)\b(insert\s+into|update\s+\S+\s+set|delete\s+from)\b`)
 )
 

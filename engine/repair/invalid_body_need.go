@@ -42,7 +42,8 @@ func needOf(c *crashContext, use node, sent jsonType) (need, node) {
 }
 
 func isArithmetic(n node) bool {
-	return n.Is("binary_operator", "augmented_assignment") || n.Is("comparison_operator") && slices.ContainsFunc([]string{"<", ">", "<=", ">="}, n.HasToken)
+	return n.Is("binary_operator", "augmented_assignment") ||
+		n.Is("comparison_operator") && slices.ContainsFunc([]string{"<", ">", "<=", ">="}, n.HasToken)
 }
 
 // sequenceNeed tells a text from a list by what the route has taken.

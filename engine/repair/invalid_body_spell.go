@@ -17,7 +17,8 @@ func unfitTest(c *crashContext, d demand, statement node, optional bool) string 
 		repeatable := code.IsPlain(holder) || code.IsPython(holder) && !code.IsAwaited(holder) && len(path) == 0
 		leads := len(path) <= len(d.path) && slices.Equal(path, d.path[:len(path)]) && !slices.Contains(path, flow.Item)
 		// Python's data["name"] raises, and another holder of the field may have another default.
-		exact := len(path) == 0 || !code.Has(holder, "subscript") && (holder == d.use || code.IsVariable(holder) && !hasDefault(c, holder, jsonAbsent))
+		exact := len(path) == 0 ||
+			!code.Has(holder, "subscript") && (holder == d.use || code.IsVariable(holder) && !hasDefault(c, holder, jsonAbsent))
 		better := len(path) > depth || len(path) == depth && anchor != d.use && code.IsVariable(holder) && !code.IsVariable(anchor)
 		if leads && repeatable && exact && better && holder.File() == statement.File() && code.VisibleAt(holder, statement) &&
 			statement.Function().Contains(holder) {
@@ -32,7 +33,8 @@ func unfitTest(c *crashContext, d demand, statement node, optional bool) string 
 		value = "(" + value + ")"
 	}
 	chained := code.AccessOn(d.use).ChildOf("optional_chain").Exists()
-	lenient := optional || chained || anchor != d.use && hasDefault(c, d.use, jsonNull) || d.need == needsScalar && !d.brokeOn(jsonAbsent, jsonNull) ||
+	lenient := optional || chained || anchor != d.use && hasDefault(c, d.use, jsonNull) ||
+		d.need == needsScalar && !d.brokeOn(jsonAbsent, jsonNull) ||
 		!d.brokeOn(jsonAbsent, jsonNull) && wasAccepted(c, d.path, jsonAbsent, jsonNull) && !isChecked(d.use) && !code.IsConditional(d.use, d.use.Function())
 	if anchor == d.use && hasDefault(c, d.use, jsonAbsent) && !chained {
 		lenient = false
@@ -49,7 +51,10 @@ func spellTest(style edit.Style, value string, rest []string, d demand, lenient,
 		return typeTest(style, value, d, false)
 	case rest[0] == flow.Item:
 		inner := spellTest(style, "item", rest[1:], d, lenient, true)
-		return style.ByLanguage("Array.isArray("+value+") && "+value+".some((item) => "+inner+")", "isinstance("+value+", list) and any("+inner+" for item in "+value+")")
+		return style.ByLanguage(
+			"Array.isArray("+value+") && "+value+".some((item) => "+inner+")",
+			"isinstance("+value+", list) and any("+inner+" for item in "+value+")",
+		)
 	case style.Python && unsure:
 		return "not isinstance(" + value + ", dict) or " + spellTest(style, value, rest, d, lenient, false)
 	case style.Python && len(rest) == 1 && d.need == needsValue && !d.brokeOn(jsonNull) && d.use.Is("subscript") && d.class != "IntegrityError":

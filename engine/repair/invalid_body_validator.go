@@ -48,7 +48,10 @@ func bodySchemas(c *crashContext) []node {
 		}
 	}
 	for _, use := range bodyUses(c) {
-		if path, _ := c.BodyPath(use); len(path) == 0 && code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
+		if path, _ := c.BodyPath(
+			use,
+		); len(path) == 0 &&
+			code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
 			visit(code.Receiver(code.CallTaking(use)), maxCallDepth)
 		}
 	}

@@ -32,8 +32,10 @@ func listedRecord(c *crashContext) []fix {
 		if q.input.In != "path" || q.indirect || q.repeated || !isOwn {
 			return nil
 		}
-		return append(comparedAsText(c, origin), ask("The app lists "+c.crash.Request+", and the look-up at "+origin.Node.Location()+" does not find it.",
-			"Does it search by the right field, of the right type, in the right place?")...)
+		return append(
+			comparedAsText(c, origin),
+			ask("The app lists "+c.crash.Request+", and the look-up at "+origin.Node.Location()+" does not find it.",
+				"Does it search by the right field, of the right type, in the right place?")...)
 	})
 }
 
@@ -54,8 +56,12 @@ func comparedAsText(c *crashContext, origin flow.Origin) []fix {
 			slices.ContainsFunc(records, func(r record) bool { return kindOf(r[field.Key]) != "0" }) {
 			return nil
 		}
-		return always("Compare "+brief(stored)+" as text, which is how the path has it.", "The path holds the record's `"+field.Key+"`.", func(p *edit.Patch) {
-			p.Wrap(stored, edit.StyleOf(stored).ByLanguage("String(", "str("), ")")
-		})
+		return always(
+			"Compare "+brief(stored)+" as text, which is how the path has it.",
+			"The path holds the record's `"+field.Key+"`.",
+			func(p *edit.Patch) {
+				p.Wrap(stored, edit.StyleOf(stored).ByLanguage("String(", "str("), ")")
+			},
+		)
 	})
 }

@@ -54,8 +54,10 @@ func rejectedInput(c *crashContext, call node) []fix {
 		complaint, isParser = expectations[code.First(call.Argument(0).Argument(0), call.Argument(0)).Text()]
 	}
 	// Any call may be the one that checks a value, but only a made-up value is surely the one at fault.
-	checks := c.is("ValueError", "OverflowError", "RangeError", "URIError") && (c.crash.Edge || c.says("not a valid") || !slices.ContainsFunc(inputs, c.sent))
-	if len(inputs) == 0 || !isParser && !checks || c.is("ReferenceError", "NameError", "AttributeError", "KeyError") || c.is("TypeError") && code.IsPython(call) {
+	checks := c.is("ValueError", "OverflowError", "RangeError", "URIError") &&
+		(c.crash.Edge || c.says("not a valid") || !slices.ContainsFunc(inputs, c.sent))
+	if len(inputs) == 0 || !isParser && !checks || c.is("ReferenceError", "NameError", "AttributeError", "KeyError") ||
+		c.is("TypeError") && code.IsPython(call) {
 		return nil
 	}
 	input := inputs[0]
@@ -145,7 +147,12 @@ func invalidDateInput(c *crashContext, date node) []fix {
 		return nil
 	}
 	unfit := func(date string) string { return "Number.isNaN(" + date + ".getTime())" }
-	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{date, unfit, refusalFor(origin.Input, "must be a date"), "date"})
+	return guardFixes(
+		c,
+		invalidSummary(origin.Input),
+		invalidAssumption(origin.Input),
+		guard{date, unfit, refusalFor(origin.Input, "must be a date"), "date"},
+	)
 }
 
 func zeroInput(c *crashContext, divisor node) []fix {
@@ -196,9 +203,13 @@ func repeatedInput(c *crashContext, call node) []fix {
 		return nil
 	}
 	if flow.ShapeOfUse(value) == flow.List {
-		return always("Take a single "+strings.TrimPrefix(mention(origin.Input), "the ")+" as a list of one.", "The parameter may be given once or many times.", func(p *edit.Patch) {
-			p.Wrap(value, "[", "].flat()")
-		})
+		return always(
+			"Take a single "+strings.TrimPrefix(mention(origin.Input), "the ")+" as a list of one.",
+			"The parameter may be given once or many times.",
+			func(p *edit.Patch) {
+				p.Wrap(value, "[", "].flat()")
+			},
+		)
 	}
 	unfit := func(text string) string {
 		if code.IsFallback(value.Unwrap()) {
@@ -209,5 +220,10 @@ func repeatedInput(c *crashContext, call node) []fix {
 	if flow.ShapeOfUse(value) != flow.Text {
 		return nil
 	}
-	return guardFixes(c, invalidSummary(origin.Input), invalidAssumption(origin.Input), guard{value, unfit, refusalFor(origin.Input, "is required, once"), origin.Input.Name})
+	return guardFixes(
+		c,
+		invalidSummary(origin.Input),
+		invalidAssumption(origin.Input),
+		guard{value, unfit, refusalFor(origin.Input, "is required, once"), origin.Input.Name},
+	)
 }

@@ -22,9 +22,12 @@ const uuidPattern = `/^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i`
 
 // refusedByDatabase mends a parameter that goes into a query unchecked, and is not of its column's type.
 func refusedByDatabase(c *crashContext) []fix {
-	uses := keep(c.InReach("identifier", "shorthand_property_identifier", "member_expression", "subscript_expression", "call_expression", "unary_expression"), func(n node) bool {
-		return isRefusedValue(c, n)
-	})
+	uses := keep(
+		c.InReach("identifier", "shorthand_property_identifier", "member_expression", "subscript_expression", "call_expression", "unary_expression"),
+		func(n node) bool {
+			return isRefusedValue(c, n)
+		},
+	)
 	// The stack of a query often ends inside the driver, so the line only orders the uses.
 	onLine := keep(uses, func(use node) bool {
 		return c.file != nil && c.Stack[0].Contains(use) && c.Stack[0].Function() == use.Function()

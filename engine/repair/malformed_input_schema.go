@@ -63,7 +63,8 @@ func parseSafely(c *crashContext, p *edit.Patch, call node, status int) bool {
 	statement, style, whole := code.Statement(call), edit.StyleOf(call), call
 	mode, isParse := strings.CutPrefix(code.Name(call), "parse")
 	awaited := code.IsAwaited(call)
-	if !isParse || mode != "" && !awaited || outsideIterators(call) != call || !code.VisibleAt(call, statement) || code.IsConditional(call, statement) {
+	if !isParse || mode != "" && !awaited || outsideIterators(call) != call || !code.VisibleAt(call, statement) ||
+		code.IsConditional(call, statement) {
 		return false
 	}
 	name, safely := code.FreeName(statement, "parsed"), code.Receiver(call).Text()+".safeParse"+mode+call.Field("arguments").Text()

@@ -25,7 +25,8 @@ func isMisrouted(c *crashContext) bool {
 			continue
 		}
 		for call := range place.File().Root().Find(code.Calls...) {
-			declares := code.Named(call, "route", "path") || code.Named(call, "get", "Get") && (call.Argument(1).Exists() || call.Parent().Is("decorator"))
+			declares := code.Named(call, "route", "path") ||
+				code.Named(call, "get", "Get") && (call.Argument(1).Exists() || call.Parent().Is("decorator"))
 			literal, _ := call.Argument(0).Literal()
 			from := len(asked) - len(segmentsOf(literal))
 			if declares && from >= 0 && slices.Equal(asked[from:], segmentsOf(literal)) && !slices.Equal(asked[from:], taker[from:]) &&

@@ -33,9 +33,13 @@ func missingAwait(c *crashContext) []fix {
 		c.Sources(slices.Concat(c.absent(), failedDates(c)), note)
 	}
 	return each(pending, func(call node) []fix {
-		return attempt("Await "+brief(call)+".", "The result of "+brief(call.Callee())+" is what was meant, not the promise of it.", func(p *edit.Patch) bool {
-			return addAwait(c, p, call, maxCallDepth)
-		})
+		return attempt(
+			"Await "+brief(call)+".",
+			"The result of "+brief(call.Callee())+" is what was meant, not the promise of it.",
+			func(p *edit.Patch) bool {
+				return addAwait(c, p, call, maxCallDepth)
+			},
+		)
 	})
 }
 
@@ -46,7 +50,8 @@ func unawaited(c *crashContext, origin flow.Origin) node {
 		trail = c.Trace(origin.Owner).Trail
 	}
 	for _, holder := range trail {
-		handled := code.Named(code.AccessOn(holder), "then", "catch", "finally") || code.IsCall(code.CallTaking(holder), "all", "allSettled", "gather", "create_task", "run") ||
+		handled := code.Named(code.AccessOn(holder), "then", "catch", "finally") ||
+			code.IsCall(code.CallTaking(holder), "all", "allSettled", "gather", "create_task", "run") ||
 			code.IsCall(code.CallTaking(holder.Parent()), "all", "allSettled", "gather")
 		switch {
 		case handled || code.IsAwaited(holder) && !code.IsPython(holder) && !code.IsCall(holder, "map") || code.IsAwaited(holder) && code.IsVariable(holder):
@@ -105,7 +110,8 @@ func addAwait(c *crashContext, p *edit.Patch, call node, budget int) bool {
 		return code.IsCall(code.CallTaking(fn), "map") && addAwait(c, p, code.CallTaking(fn), budget-1)
 	}
 	return all(c.Callers(fn), func(caller node) bool {
-		return code.IsAwaited(caller) || code.IsResult(caller) && !code.IsPython(caller) && !code.Iterated(caller.Function()).Exists() || addAwait(c, p, caller, budget-1)
+		return code.IsAwaited(caller) || code.IsResult(caller) && !code.IsPython(caller) && !code.Iterated(caller.Function()).Exists() ||
+			addAwait(c, p, caller, budget-1)
 	})
 }
 

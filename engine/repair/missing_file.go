@@ -14,11 +14,37 @@ import (
 
 var (
 	missingPath = regexp.MustCompile(`(?:no such file or directory, \w+|No such file or directory:) '(.*?)'|File at path (.*) does not exist`)
-	fileReaders = []string{"readFileSync", "readFile", "createReadStream", "statSync", "stat", "open", "openSync", "send_file", "FileResponse", "getsize", "getmtime"}
-	listers     = []string{"readdirSync", "readdir", "listdir", "scandir"}
+	fileReaders = []string{
+		"readFileSync",
+		"readFile",
+		"createReadStream",
+		"statSync",
+		"stat",
+		"open",
+		"openSync",
+		"send_file",
+		"FileResponse",
+		"getsize",
+		"getmtime",
+	}
+	listers = []string{"readdirSync", "readdir", "listdir", "scandir"}
 	// pathMethods are those of Python's Path, whose receiver is the file.
 	pathMethods = []string{"read_text", "read_bytes", "open", "stat", "iterdir"}
-	fileWriters = []string{"writeFileSync", "writeFile", "appendFileSync", "appendFile", "createWriteStream", "mkdirSync", "mkdir", "makedirs", "write_text", "write_bytes", "rename", "renameSync", "replace"}
+	fileWriters = []string{
+		"writeFileSync",
+		"writeFile",
+		"appendFileSync",
+		"appendFile",
+		"createWriteStream",
+		"mkdirSync",
+		"mkdir",
+		"makedirs",
+		"write_text",
+		"write_bytes",
+		"rename",
+		"renameSync",
+		"replace",
+	}
 )
 
 // missingFile answers 404 for a file that the request asked for, and starts
@@ -41,9 +67,13 @@ func missingFile(c *crashContext) []fix {
 		stored := isStore(c, file) && (!chosen || code.Named(read, listers...) && len(c.PathParams) == 0)
 		switch {
 		case repeated:
-			return attempt("Give null for a file that is not there.", "A record may name a file that does not exist, and callers accept null.", func(p *edit.Patch) bool {
-				return isRepeatable(file) && c.nulling(p).when(exists(p, read, file.Text()), read)
-			})
+			return attempt(
+				"Give null for a file that is not there.",
+				"A record may name a file that does not exist, and callers accept null.",
+				func(p *edit.Patch) bool {
+					return isRepeatable(file) && c.nulling(p).when(exists(p, read, file.Text()), read)
+				},
+			)
 		case stored:
 			return startEmpty(c, read, file)
 		case chosen || code.Named(read, "createReadStream", "send_file", "FileResponse") && !existsElsewhere(c):
@@ -68,10 +98,11 @@ func fileOf(c *crashContext, call node) node {
 }
 
 func isFileWrite(call node) bool {
-	return code.Named(call, fileWriters...) || code.Named(call, "open") && slices.ContainsFunc(call.Field("arguments").Children(), func(argument node) bool {
-		mode, _ := code.Value(argument).Literal()
-		return slices.Contains([]string{"w", "a", "wb", "ab", "w+", "a+"}, mode)
-	})
+	return code.Named(call, fileWriters...) ||
+		code.Named(call, "open") && slices.ContainsFunc(call.Field("arguments").Children(), func(argument node) bool {
+			mode, _ := code.Value(argument).Literal()
+			return slices.Contains([]string{"w", "a", "wb", "ab", "w+", "a+"}, mode)
+		})
 }
 
 // isStore says whether the app writes the file, or into the folder, by itself.
@@ -82,7 +113,8 @@ func isStore(c *crashContext, file node) bool {
 // writesOf lists the calls that write to a path, or hand it to an uploader as its destination.
 func writesOf(c *crashContext, file node) []node {
 	names := func(target node) bool {
-		return target.Exists() && (c.Trace(target).Node.Text() == c.Trace(file).Node.Text() || code.IsVariable(file) && code.Mentions(c.Trace(target).Node, file.Text()))
+		return target.Exists() &&
+			(c.Trace(target).Node.Text() == c.Trace(file).Node.Text() || code.IsVariable(file) && code.Mentions(c.Trace(target).Node, file.Text()))
 	}
 	return keep(slices.Collect(c.All(code.Calls...)), func(call node) bool {
 		options := call.Argument(0)
@@ -123,7 +155,11 @@ func fileNotFound(c *crashContext, read, file node) []fix {
 	return guardsImporting(c, summary, assumes, func(p *edit.Patch) guard {
 		unfit := func(name string) string {
 			at := read
-			if site := answeringSite(c, file); site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
+			if site := answeringSite(
+				c,
+				file,
+			); site.File() != nil && site.File() != read.File() && !code.IsPython(read) &&
+				!code.Mentions(read, name) {
 				at = site
 			}
 			return edit.StyleOf(read).Not(exists(p, at, name))

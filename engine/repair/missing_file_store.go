@@ -16,7 +16,9 @@ func startEmpty(c *crashContext, read, file node) []fix {
 	content, fn := contentOf(read), read.Function()
 	shape := shapeByUse(c, content)
 	switch {
-	case code.Named(read, append(listers, "iterdir")...), content.Is("list_comprehension"), code.IsCall(content, "list", "readlines", "splitlines", "split", "map", "filter"):
+	case code.Named(read, append(listers, "iterdir")...),
+		content.Is("list_comprehension"),
+		code.IsCall(content, "list", "readlines", "splitlines", "split", "map", "filter"):
 		shape = flow.List
 	case shape == 0 && code.IsCall(content, "parse", "load", "loads", "then"):
 		shape = shapeWritten(c, file)
@@ -25,31 +27,35 @@ func startEmpty(c *crashContext, read, file node) []fix {
 		return ask(brief(file)+" does not exist yet, and the code does not show what an empty one holds.", "What should the app start from?")
 	}
 	empty := shape.Empty(edit.StyleOf(read).Quote(""))
-	return attempt("Start from "+empty+" when "+brief(file)+" does not exist yet.", "A missing store is a fresh install, not lost data.", func(p *edit.Patch) bool {
-		if callbackOf(read).Exists() {
-			return emptyInCallback(p, callbackOf(read), content, empty)
-		}
-		style, statement, present := edit.StyleOf(read), code.Statement(read), exists(p, read, file.Text())
-		switch target := code.Target(content); {
-		case !isRepeatable(file):
-			return false
-		case code.Named(code.AccessOn(read), "then"):
-			orElse(p, read, present, "Promise.resolve("+style.Quote(empty)+")")
-		case !c.IsRoute(fn) && !reply.Response(read).Exists() && slices.ContainsFunc(c.Holders(content), func(n node) bool { return code.IsResult(n) && n.Function() == fn }):
-			p.Before(statement, style.If(style.Not(present), style.Return(empty))...)
-		case statement.Is("with_statement") && code.IsVariable(target):
-			p.Nest(statement, []string{style.Declare(target.Text(), empty), "if " + present + ":"}, nil)
-		case !statement.Contains(content) && code.IsVariable(code.Target(read)) && code.IsCall(content, "parse", "loads"):
-			orElse(p, code.Outer(read), present, style.Quote(empty))
-		case statement.Is("with_statement") || !statement.Contains(content):
-			return false
-		case shape == flow.List && code.Named(read, listers...):
-			orElse(p, code.Outer(read), present, empty)
-		default:
-			orElse(p, code.Outer(content), present, empty)
-		}
-		return true
-	})
+	return attempt(
+		"Start from "+empty+" when "+brief(file)+" does not exist yet.",
+		"A missing store is a fresh install, not lost data.",
+		func(p *edit.Patch) bool {
+			if callbackOf(read).Exists() {
+				return emptyInCallback(p, callbackOf(read), content, empty)
+			}
+			style, statement, present := edit.StyleOf(read), code.Statement(read), exists(p, read, file.Text())
+			switch target := code.Target(content); {
+			case !isRepeatable(file):
+				return false
+			case code.Named(code.AccessOn(read), "then"):
+				orElse(p, read, present, "Promise.resolve("+style.Quote(empty)+")")
+			case !c.IsRoute(fn) && !reply.Response(read).Exists() && slices.ContainsFunc(c.Holders(content), func(n node) bool { return code.IsResult(n) && n.Function() == fn }):
+				p.Before(statement, style.If(style.Not(present), style.Return(empty))...)
+			case statement.Is("with_statement") && code.IsVariable(target):
+				p.Nest(statement, []string{style.Declare(target.Text(), empty), "if " + present + ":"}, nil)
+			case !statement.Contains(content) && code.IsVariable(code.Target(read)) && code.IsCall(content, "parse", "loads"):
+				orElse(p, code.Outer(read), present, style.Quote(empty))
+			case statement.Is("with_statement") || !statement.Contains(content):
+				return false
+			case shape == flow.List && code.Named(read, listers...):
+				orElse(p, code.Outer(read), present, empty)
+			default:
+				orElse(p, code.Outer(content), present, empty)
+			}
+			return true
+		},
+	)
 }
 
 func callbackOf(read node) node {

@@ -31,15 +31,33 @@ var (
 		"os sys re json math time random uuid csv io base64 hashlib hmac secrets string statistics itertools functools collections operator " +
 			"datetime calendar decimal logging asyncio copy textwrap html pathlib platform socket sqlite3 mimetypes shutil glob heapq bisect unicodedata",
 		[][2]string{
-			{"datetime", "datetime date timedelta timezone"}, {"collections", "Counter defaultdict OrderedDict deque namedtuple"},
-			{"decimal", "Decimal ROUND_HALF_UP"}, {"pathlib", "Path"}, {"uuid", "uuid4 UUID"}, {"statistics", "mean median stdev"},
-			{"math", "ceil floor sqrt radians"}, {"itertools", "chain groupby islice accumulate"}, {"functools", "reduce partial"},
-			{"operator", "itemgetter attrgetter"}, {"urllib.parse", "quote unquote urlencode urlparse urljoin"}, {"io", "StringIO BytesIO"},
-			{"copy", "deepcopy"}, {"dataclasses", "asdict"}, {"zoneinfo", "ZoneInfo"},
-			{"flask", "request jsonify abort redirect url_for render_template render_template_string make_response Response send_file send_from_directory session g current_app"},
-			{"fastapi", "HTTPException Response status"}, {"fastapi.encoders", "jsonable_encoder"},
+			{"datetime", "datetime date timedelta timezone"},
+			{"collections", "Counter defaultdict OrderedDict deque namedtuple"},
+			{"decimal", "Decimal ROUND_HALF_UP"},
+			{"pathlib", "Path"},
+			{"uuid", "uuid4 UUID"},
+			{"statistics", "mean median stdev"},
+			{"math", "ceil floor sqrt radians"},
+			{"itertools", "chain groupby islice accumulate"},
+			{"functools", "reduce partial"},
+			{"operator", "itemgetter attrgetter"},
+			{"urllib.parse", "quote unquote urlencode urlparse urljoin"},
+			{"io", "StringIO BytesIO"},
+			{"copy", "deepcopy"},
+			{"dataclasses", "asdict"},
+			{"zoneinfo", "ZoneInfo"},
+			{
+				"flask",
+				"request jsonify abort redirect url_for render_template render_template_string make_response Response send_file send_from_directory session g current_app",
+			},
+			{"fastapi", "HTTPException Response status"},
+			{"fastapi.encoders", "jsonable_encoder"},
 			{"fastapi.responses", "JSONResponse HTMLResponse PlainTextResponse RedirectResponse FileResponse StreamingResponse"},
-			{"django.http", "JsonResponse HttpResponse Http404 HttpResponseBadRequest HttpResponseNotFound"}, {"django.shortcuts", "get_object_or_404 render redirect"},
+			{
+				"django.http",
+				"JsonResponse HttpResponse Http404 HttpResponseBadRequest HttpResponseNotFound",
+			},
+			{"django.shortcuts", "get_object_or_404 render redirect"},
 		},
 	}
 	frameworkPackages = []string{"flask", "fastapi", "django", "hono", "next", "@nestjs"}
@@ -80,7 +98,10 @@ func undefinedUse(c *crashContext) node {
 func notCallable(c *crashContext) []node {
 	var callees []node
 	for _, call := range c.near(code.Calls...) {
-		if name := code.Name(call); name != "" && c.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
+		if name := code.Name(
+			call,
+		); name != "" &&
+			c.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
 			callees = append(callees, call.Callee())
 		}
 	}
@@ -99,7 +120,8 @@ func importedElsewhere(c *crashContext, use node) []fix {
 	for _, file := range c.Project.Files() {
 		for _, taken := range file.Imports() {
 			portable := !strings.HasPrefix(taken.Module, ".") || path.Dir(file.Path) == path.Dir(use.File().Path)
-			if taken.Local.Text() == use.Text() && file.IsPython() == code.IsPython(use) && portable && c.Project.Locate(file, taken.Module) != use.File().Path {
+			if taken.Local.Text() == use.Text() && file.IsPython() == code.IsPython(use) && portable &&
+				c.Project.Locate(file, taken.Module) != use.File().Path {
 				return importing(use, taken.Module, taken.Name)
 			}
 		}
@@ -157,7 +179,8 @@ func moduleName(c *crashContext, from, to *syntax.File) string {
 			return taken.Module
 		}
 		relative = relative || strings.HasPrefix(taken.Module, ".")
-		extended = extended || strings.HasPrefix(taken.Module, ".") && strings.HasSuffix(taken.Module, "js") || from.Language == syntax.JavaScript && taken.Node.Is("import_statement")
+		extended = extended || strings.HasPrefix(taken.Module, ".") && strings.HasSuffix(taken.Module, "js") ||
+			from.Language == syntax.JavaScript && taken.Node.Is("import_statement")
 	}
 	base, up := path.Dir(from.Path), ""
 	for ; base != "." && !strings.HasPrefix(to.Path, base+"/"); base = path.Dir(base) {
@@ -189,9 +212,13 @@ func missingExport(c *crashContext, callee node) []fix {
 		for assignment := range home.Root().Find("assignment_expression") {
 			exported := assignment.Field("right")
 			if assignment.Field("left").Dotted() == "module.exports" && exported.Is("object") && len(exported.Children()) > 0 {
-				return always("Export `"+code.Name(callee)+"` from "+home.Path+".", "It was left out of the exports by mistake.", func(p *edit.Patch) {
-					p.Append(exported, code.Name(callee))
-				})
+				return always(
+					"Export `"+code.Name(callee)+"` from "+home.Path+".",
+					"It was left out of the exports by mistake.",
+					func(p *edit.Patch) {
+						p.Append(exported, code.Name(callee))
+					},
+				)
 			}
 		}
 	}

@@ -22,7 +22,12 @@ func absentInput(c *crashContext, value node) []fix {
 	}
 	if source, cut := c.Derived(value); cut && origin.Kind == flow.Computed && !c.sent(source.Input) {
 		// As in req.query.tags?.split(","), which only puts the crash off.
-		return guardFixes(c, requiredSummary(source.Input), requiredAssumption(source.Input), guard{value, edit.StyleOf(value).Missing, requiredRefusal(source.Input), source.Input.Name})
+		return guardFixes(
+			c,
+			requiredSummary(source.Input),
+			requiredAssumption(source.Input),
+			guard{value, edit.StyleOf(value).Missing, requiredRefusal(source.Input), source.Input.Name},
+		)
 	}
 	if origin.Kind != flow.Request || c.sent(origin.Input) {
 		return nil
@@ -83,5 +88,6 @@ var notSignedIn = reply.Refusal{Status: 401, Message: "authentication is require
 
 // isSignedInUser recognises req.user, session["user_id"] and their like.
 func isSignedInUser(origin flow.Origin) bool {
-	return origin.Kind == flow.Field && code.Named(origin.Owner, "req", "request", "session", "g", "state", "locals") && code.HasWord(origin.Key, "user username auth account")
+	return origin.Kind == flow.Field && code.Named(origin.Owner, "req", "request", "session", "g", "state", "locals") &&
+		code.HasWord(origin.Key, "user username auth account")
 }

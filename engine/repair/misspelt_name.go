@@ -24,15 +24,31 @@ const (
 
 // aliases are the names that one thing goes by, from app to app or language to language.
 var aliases = [][]string{
-	{"req", "request"}, {"res", "response", "reply"}, {"err", "error", "e", "exc"}, {"ctx", "context", "c"},
-	{"None", "null"}, {"contains", "includes"}, {"push", "append"}, {"toUpperCase", "upper"}, {"toLowerCase", "lower"}, {"trim", "strip"}, {"iteritems", "items"},
+	{"req", "request"},
+	{"res", "response", "reply"},
+	{"err", "error", "e", "exc"},
+	{"ctx", "context", "c"},
+	{
+		"None",
+		"null",
+	},
+	{"contains", "includes"},
+	{"push", "append"},
+	{"toUpperCase", "upper"},
+	{"toLowerCase", "lower"},
+	{"trim", "strip"},
+	{"iteritems", "items"},
 }
 
 // misspeltName mends a variable, method or field whose name is a slip for exactly one other.
 func misspeltName(c *crashContext) []fix {
 	if use := undefinedUse(c); use.Exists() {
 		if use.Text() == "next" && len(code.Binder(reply.Response(use)).Parameters()) == 2 {
-			return always("Take `next` as a parameter.", "The handler means the framework's `next`.", func(p *edit.Patch) { nextOf(p, code.Binder(reply.Response(use))) })
+			return always(
+				"Take `next` as a parameter.",
+				"The handler means the framework's `next`.",
+				func(p *edit.Patch) { nextOf(p, code.Binder(reply.Response(use))) },
+			)
 		}
 		if fixes := borrowedName(c, use); len(fixes) > 0 {
 			return fixes
@@ -82,13 +98,17 @@ func borrowedName(c *crashContext, use node) []fix {
 	if len(locals) != 1 || use.Is("shorthand_property_identifier") {
 		return nil
 	}
-	return always(respellSummary(use.Text(), locals[0]), "`"+use.Text()+"` is what other functions call the value that is `"+locals[0]+"` here.", func(p *edit.Patch) {
-		for _, other := range code.Variables(use.Function()) {
-			if other.Text() == use.Text() && other.Is("identifier") {
-				p.Replace(other, locals[0])
+	return always(
+		respellSummary(use.Text(), locals[0]),
+		"`"+use.Text()+"` is what other functions call the value that is `"+locals[0]+"` here.",
+		func(p *edit.Patch) {
+			for _, other := range code.Variables(use.Function()) {
+				if other.Text() == use.Text() && other.Is("identifier") {
+					p.Replace(other, locals[0])
+				}
 			}
-		}
-	})
+		},
+	)
 }
 
 func isKeyOf(c *crashContext, record node, key string) bool {
@@ -124,7 +144,8 @@ func visibleNames(use node) []string {
 	}
 	for _, v := range code.Variables(use.File().Root()) {
 		declared := use.Lookup(v.Text()).Name
-		if declared == v && (declared.Function() != use.Function() || declared.End() < code.Statement(use).Start() || !code.Assigned(code.Binder(declared)).Exists()) {
+		if declared == v &&
+			(declared.Function() != use.Function() || declared.End() < code.Statement(use).Start() || !code.Assigned(code.Binder(declared)).Exists()) {
 			names = append(names, v.Text())
 		}
 	}

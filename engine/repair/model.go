@@ -126,7 +126,9 @@ func (m *Model) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case status != 0:
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("it answered %d %s: %s", status, http.StatusText(status), prose.Line(message, maxQuotedRunes)), ": "))
+		return errors.New(
+			strings.TrimSuffix(fmt.Sprintf("it answered %d %s: %s", status, http.StatusText(status), prose.Line(message, maxQuotedRunes)), ": "),
+		)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("it gave no answer in %s", m.timeout)
 	case unreachable:

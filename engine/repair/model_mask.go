@@ -26,7 +26,9 @@ var secretForms = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(?:password|passwd|pwd|secret|token|api[_-]?key|access[_-]?key)=([^\s&'"(){}$,;]+)(?:[\s&'";]|$)`),
 	regexp.MustCompile(`(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)\w*['"]?\s*[:=]\s*['"]([^\s'"]+)['"]`),
 	regexp.MustCompile(`(?im)(?://|#).*(?:password|passwd|secret|token|key)(?: is|:) +(\S*\d\S*)`),
-	regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}|(?:sk|pk|rk|whsec|gh[pousr]|github_pat|glpat|xox[abprs])[_-][\w-]{10,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`),
+	regexp.MustCompile(
+		`\b((?:AKIA|ASIA)[A-Z0-9]{16}|(?:sk|pk|rk|whsec|gh[pousr]|github_pat|glpat|xox[abprs])[_-][\w-]{10,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`,
+	),
 }
 
 // longWord finds what is too long and mixed to be a name.
@@ -77,21 +79,25 @@ func namesCredential(name string) bool {
 // isSecretLiteral says whether a string is given to, compared with or signed by something named like a credential.
 func isSecretLiteral(text node) bool {
 	literal, constant := text.Literal()
-	if !constant || text.FieldName() == "key" && !namesCredential(code.Name(code.Target(text.Parent().Parent()))) || code.Index(text.Parent()) == text {
+	if !constant || text.FieldName() == "key" && !namesCredential(code.Name(code.Target(text.Parent().Parent()))) ||
+		code.Index(text.Parent()) == text {
 		return false
 	}
 	call := code.CallTaking(text)
 	if call.Argument(0) != text && (code.Named(call, "sign", "verify", "createHmac", "encode", "decode", "compare_digest") || namesCredential(call.Argument(0).Text())) ||
-		code.Named(call, "cookieParser", "Fernet", "stripe", "Stripe") || namesCredential(code.Name(call)) {
+		code.Named(call, "cookieParser", "Fernet", "stripe", "Stripe") ||
+		namesCredential(code.Name(call)) {
 		return true
 	}
-	if call.Exists() && !code.Named(call, "Set", "set", "frozenset") && !text.Parent().Is("keyword_argument") || strings.TrimSpace(literal) != literal {
+	if call.Exists() && !code.Named(call, "Set", "set", "frozenset") && !text.Parent().Is("keyword_argument") ||
+		strings.TrimSpace(literal) != literal {
 		return false
 	}
 	for n := text; n.Exists() && !n.IsFunction() && n != code.Statement(n); n = n.Parent() {
 		parent := n.Parent()
 		other := code.First(parent.Field("name"), parent.Field("left"), parent.Child(0))
-		if parent.Is("pair") && namesCredential(code.Key(parent)) || other != n && other.Field("argument") == (node{}) && namesCredential(code.Name(other)) {
+		if parent.Is("pair") && namesCredential(code.Key(parent)) ||
+			other != n && other.Field("argument") == (node{}) && namesCredential(code.Name(other)) {
 			return true
 		}
 	}

@@ -38,7 +38,11 @@ func serveModel(t *testing.T, answers ...http.HandlerFunc) (*Model, *endpoint) {
 		var request openai.ChatCompletionRequest
 		body, _ := io.ReadAll(r.Body)
 		assert.NoError(t, json.Unmarshal(body, &request))
-		assert.Equal(t, "POST /v1/chat/completions tiny Bearer "+modelKey, strings.Join([]string{r.Method, r.URL.Path, request.Model, r.Header.Get("Authorization")}, " "))
+		assert.Equal(
+			t,
+			"POST /v1/chat/completions tiny Bearer "+modelKey,
+			strings.Join([]string{r.Method, r.URL.Path, request.Model, r.Header.Get("Authorization")}, " "),
+		)
 		e.mutex.Lock()
 		e.questions = append(e.questions, request.Messages[len(request.Messages)-1].Content)
 		answer := answers[min(len(e.questions), len(answers))-1]
@@ -57,12 +61,15 @@ func modelWith(env map[string]string) *Model {
 
 func saying(content string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: openai.ChatCompletionMessage{Content: content}}}})
+		_ = json.NewEncoder(w).
+			Encode(openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: openai.ChatCompletionMessage{Content: content}}}})
 	}
 }
 
 func editing(file, old, replacement string) http.HandlerFunc {
-	patch, _ := json.Marshal(modelPatch{Summary: "Count no books\x1b as none.", Assumes: []string{"Books are optional."}, Edits: []modelEdit{{file, old, replacement}}})
+	patch, _ := json.Marshal(
+		modelPatch{Summary: "Count no books\x1b as none.", Assumes: []string{"Books are optional."}, Edits: []modelEdit{{file, old, replacement}}},
+	)
 	return saying("<think>{maybe}</think>Here it is:\n```json\n" + string(patch) + "\n```")
 }
 
@@ -115,7 +122,11 @@ func TestModelIsToldWhenItsEditDoesNotFit(t *testing.T) {
 
 func TestModelAttemptsAreBounded(t *testing.T) {
 	model, e := serveModel(t, goodEdit)
-	_, err := model.Propose(t.Context(), problemIn(t, shelfApp), []report.Candidate{{Strategy: modelStrategy}, {Strategy: modelStrategy}, {Strategy: modelStrategy}})
+	_, err := model.Propose(
+		t.Context(),
+		problemIn(t, shelfApp),
+		[]report.Candidate{{Strategy: modelStrategy}, {Strategy: modelStrategy}, {Strategy: modelStrategy}},
+	)
 	assert.ErrorContains(t, err, "it has had its 3 attempts")
 	assert.Empty(t, e.asked())
 }
@@ -232,7 +243,11 @@ func TestModelIsSentNoSecret(t *testing.T) {
 
 func TestSecretsReturnToTheirPlaceAndNoOther(t *testing.T) {
 	problem := problemIn(t, strings.Replace(shelfApp, "const app = express();", "const app = express(), password = 'hidden';", 1))
-	model, _ := serveModel(t, editing("server.js", "password = '__SECRET_1__'", "secret = '__SECRET_1__'"), editing("server.js", "shelf.books.length", "'__SECRET_1__'"))
+	model, _ := serveModel(
+		t,
+		editing("server.js", "password = '__SECRET_1__'", "secret = '__SECRET_1__'"),
+		editing("server.js", "shelf.books.length", "'__SECRET_1__'"),
+	)
 	proposal, err := model.Propose(t.Context(), problem, nil)
 	require.NoError(t, err)
 	assert.Contains(t, string(proposal.Changes["server.js"]), "secret = 'hidden'")

@@ -25,7 +25,8 @@ func noResponse(c *crashContext) []fix {
 func withCallbacks(c *crashContext) []node {
 	functions := slices.Clone(c.Reach())
 	for _, fn := range c.InReach("arrow_function", "function_expression", "function") {
-		if !slices.Contains(functions, fn) && !code.Iterated(fn).Exists() && slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), reply.Sends) {
+		if !slices.Contains(functions, fn) && !code.Iterated(fn).Exists() &&
+			slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), reply.Sends) {
 			functions = append(functions, fn)
 		}
 	}
@@ -104,7 +105,11 @@ func silentReturn(c *crashContext, fn, exit node) []fix {
 	case value.IsCall() && code.Root(value).Text() == res:
 		return unfinished(c, value)
 	case value.Exists() && !code.IsNothing(value) && !value.Is("true", "false") && fn == c.Handler && c.Uses("express") && !code.IsCall(value, "log", "error", "warn"):
-		return always("Send the value that the handler returns.", "It is meant to be the JSON answer.", func(p *edit.Patch) { p.Wrap(value, res+".json(", ")") })
+		return always(
+			"Send the value that the handler returns.",
+			"It is meant to be the JSON answer.",
+			func(p *edit.Patch) { p.Wrap(value, res+".json(", ")") },
+		)
 	case !exit.Is("return_statement"):
 		return nil
 	case exit.Parent().Is("statement_block") && lastWrite(exit.Parent()).Exists():
@@ -128,13 +133,17 @@ func refusesElsewhere(fn, at node) bool {
 }
 
 func answerInstead(c *crashContext, at node, refusal reply.Refusal, write func(*edit.Patch, []string)) []fix {
-	return attempt("Answer \""+refusal.Message+"\" on the path that gave no answer.", "Nothing else was meant to happen on that path.", func(p *edit.Patch) bool {
-		lines := c.writer(p).Lines(at, refusal)
-		if len(lines) > 0 {
-			write(p, lines)
-		}
-		return len(lines) > 0
-	})
+	return attempt(
+		"Answer \""+refusal.Message+"\" on the path that gave no answer.",
+		"Nothing else was meant to happen on that path.",
+		func(p *edit.Patch) bool {
+			lines := c.writer(p).Lines(at, refusal)
+			if len(lines) > 0 {
+				write(p, lines)
+			}
+			return len(lines) > 0
+		},
+	)
 }
 
 // refusalsOn gives the answer to a request for which a test finds something missing. With
@@ -152,8 +161,14 @@ func refusalsOn(c *crashContext, fn, test node, whenTrue bool) []reply.Refusal {
 	}
 	origin := c.Trace(subject)
 	if origin.Kind != flow.Lookup && origin.Kind != flow.Request {
-		origin = flow.Origin{Kind: flow.Lookup, Node: fn, Selectors: []node{subject}, Trail: []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))}}
-		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) && !subject.Ancestor(code.Loops...).Exists() {
+		origin = flow.Origin{
+			Kind:      flow.Lookup,
+			Node:      fn,
+			Selectors: []node{subject},
+			Trail:     []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))},
+		}
+		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) &&
+			!subject.Ancestor(code.Loops...).Exists() {
 			return nil
 		}
 	}

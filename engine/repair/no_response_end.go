@@ -32,7 +32,11 @@ func silentEnd(c *crashContext, fn, block node) []fix {
 	}
 	if begun := lastWrite(block); begun.Exists() && !isMiddleware(c, fn) {
 		if code.Statement(begun) != last && code.Named(begun, "write") {
-			return always("End the answer.", "What was written is the whole answer.", func(p *edit.Patch) { p.After(last, reply.Response(last).Text()+".end()"+style.Semicolon) })
+			return always(
+				"End the answer.",
+				"What was written is the whole answer.",
+				func(p *edit.Patch) { p.After(last, reply.Response(last).Text()+".end()"+style.Semicolon) },
+			)
 		}
 		return append(fixes, unfinished(c, begun)...)
 	}
@@ -47,7 +51,8 @@ func lastWrite(block node) node {
 			found = statement.Child(0)
 		}
 		for call := range statement.Find("call_expression") {
-			if !statement.Is("if_statement") && code.Root(call).Text() == reply.Response(call).Text() && code.Named(call, "status", "code", "writeHead", "write") {
+			if !statement.Is("if_statement") && code.Root(call).Text() == reply.Response(call).Text() &&
+				code.Named(call, "status", "code", "writeHead", "write") {
 				found = call
 			}
 		}
@@ -73,13 +78,20 @@ func afterLast(c *crashContext, fn, last node, next string) []fix {
 			p.After(last, lines...)
 		}
 	}
-	if refusals := refusalsOn(c, fn, code.Condition(test), false); test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
+	if refusals := refusalsOn(
+		c,
+		fn,
+		code.Condition(test),
+		false,
+	); test.Is("if_statement") && len(refusals) > 0 &&
+		(concludes(test) || code.Has(test, "return_statement")) {
 		return answerInstead(c, last, refusals[0], conclude)
 	}
 	if fn == c.Handler && !style.Python && c.Uses("express") {
 		return unsent(last, conclude)
 	}
-	if isMiddleware(c, fn) && (!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
+	if isMiddleware(c, fn) &&
+		(!guardsAccess(fn) || refusesElsewhere(fn, last) || last.Is("if_statement") && errorStatus.MatchString(last.Text()) && !code.Mentions(last, next)) {
 		return always("Call `"+next+"` when the middleware is done.", passAssumption, func(p *edit.Patch) {
 			call := next + "()" + style.Semicolon
 			if c.Uses("hono", "koa") {
@@ -108,11 +120,16 @@ func unsent(last node, conclude func(*edit.Patch, []string)) []fix {
 // uncalledFactory mends app.use(makeLogger) for app.use(makeLogger()).
 func uncalledFactory(c *crashContext, fn node) []fix {
 	made := code.First(fn.Returns()...).Unwrap()
-	if !code.ParamNamed(made, reply.ResponseNames...).Exists() || slices.ContainsFunc(fn.Parameters(), func(p syntax.Parameter) bool { return !p.Default.Exists() }) {
+	if !code.ParamNamed(made, reply.ResponseNames...).Exists() ||
+		slices.ContainsFunc(fn.Parameters(), func(p syntax.Parameter) bool { return !p.Default.Exists() }) {
 		return nil
 	}
 	return each(keep(c.References(fn), func(reference node) bool { return code.CallTaking(reference).Exists() }), func(reference node) []fix {
-		return always("Call "+brief(reference)+", which makes the middleware.", "Its defaults are what is wanted.", func(p *edit.Patch) { p.Wrap(reference, "", "()") })
+		return always(
+			"Call "+brief(reference)+", which makes the middleware.",
+			"Its defaults are what is wanted.",
+			func(p *edit.Patch) { p.Wrap(reference, "", "()") },
+		)
 	})
 }
 

@@ -24,7 +24,13 @@ func returnsNothing(c *crashContext, fn node) []fix {
 	last := code.Last(body)
 	for _, exit := range slices.Collect(fn.FindOwn("return_statement")) {
 		test := exit.Ancestor("if_statement")
-		if refusals := refusalsOn(c, fn, code.Condition(test), true); fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) && fn == c.Handler {
+		if refusals := refusalsOn(
+			c,
+			fn,
+			code.Condition(test),
+			true,
+		); fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) &&
+			fn == c.Handler {
 			return answerInstead(c, exit, refusals[0], func(p *edit.Patch, lines []string) { p.Replace(exit, lines[0]) })
 		}
 	}
@@ -35,7 +41,11 @@ func returnsNothing(c *crashContext, fn node) []fix {
 		name := code.Target(code.Assigned(binder))
 		end := code.Last(code.Statement(binder).Parent())
 		if code.IsVariable(name) && isAnswer(c, code.Assigned(binder)) && !code.Leaves(end) && isFinal(end) {
-			return always("Return "+brief(name)+".", "It was built to be sent.", func(p *edit.Patch) { p.After(end, edit.StyleOf(end).Return(name.Text())) })
+			return always(
+				"Return "+brief(name)+".",
+				"It was built to be sent.",
+				func(p *edit.Patch) { p.After(end, edit.StyleOf(end).Return(name.Text())) },
+			)
 		}
 	}
 	if next := code.ParamNamed(fn, "next"); next.Exists() && !code.IsPython(fn) {
@@ -56,12 +66,27 @@ func isAnswer(c *crashContext, n node) bool {
 		n = n.Child(0)
 	}
 	builds := func(n node) bool {
-		return reply.Sends(n) || code.IsCall(n, "jsonify", "make_response", "render_template", "render_template_string", "render", "redirect", "send_file", "send_from_directory", "call_next", "get_response") ||
-			n.IsCall() && code.HasWord(code.Name(code.Root(n)), "response") && !code.IsVariable(code.Root(n).Declaration().Name.Parent().Field("left"))
+		return reply.Sends(n) ||
+			code.IsCall(
+				n,
+				"jsonify",
+				"make_response",
+				"render_template",
+				"render_template_string",
+				"render",
+				"redirect",
+				"send_file",
+				"send_from_directory",
+				"call_next",
+				"get_response",
+			) ||
+			n.IsCall() && code.HasWord(code.Name(code.Root(n)), "response") &&
+				!code.IsVariable(code.Root(n).Declaration().Name.Parent().Field("left"))
 	}
 	// A decorator's wrapper calls the view that it was given.
 	wrapped := n.IsCall() && code.Has(n.Field("arguments"), "dictionary_splat") && code.Binder(n.Callee().Declaration().Name).IsFunction()
-	return builds(n) || wrapped || n.Is("dictionary") || slices.ContainsFunc(c.Callee(n).Returns(), func(result node) bool { return builds(code.First(result.ChildOf("call"), result)) })
+	return builds(n) || wrapped || n.Is("dictionary") ||
+		slices.ContainsFunc(c.Callee(n).Returns(), func(result node) bool { return builds(code.First(result.ChildOf("call"), result)) })
 }
 
 // isFinal says whether nothing runs in its function after a statement.
@@ -76,7 +101,10 @@ func isFinal(statement node) bool {
 
 // unawaitedNext mends a middleware that does not wait for the rest of the chain, or never starts it.
 func unawaitedNext(c *crashContext, fn, next node) []fix {
-	calls := keep(slices.Collect(fn.FindOwn("call_expression")), func(call node) bool { return isNext(call) && !code.IsAwaited(call) && !code.IsResult(call) })
+	calls := keep(
+		slices.Collect(fn.FindOwn("call_expression")),
+		func(call node) bool { return isNext(call) && !code.IsAwaited(call) && !code.IsResult(call) },
+	)
 	if len(calls) > 0 {
 		return attempt("Await `next()`.", passAssumption, func(p *edit.Patch) bool {
 			return all(calls, func(call node) bool { return addAwait(c, p, call, 1) })

@@ -11,7 +11,13 @@ import (
 // notFound mends the use of a look-up that found nothing. What the request
 // asked for is answered 404; what another record merely points at becomes null.
 func notFound(c *crashContext) []fix {
-	return slices.Concat(c.each(c.absent(), emptyResult), c.each(c.missedKeys(), missedEntry), raisedByLookup(c), thrownByLookup(c), returnedNothing(c))
+	return slices.Concat(
+		c.each(c.absent(), emptyResult),
+		c.each(c.missedKeys(), missedEntry),
+		raisedByLookup(c),
+		thrownByLookup(c),
+		returnedNothing(c),
+	)
 }
 
 func emptyResult(c *crashContext, value node) []fix {
@@ -55,7 +61,8 @@ func refuseMissing(c *crashContext, value node, origin flow.Origin, q search) []
 // nullFrom makes a use of a value optional, with the other uses of its variable.
 func nullFrom(c *crashContext, p *edit.Patch, value node) bool {
 	u := c.nulling(p)
-	if assigned := value.Declaration().Value; assigned.Exists() && len(value.Declaration().Path) == 0 && !value.Declaration().Reassigned && assigned.Function().Exists() {
+	if assigned := value.Declaration().Value; assigned.Exists() && len(value.Declaration().Path) == 0 && !value.Declaration().Reassigned &&
+		assigned.Function().Exists() {
 		return u.settles(assigned.Unwrap())
 	}
 	if code.IsVariable(value) {
@@ -71,10 +78,13 @@ func nullFrom(c *crashContext, p *edit.Patch, value node) bool {
 func isWholeAnswer(c *crashContext, value node) bool {
 	record := code.First(value.Ancestor(code.Objects...), value.Ancestor("keyword_argument").Parent())
 	if !record.Exists() {
-		return code.IsResult(c.nulling(nil).computation(value)) && c.IsRoute(value.Function()) || !nullFrom(c, &edit.Patch{}, value) && !isSummed(c.nulling(nil).computation(value))
+		return code.IsResult(c.nulling(nil).computation(value)) && c.IsRoute(value.Function()) ||
+			!nullFrom(c, &edit.Patch{}, value) && !isSummed(c.nulling(nil).computation(value))
 	}
 	return all(record.Children(), func(entry node) bool {
-		return entry.Contains(value) || slices.ContainsFunc(slices.Collect(entry.Find(value.Kind())), func(n node) bool { return n.Text() == value.Text() }) || len(code.Variables(code.Value(entry))) == 0
+		return entry.Contains(value) ||
+			slices.ContainsFunc(slices.Collect(entry.Find(value.Kind())), func(n node) bool { return n.Text() == value.Text() }) ||
+			len(code.Variables(code.Value(entry))) == 0
 	})
 }
 
@@ -82,9 +92,10 @@ func isWholeAnswer(c *crashContext, value node) bool {
 func isSummed(n node) bool {
 	amounts := keep(n.Children(), func(operand node) bool { return len(code.Variables(operand)) > 0 })
 	sum := slices.Contains([]string{"+", "-"}, code.Operator(n)) && !isConcatenation(n) && len(amounts) > 1
-	return sum || n.Parent().Is("augmented_assignment", "augmented_assignment_expression") || n.Is(code.Binaries...) && slices.ContainsFunc(n.Children(), func(operand node) bool {
-		return operand.Unwrap().Is(code.Binaries...) && isSummed(operand.Unwrap())
-	})
+	return sum || n.Parent().Is("augmented_assignment", "augmented_assignment_expression") ||
+		n.Is(code.Binaries...) && slices.ContainsFunc(n.Children(), func(operand node) bool {
+			return operand.Unwrap().Is(code.Binaries...) && isSummed(operand.Unwrap())
+		})
 }
 
 // accumulator mends groups[key].push(x) and counts[key] += 1, where the first use of a key must create it.
@@ -94,7 +105,9 @@ func accumulator(c *crashContext, entry node) []fix {
 	if !entry.Is(code.Accesses...) || start.Is(code.Objects...) && !start.Function().Exists() && len(start.Children()) > 0 || !code.IsPlain(entry) {
 		return nil
 	}
-	summary, assumes := "Create the entry of "+brief(code.Owner(entry))+" on the first use of its key.", "Any key may occur, and each starts out empty."
+	summary, assumes := "Create the entry of "+brief(
+		code.Owner(entry),
+	)+" on the first use of its key.", "Any key may occur, and each starts out empty."
 	switch python := code.IsPython(entry); {
 	case !python && code.Named(access, "push"):
 		return always(summary, assumes, func(p *edit.Patch) { assignEmpty(p, entry, "[]") })
@@ -108,7 +121,12 @@ func accumulator(c *crashContext, entry node) []fix {
 		})
 	case python && isWritten(entry) && code.Operator(parent) == "+=":
 		return always(summary, assumes, func(p *edit.Patch) {
-			p.Splice(entry.File(), entry.End(), parent.Field("right").Start(), " = "+code.Owner(entry).Text()+".get("+code.Index(entry).Text()+", 0) + ")
+			p.Splice(
+				entry.File(),
+				entry.End(),
+				parent.Field("right").Start(),
+				" = "+code.Owner(entry).Text()+".get("+code.Index(entry).Text()+", 0) + ",
+			)
 		})
 	}
 	return nil

@@ -69,9 +69,13 @@ func leaveOutDangling(c *crashContext, value node, q search) []fix {
 		return ask("A record refers to "+article(q.noun)+" that does not exist, at "+origin.Node.Location()+", and the answer is worked out from it.",
 			"Should it be left out, or is the reference wrong?")
 	}
-	return attempt("Leave out "+article(q.noun)+" that has been deleted.", "A reference to a deleted "+q.noun+" counts for nothing.", func(p *edit.Patch) bool {
-		return slices.ContainsFunc(reversed(origin.Trail), func(holder node) bool { return skipWhenMissing(c, p, holder) })
-	})
+	return attempt(
+		"Leave out "+article(q.noun)+" that has been deleted.",
+		"A reference to a deleted "+q.noun+" counts for nothing.",
+		func(p *edit.Patch) bool {
+			return slices.ContainsFunc(reversed(origin.Trail), func(holder node) bool { return skipWhenMissing(c, p, holder) })
+		},
+	)
 }
 
 func reversed(nodes []node) []node {
@@ -99,7 +103,12 @@ func skipWhenMissing(c *crashContext, p *edit.Patch, lookup node) bool {
 	case statement.Parent().Parent().Is(code.Loops...) && code.IsVariable(target) && !lookup.Is("subscript"):
 		p.After(statement, style.If(style.Missing(target.Text()), "continue"+style.Semicolon)...)
 	case statement.Parent().Parent().Is(code.Loops...) && !code.IsAwaited(lookup):
-		p.Before(statement, style.If(style.ByLanguage("!"+found, strings.NewReplacer(" is not ", " is ", " in ", " not in ").Replace(found)), "continue"+style.Semicolon)...)
+		p.Before(
+			statement,
+			style.If(
+				style.ByLanguage("!"+found, strings.NewReplacer(" is not ", " is ", " in ", " not in ").Replace(found)),
+				"continue"+style.Semicolon,
+			)...)
 	case code.IsCall(loop, "map") && code.IsResult(lookup):
 		if joined := code.CallTaking(loop); code.IsCall(joined, "all") && code.IsAwaited(joined) {
 			p.Wrap(code.Outer(joined), "(", ").filter("+keepsFound(lookup)+")")

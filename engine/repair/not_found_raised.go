@@ -55,7 +55,8 @@ func poppedEntry(c *crashContext, call node) []fix {
 	table, key := code.Receiver(call), call.Argument(0)
 	q := searchOf(c, flow.Origin{Node: call, Selectors: []node{key}, Trail: []node{table}})
 	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
-		return q.isSubject(c) && (!c.problem.Listed || followsDelete(c)) && refuseWhen(c, p, call, key.Text()+" not in "+table.Text(), q.refusal(c), key, table)
+		return q.isSubject(c) && (!c.problem.Listed || followsDelete(c)) &&
+			refuseWhen(c, p, call, key.Text()+" not in "+table.Text(), q.refusal(c), key, table)
 	})
 }
 
@@ -79,7 +80,9 @@ func exhausted(c *crashContext, call node) []fix {
 		}
 		name := code.FreeName(statement, code.Words(q.noun)...)
 		p.Replace(call, name)
-		p.Before(statement, append([]string{style.Declare(name, "next("+call.Argument(0).Text()+", None)")}, style.If(style.Missing(name), refuse...)...)...)
+		p.Before(
+			statement,
+			append([]string{style.Declare(name, "next("+call.Argument(0).Text()+", None)")}, style.If(style.Missing(name), refuse...)...)...)
 		return len(refuse) > 0 && code.VisibleAt(call, statement) && !code.IsConditional(call, statement)
 	})
 }
@@ -143,5 +146,6 @@ func returnedNothing(c *crashContext) []fix {
 
 // returnedNone says whether a Python framework complains that the view gave it None.
 func returnedNone(c *crashContext) bool {
-	return c.says("either returned None", "It returned None") || c.is("ResponseValidationError") && c.says("'loc': ('response',)") && c.says("'input': None")
+	return c.says("either returned None", "It returned None") ||
+		c.is("ResponseValidationError") && c.says("'loc': ('response',)") && c.says("'input': None")
 }

@@ -50,7 +50,8 @@ func isEquality(n node) bool {
 
 // isConcatenation says whether a + has a string among its operands, or a string is added to it next.
 func isConcatenation(n node) bool {
-	return code.Operator(n) == "+" && (slices.ContainsFunc(concatenated(n), node.IsString) || code.Operator(n.Parent()) == "+" && n.Parent().Field("right").IsString())
+	return code.Operator(n) == "+" &&
+		(slices.ContainsFunc(concatenated(n), node.IsString) || code.Operator(n.Parent()) == "+" && n.Parent().Field("right").IsString())
 }
 
 // optional makes what is computed from a value null when the value is.

@@ -46,20 +46,29 @@ func (f field) mend(value node) []fix {
 	}
 	empty := f.emptyValue(value)
 	if empty == "" {
-		return attempt("Give null for what depends on `"+f.key+"` when a record has none.", "`"+f.key+"` is optional, and callers accept null.", func(p *edit.Patch) bool {
-			return f.mendAll(p, value, f.orNull)
-		})
+		return attempt(
+			"Give null for what depends on `"+f.key+"` when a record has none.",
+			"`"+f.key+"` is optional, and callers accept null.",
+			func(p *edit.Patch) bool {
+				return f.mendAll(p, value, f.orNull)
+			},
+		)
 	}
-	return attempt("Use "+empty+" when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means "+empty+".", func(p *edit.Patch) bool {
-		return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
-	})
+	return attempt(
+		"Use "+empty+" when a record has no `"+f.key+"`.",
+		"`"+f.key+"` is optional, and its absence means "+empty+".",
+		func(p *edit.Patch) bool {
+			return f.mendAll(p, value, func(p *edit.Patch, use node) bool { return f.orEmpty(p, use, empty) })
+		},
+	)
 }
 
 // sortLast has a JavaScript comparison put the records without the field after the others.
 func (f field) sortLast(value node) []fix {
 	fn := value.Function()
 	a, b, order := code.Param(fn, 0), code.Param(fn, 1), code.First(fn.Returns()...)
-	if !code.IsCall(code.CallTaking(fn), "sort", "toSorted") || !code.IsVariable(a) || !code.IsVariable(b) || len(fn.Returns()) != 1 || !code.IsPlain(value) {
+	if !code.IsCall(code.CallTaking(fn), "sort", "toSorted") || !code.IsVariable(a) || !code.IsVariable(b) || len(fn.Returns()) != 1 ||
+		!code.IsPlain(value) {
 		return nil
 	}
 	path := value.Text()[len(code.Root(value).Text()):]
@@ -102,7 +111,8 @@ func mayBeLeftOut(c *crashContext, origin flow.Origin, shape flow.Shape) bool {
 func isNamedElsewhere(c *crashContext, origin flow.Origin) bool {
 	for n := range c.All("string", "template_string", "assignment", "public_field_definition") {
 		named := code.First(n.Field("left"), n.Field("name"), n).Text()
-		if !code.Scope(origin.Node).Contains(n) && slices.Contains(identifier.FindAllString(named, -1), origin.Key) || strings.Contains(named, " "+origin.Key) {
+		if !code.Scope(origin.Node).Contains(n) && slices.Contains(identifier.FindAllString(named, -1), origin.Key) ||
+			strings.Contains(named, " "+origin.Key) {
 			return true
 		}
 	}
@@ -169,10 +179,19 @@ func (f field) shape(value node) flow.Shape {
 		}
 		access := code.AccessOn(holder)
 		measured = measured || code.Sized(code.First(access, code.CallTaking(holder))).Exists() ||
-			code.Named(access, "includes", "slice", "indexOf", "concat") || code.Outer(holder).Parent().HasToken("in") || code.Index(access).Is("slice")
+			code.Named(
+				access,
+				"includes",
+				"slice",
+				"indexOf",
+				"concat",
+			) || code.Outer(holder).Parent().HasToken("in") || code.Index(access).Is("slice")
 	}
 	for _, sample := range f.Samples(f.key) {
-		if shape := flow.ShapeOfLiteral(sample); shape != 0 && (measured || shape == flow.Text && f.nulling(nil).computation(value) == value && isInText(value)) {
+		if shape := flow.ShapeOfLiteral(
+			sample,
+		); shape != 0 &&
+			(measured || shape == flow.Text && f.nulling(nil).computation(value) == value && isInText(value)) {
 			return shape
 		}
 	}
@@ -207,7 +226,10 @@ func (f field) emptyValue(value node) string {
 
 // wasLeftOut says whether the record was made by a request that the app took without the field.
 func (f field) wasLeftOut() bool {
-	return slices.ContainsFunc(f.crash.Steps, func(step scenario.Step) bool { return step.Send != nil && typeAt(step, []string{f.key}) == jsonAbsent })
+	return slices.ContainsFunc(
+		f.crash.Steps,
+		func(step scenario.Step) bool { return step.Send != nil && typeAt(step, []string{f.key}) == jsonAbsent },
+	)
 }
 
 // isTotalled says whether the members of a list are added up.
@@ -234,15 +256,19 @@ func (f field) adjustment(value node) []fix {
 	if !isAdjustment(amount) || !statesNone {
 		return nil
 	}
-	return always("Count "+brief(amount)+" as 0 when a record has no `"+f.key+"`.", "`"+f.key+"` is optional, and its absence means 0.", func(p *edit.Patch) {
-		switch {
-		case f.raises:
-			orElse(p, amount, code.Index(value).Text()+" in "+code.Owner(value).Text(), "0")
-		case code.IsPython(value):
-			orElse(p, amount, value.Text(), "0")
-		default:
-			readOptionally(p, amount)
-			p.Loosen(amount, "", " ?? 0")
-		}
-	})
+	return always(
+		"Count "+brief(amount)+" as 0 when a record has no `"+f.key+"`.",
+		"`"+f.key+"` is optional, and its absence means 0.",
+		func(p *edit.Patch) {
+			switch {
+			case f.raises:
+				orElse(p, amount, code.Index(value).Text()+" in "+code.Owner(value).Text(), "0")
+			case code.IsPython(value):
+				orElse(p, amount, value.Text(), "0")
+			default:
+				readOptionally(p, amount)
+				p.Loosen(amount, "", " ?? 0")
+			}
+		},
+	)
 }

@@ -69,7 +69,10 @@ func refusedWrite(c *crashContext) []fix {
 	case len(c.problem.Accepted) == 0 && (b.rule == validValue || !c.crash.Edge && len(c.crash.Steps) < 2):
 		return ask("The database refused this write, and the route accepted no request.", "Is the statement or the schema wrong?")
 	case b.rule == unique && isOwnKey(c):
-		return ask("The value that is there twice, "+c.quoted(uniqueColumns)+", is one that the app chose and not the caller.", "How should it be made unique?")
+		return ask(
+			"The value that is there twice, "+c.quoted(uniqueColumns)+", is one that the app chose and not the caller.",
+			"How should it be made unique?",
+		)
 	case b.rule == unique:
 		refusal = reply.Refusal{Status: 409, Message: noun + " already exists"}
 	case b.rule == rowExists && c.problem.Listed && !followsDelete(c) && !c.crash.Edge:
@@ -118,7 +121,8 @@ func isOwnKey(c *crashContext) bool {
 	values := keep(c.InReach("pair", "keyword_argument", "variable_declarator", "assignment"), func(n node) bool {
 		return sameName(code.Key(n), column) || sameName(code.Name(code.First(n.Field("name"), n.Field("left"))), column)
 	})
-	return len(values) > 0 && len(c.Inputs(values...)) == 0 && !strings.HasSuffix(strings.ToLower(column), "_id") && !strings.HasSuffix(column, "Id") ||
+	return len(values) > 0 && len(c.Inputs(values...)) == 0 && !strings.HasSuffix(strings.ToLower(column), "_id") &&
+		!strings.HasSuffix(column, "Id") ||
 		column == "id" && len(c.Inputs(values...)) == 0 && strings.Contains(c.quoted(uniqueColumns), "id")
 }
 
@@ -148,7 +152,8 @@ func failedWrites(c *crashContext) []node {
 		return calls[len(calls)-1:]
 	}
 	calls = keep(c.InReach(code.Calls...), func(call node) bool {
-		return writes(call) && !code.Named(call, "push", "set", "append", "add") && !strings.Contains(strings.ToLower(call.Argument(0).Text()), "select ")
+		return writes(call) && !code.Named(call, "push", "set", "append", "add") &&
+			!strings.Contains(strings.ToLower(call.Argument(0).Text()), "select ")
 	})
 	slices.SortStableFunc(calls, func(a, b node) int { return rankWrite(c, b) - rankWrite(c, a) })
 	return calls

@@ -47,9 +47,13 @@ func responseSchema(c *crashContext) []fix {
 			return code.IsVariable(declared)
 		})
 	}
-	return attempt("Widen `"+violations[0].field+"` in the response model to what the data holds.", "The data is right, and the model was too strict.", func(p *edit.Patch) bool {
-		return !slices.ContainsFunc(violations, func(v violation) bool { return !widen(c, p, v) })
-	})
+	return attempt(
+		"Widen `"+violations[0].field+"` in the response model to what the data holds.",
+		"The data is right, and the model was too strict.",
+		func(p *edit.Patch) bool {
+			return !slices.ContainsFunc(violations, func(v violation) bool { return !widen(c, p, v) })
+		},
+	)
 }
 
 func fieldAt(location string) string {
@@ -138,7 +142,8 @@ func notRequired(c *crashContext, property string) []fix {
 	for _, list := range c.Samples("required") {
 		entries = append(entries, keep(list.Children(), func(entry node) bool {
 			name, _ := entry.Literal()
-			return name == property && !slices.Contains([]string{"body", "querystring", "params", "headers"}, code.Key(list.Parent().Parent().Parent()))
+			return name == property &&
+				!slices.Contains([]string{"body", "querystring", "params", "headers"}, code.Key(list.Parent().Parent().Parent()))
 		})...)
 	}
 	described := func(value node) bool { return value.Property("type").Exists() }
@@ -146,6 +151,10 @@ func notRequired(c *crashContext, property string) []fix {
 		return nil
 	}
 	return each(entries, func(entry node) []fix {
-		return always("Make `"+property+"` optional in the response schema.", "The data is right, and the schema was too strict.", func(p *edit.Patch) { p.Remove(entry) })
+		return always(
+			"Make `"+property+"` optional in the response schema.",
+			"The data is right, and the schema was too strict.",
+			func(p *edit.Patch) { p.Remove(entry) },
+		)
 	})
 }

@@ -139,5 +139,9 @@ func (q search) isSubject(c *crashContext) bool {
 }
 
 func (q search) asNull(write func(p *edit.Patch) bool) []fix {
-	return attempt("Give null for what depends on the "+q.noun+" when there is none.", "A record may point at "+article(q.noun)+" that does not exist, and callers accept null.", write)
+	return attempt(
+		"Give null for what depends on the "+q.noun+" when there is none.",
+		"A record may point at "+article(q.noun)+" that does not exist, and callers accept null.",
+		write,
+	)
 }

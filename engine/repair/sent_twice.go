@@ -19,11 +19,23 @@ func sentTwice(c *crashContext) []fix {
 			functions = append(functions, fn)
 		}
 	}
-	return slices.Concat(c.each(functions, stopAfterAnswers), c.each(functions, stopAfterHelper), each(functions, lateHeader), each(functions, needlessNext))
+	return slices.Concat(
+		c.each(functions, stopAfterAnswers),
+		c.each(functions, stopAfterHelper),
+		each(functions, lateHeader),
+		each(functions, needlessNext),
+	)
 }
 
 func answeredTwice(c *crashContext) bool {
-	return c.says("ERR_HTTP_HEADERS_SENT", "after they are sent", "ERR_STREAM_WRITE_AFTER_END", "write after end", "already sent", "next() called multiple times")
+	return c.says(
+		"ERR_HTTP_HEADERS_SENT",
+		"after they are sent",
+		"ERR_STREAM_WRITE_AFTER_END",
+		"write after end",
+		"already sent",
+		"next() called multiple times",
+	)
 }
 
 // isEnding says whether a statement answers the request, or hands it on.
@@ -153,5 +165,9 @@ func needlessNext(fn node) []fix {
 	if !isNext(call) || len(call.Arguments()) > 0 || !code.Always(before, isEnding) {
 		return nil
 	}
-	return always("Do not pass on a request that is answered.", "Nothing after this handler needs to see the request.", func(p *edit.Patch) { p.Remove(last) })
+	return always(
+		"Do not pass on a request that is answered.",
+		"Nothing after this handler needs to see the request.",
+		func(p *edit.Patch) { p.Remove(last) },
+	)
 }

@@ -76,7 +76,8 @@ func deletedLogic(_ *crashContext, r revision) []string {
 	}
 	for _, list := range r.removed("arguments") {
 		for _, argument := range list.Children() {
-			if code.IsVariable(argument) && isCheck(argument) && len(code.Reads(argument)) > len(code.Reads(r.after.Root().Lookup(argument.Text()).Name)) {
+			if code.IsVariable(argument) && isCheck(argument) &&
+				len(code.Reads(argument)) > len(code.Reads(r.after.Root().Lookup(argument.Text()).Name)) {
 				return []string{"It takes `" + argument.Text() + "` out of " + list.Location() + "."}
 			}
 		}
@@ -100,7 +101,8 @@ func hardCodedAnswers(c *crashContext, r revision) []string {
 		}
 		statement := code.Statement(n)
 		constant := len(values) > 0 && all(values, func(value node) bool { return len(code.Variables(value)) == 0 && !code.Has(value, "this") })
-		refuses := errorStatus.MatchString(statement.Text()) || errorStatus.MatchString(code.Previous(statement).Text()) && code.Previous(statement).Is("expression_statement")
+		refuses := errorStatus.MatchString(statement.Text()) ||
+			errorStatus.MatchString(code.Previous(statement).Text()) && code.Previous(statement).Is("expression_statement")
 		moved := slices.ContainsFunc(old, func(before node) bool { return constant && strings.Contains(squeezed(before), squeezed(values[0])) })
 		if constant && !refuses && !moved {
 			objections = append(objections, "The answer at "+n.Location()+" is hard-coded.")
@@ -177,6 +179,7 @@ func isShared(c *crashContext, fn node) bool {
 }
 
 func isErrorHandler(fn node) bool {
-	return len(fn.Parameters()) == 4 && code.Named(code.Param(fn, 0), "err", "error", "e") || code.IsCall(code.CallTaking(fn), "setErrorHandler", "onError") ||
+	return len(fn.Parameters()) == 4 && code.Named(code.Param(fn, 0), "err", "error", "e") ||
+		code.IsCall(code.CallTaking(fn), "setErrorHandler", "onError") ||
 		slices.ContainsFunc(fn.Decorators(), func(d node) bool { return code.Named(d, "errorhandler", "app_errorhandler", "exception_handler") })
 }

@@ -23,7 +23,8 @@ func staleSession(c *crashContext) []fix {
 			signedIn = signedIn || source.Kind == flow.Field && code.Named(source.Owner, "session", "user", "auth") ||
 				isSignedInUser(source) || code.IsCall(source.Node, "get_jwt_identity", "verify", "decode")
 		})
-		if !signedIn || q.repeated || q.input.In != "" && !isCredential(q.input) || !closesAccount(c, q, origin) || value.Is("subscript") && code.IsPython(value) ||
+		if !signedIn || q.repeated || q.input.In != "" && !isCredential(q.input) || !closesAccount(c, q, origin) ||
+			value.Is("subscript") && code.IsPython(value) ||
 			value.IsCall() && !slices.Contains(c.absent(), value) {
 			return nil
 		}
@@ -50,7 +51,8 @@ func closesAccount(c *crashContext, q search, lookup flow.Origin) bool {
 func refuseAtLogin(c *crashContext, p *edit.Patch, value node, origin flow.Origin) bool {
 	for _, holder := range slices.Backward(origin.Trail) {
 		fn, statement, style := holder.Function(), code.Statement(holder), edit.StyleOf(holder)
-		if fn == value.Function() || !strings.Contains(fn.Text(), "401") || !reply.CanAnswer(c.Tracer, holder) || code.IsConditional(holder, statement) {
+		if fn == value.Function() || !strings.Contains(fn.Text(), "401") || !reply.CanAnswer(c.Tracer, holder) ||
+			code.IsConditional(holder, statement) {
 			continue
 		}
 		refuse := c.writer(p).Lines(holder, notSignedIn)

@@ -43,7 +43,8 @@ func unparsedJSON(c *crashContext, call node) []fix {
 	if _, fromRequest := c.Derived(text); fromRequest || c.says("[object ") || readsUnknownField(c, text) {
 		return alreadyParsed(c, call)
 	}
-	blank := c.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType", "of null", "is null") || c.says("Expecting value") && c.says("column 1 ")
+	blank := c.says("Unexpected end of JSON", `"undefined" is not`, "token u in", "not NoneType", "of null", "is null") ||
+		c.says("Expecting value") && c.says("column 1 ")
 	if origin.Kind == flow.Element && blank && isLines(c, origin.Owner) {
 		return skipBlankLines(c, origin.Owner, text)
 	}
@@ -142,7 +143,8 @@ func shapeByUse(c *crashContext, value node) flow.Shape {
 		case code.Has(annotation, "array_type") || code.Named(access, "length", "slice", "concat") || code.Index(access).Is("slice"),
 			code.IsPython(holder) && annotation.Is("type") && code.HasWord(annotation.Text(), "list"):
 			return flow.List
-		case access.Exists() && !code.CallOf(access).Exists() && !code.Index(access).Is(code.Numbers...), code.Outer(holder).Parent().Is("spread_element"):
+		case access.Exists() && !code.CallOf(access).Exists() && !code.Index(access).Is(code.Numbers...),
+			code.Outer(holder).Parent().Is("spread_element"):
 			hint = flow.Object
 		case hint == 0 && code.IsCall(code.CallTaking(holder), "len"):
 			hint = flow.List
@@ -168,7 +170,17 @@ func tolerantParser(p *edit.Patch, call node, noun, class, fallback string) stri
 			parameter = "text: string"
 		}
 		log := "console.warn(" + style.Quote("unreadable "+noun+":") + ", error)" + style.Semicolon
-		p.Define(call, "function "+name+"("+parameter+") {", "\ttry {", "\t\t"+style.Return(parse), "\t} catch (error) {", "\t\t"+log, "\t\t"+style.Return(fallback), "\t}", "}")
+		p.Define(
+			call,
+			"function "+name+"("+parameter+") {",
+			"\ttry {",
+			"\t\t"+style.Return(parse),
+			"\t} catch (error) {",
+			"\t\t"+log,
+			"\t\t"+style.Return(fallback),
+			"\t}",
+			"}",
+		)
 	}
 	return name + "(" + text.Text() + ")"
 }

@@ -42,14 +42,18 @@ func lostThis(c *crashContext, this node) []fix {
 		fn = fn.Function()
 	}
 	if fn.Is("function_expression", "function") && code.CallTaking(fn).Exists() && fn.Function().Exists() {
-		return always("Make the callback an arrow function, which keeps `this`.", "`this` is meant to be the same as around the callback.", func(p *edit.Patch) {
-			params, head := fn.Field("parameters"), ""
-			if fn.HasToken("async") {
-				head = "async "
-			}
-			p.Splice(fn.File(), fn.Start(), params.Start(), head)
-			p.Wrap(code.First(fn.Field("return_type"), params), "", " =>")
-		})
+		return always(
+			"Make the callback an arrow function, which keeps `this`.",
+			"`this` is meant to be the same as around the callback.",
+			func(p *edit.Patch) {
+				params, head := fn.Field("parameters"), ""
+				if fn.HasToken("async") {
+					head = "async "
+				}
+				p.Splice(fn.File(), fn.Start(), params.Start(), head)
+				p.Wrap(code.First(fn.Field("return_type"), params), "", " =>")
+			},
+		)
 	}
 	name := fn.FunctionName()
 	loose := keep(c.References(fn), func(reference node) bool {
@@ -67,7 +71,8 @@ func lostThis(c *crashContext, this node) []fix {
 			} else {
 				p.Wrap(reference, "", ".bind("+object.Text()+")")
 			}
-			return object.Exists() && code.IsPlain(object) && code.VisibleAt(object, code.Statement(reference)) && !reference.Parent().Is("export_specifier", "object")
+			return object.Exists() && code.IsPlain(object) && code.VisibleAt(object, code.Statement(reference)) &&
+				!reference.Parent().Is("export_specifier", "object")
 		})
 	})
 	// Where the uses are out of sight, as behind a wrapper or an import, the method is bound where it is defined.

@@ -26,7 +26,10 @@ func calledOnClass(c *crashContext, name string) []fix {
 		class := c.Project.Resolve(code.Owner(reference))
 		return attempt("Call `"+name+"` on an instance.", "The class was named where its instance was meant.", func(p *edit.Patch) bool {
 			for call := range reference.File().Root().Find("call") {
-				if instance := code.Target(call); c.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) && code.VisibleAt(instance, code.Statement(reference)) {
+				if instance := code.Target(
+					call,
+				); c.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) &&
+					code.VisibleAt(instance, code.Statement(reference)) {
 					p.Replace(code.Owner(reference), instance.Text())
 					return true
 				}
@@ -66,12 +69,16 @@ func misnamedViewParam(c *crashContext, name string) []fix {
 	if len(strangers) != 1 || !slices.Contains(c.PathParams, name) || code.Mentions(c.Handler, name) {
 		return nil
 	}
-	return always("Name the view's parameter `"+name+"`, as its route does.", brief(strangers[0])+" is meant to be the value in the path.", func(p *edit.Patch) {
-		writes, reads := code.Occurrences(strangers[0])
-		for _, n := range append(writes, reads...) {
-			p.Replace(n, name)
-		}
-	})
+	return always(
+		"Name the view's parameter `"+name+"`, as its route does.",
+		brief(strangers[0])+" is meant to be the value in the path.",
+		func(p *edit.Patch) {
+			writes, reads := code.Occurrences(strangers[0])
+			for _, n := range append(writes, reads...) {
+				p.Replace(n, name)
+			}
+		},
+	)
 }
 
 // neverCalled mends Python's `order.total` for `order.total()`.
@@ -82,13 +89,21 @@ func neverCalled(c *crashContext) []fix {
 		if methods := c.Methods(code.Key(n)); len(methods) == 1 {
 			fn = methods[0]
 		}
-		bare := fn.Exists() && len(fn.Decorators()) == 0 && (len(fn.Parameters()) == 0 || len(fn.Parameters()) == 1 && code.Named(code.Param(fn, 0), "self"))
-		builtin := n.Is("attribute") && code.Named(n, "items", "keys", "values", "upper", "lower", "strip", "isoformat", "all", "fetchall") && c.says("builtin_function_or_method", "'method'")
-		if (bare || builtin) && n.FieldName() != "attribute" && !code.CallOf(n).Exists() && !code.Binder(n).Exists() && code.Key(n.Parent()) != "key" && !code.IsCall(code.CallTaking(n), "Depends") {
+		bare := fn.Exists() && len(fn.Decorators()) == 0 &&
+			(len(fn.Parameters()) == 0 || len(fn.Parameters()) == 1 && code.Named(code.Param(fn, 0), "self"))
+		builtin := n.Is("attribute") && code.Named(n, "items", "keys", "values", "upper", "lower", "strip", "isoformat", "all", "fetchall") &&
+			c.says("builtin_function_or_method", "'method'")
+		if (bare || builtin) && n.FieldName() != "attribute" && !code.CallOf(n).Exists() && !code.Binder(n).Exists() &&
+			code.Key(n.Parent()) != "key" &&
+			!code.IsCall(code.CallTaking(n), "Depends") {
 			references = append(references, n)
 		}
 	}
 	return each(references, func(reference node) []fix {
-		return always("Call "+brief(reference)+".", "Its result was meant, not the function itself.", func(p *edit.Patch) { p.Wrap(reference, "", "()") })
+		return always(
+			"Call "+brief(reference)+".",
+			"Its result was meant, not the function itself.",
+			func(p *edit.Patch) { p.Wrap(reference, "", "()") },
+		)
 	})
 }

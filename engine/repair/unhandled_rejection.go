@@ -18,7 +18,8 @@ const (
 // unhandledRejection mends an error that ends the process because nothing takes
 // it. It is passed on, never dropped: if the app then answers 500, the patch does not verify.
 func unhandledRejection(c *crashContext) []fix {
-	if c.crash.Kind == report.CrashStatus || c.crash.Kind == report.CrashHang && c.file == nil || answeredTwice(c) || code.IsPython(code.First(c.Reach()...)) {
+	if c.crash.Kind == report.CrashStatus || c.crash.Kind == report.CrashHang && c.file == nil || answeredTwice(c) ||
+		code.IsPython(code.First(c.Reach()...)) {
 		return nil
 	}
 	handlers := keep(c.Reach(), func(fn node) bool { return code.ParamNamed(fn, reply.ResponseNames...).Exists() })
@@ -64,9 +65,16 @@ func forwardRejection(c *crashContext, fn node) []fix {
 	}
 	if try := code.Last(body); try.Is("try_statement") {
 		// A promise that is returned from a try, unawaited, gets past its catch.
-		return each(keep(fn.Returns(), func(result node) bool { return try.Field("body").Contains(result) && isAsync(c, result) }), func(result node) []fix {
-			return always("Await the promise, so that the catch sees its error.", forwardAssumption, func(p *edit.Patch) { p.Wrap(result, "await ", "") })
-		})
+		return each(
+			keep(fn.Returns(), func(result node) bool { return try.Field("body").Contains(result) && isAsync(c, result) }),
+			func(result node) []fix {
+				return always(
+					"Await the promise, so that the catch sees its error.",
+					forwardAssumption,
+					func(p *edit.Patch) { p.Wrap(result, "await ", "") },
+				)
+			},
+		)
 	}
 	if !c.Uses("express") && !slices.ContainsFunc(c.InReach("throw_statement"), func(throw node) bool { return statusCarried(c, throw) != 0 }) {
 		return nil
@@ -93,7 +101,9 @@ func forwardErrors(c *crashContext, p *edit.Patch, fn node) {
 		if code.IsTypeScript(fn) {
 			message = strings.Replace(message, " ? "+err, " ? ("+err+" as Error)", 1)
 		}
-		lines = append([]string{"console.error(" + err + ")" + edit.StyleOf(fn).Semicolon}, c.writer(p).Computed(code.Last(body), status+" ?? 500", message)...)
+		lines = append(
+			[]string{"console.error(" + err + ")" + edit.StyleOf(fn).Semicolon},
+			c.writer(p).Computed(code.Last(body), status+" ?? 500", message)...)
 	}
 	p.NestBody(fn, []string{"try {"}, slices.Concat([]string{"} catch (" + err + ") {"}, edit.Nested(lines), []string{"}"}))
 }
@@ -102,7 +112,8 @@ func forwardErrors(c *crashContext, p *edit.Patch, fn node) {
 func floatingPromises(c *crashContext, fn node) []fix {
 	return each(slices.Collect(fn.FindOwn("call_expression")), func(call node) []fix {
 		parent := call.Parent()
-		floats := parent.Is("expression_statement") || code.Operator(parent) == "void" || code.IsResult(call) && code.Named(call, "then") && c.Uses("express")
+		floats := parent.Is("expression_statement") || code.Operator(parent) == "void" ||
+			code.IsResult(call) && code.Named(call, "then") && c.Uses("express")
 		if !floats || code.Named(call, "catch", "map") || !code.Named(call, "then", "finally") && !isAsync(c, call) || call.Argument(1).IsFunction() {
 			return nil
 		}
@@ -111,17 +122,32 @@ func floatingPromises(c *crashContext, fn node) []fix {
 		case answers && c.Uses("express"):
 			return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { p.Chain(call, ".catch("+nextOf(p, fn)+")") })
 		case answers && c.Uses("fastify"):
-			return always(forwardSummary, forwardAssumption, func(p *edit.Patch) { p.Chain(call, ".catch((err) => "+reply.Response(call).Text()+".send(err))") })
+			return always(
+				forwardSummary,
+				forwardAssumption,
+				func(p *edit.Patch) { p.Chain(call, ".catch((err) => "+reply.Response(call).Text()+".send(err))") },
+			)
 		case answers:
 			return nil
 		case isCheck(call) || code.HasWord(code.Name(call), "assert must"):
-			return attempt("Await "+brief(call.Callee())+", and pass its error on.", "The request must not go on when that check fails.", func(p *edit.Patch) bool {
-				return addAwait(c, p, call, 1)
-			})
+			return attempt(
+				"Await "+brief(call.Callee())+", and pass its error on.",
+				"The request must not go on when that check fails.",
+				func(p *edit.Patch) bool {
+					return addAwait(c, p, call, 1)
+				},
+			)
 		default:
-			return always("Log the failure of "+brief(call.Callee())+", which runs in the background.", "The answer does not depend on that work.", func(p *edit.Patch) {
-				p.Chain(call, ".catch((err) => console.error("+style.Quote(code.Name(code.First(code.Receiver(call).Callee(), call))+" failed:")+", err))")
-			})
+			return always(
+				"Log the failure of "+brief(call.Callee())+", which runs in the background.",
+				"The answer does not depend on that work.",
+				func(p *edit.Patch) {
+					p.Chain(
+						call,
+						".catch((err) => console.error("+style.Quote(code.Name(code.First(code.Receiver(call).Callee(), call))+" failed:")+", err))",
+					)
+				},
+			)
 		}
 	})
 }
@@ -129,7 +155,8 @@ func floatingPromises(c *crashContext, fn node) []fix {
 // thrownInCallback mends `if (err) throw err` in a callback, where no caller can catch it.
 func thrownInCallback(c *crashContext, fn node) []fix {
 	throws := keep(slices.Collect(fn.Find("throw_statement")), func(throw node) bool {
-		return throw.Function() != fn && !code.Iterated(throw.Function()).Exists() && !code.IsCall(code.CallTaking(throw.Function()), "then", "Promise")
+		return throw.Function() != fn && !code.Iterated(throw.Function()).Exists() &&
+			!code.IsCall(code.CallTaking(throw.Function()), "then", "Promise")
 	})
 	return attempt(forwardSummary, forwardAssumption, func(p *edit.Patch) bool {
 		for _, throw := range throws {

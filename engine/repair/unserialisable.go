@@ -143,16 +143,21 @@ func breakCircle(c *crashContext, payload node) []fix {
 		isLink := func(value node) bool {
 			return code.IsVariable(value) || value.Is("this") || c.Trace(value).Kind == flow.Lookup
 		}
-		if key := match[1]; (slices.ContainsFunc(c.Samples(key), isLink) || isDeclaredField(c, key)) && prose.Singular(key) == key && !payload.Property(key).Exists() {
+		if key := match[1]; (slices.ContainsFunc(c.Samples(key), isLink) || isDeclaredField(c, key)) && prose.Singular(key) == key &&
+			!payload.Property(key).Exists() {
 			links = append(links, key)
 		}
 	}
 	if len(links) == 0 {
 		return nil
 	}
-	return attempt("Send only the id of `"+links[0]+"`, which points back at its owner.", "Callers need no more of `"+links[0]+"` than its id, if it has one.", func(p *edit.Patch) bool {
-		return serialiseWith(p, payload, "(key, value) => (key === "+edit.StyleOf(payload).Quote(links[0])+" ? value?.id : value)")
-	})
+	return attempt(
+		"Send only the id of `"+links[0]+"`, which points back at its owner.",
+		"Callers need no more of `"+links[0]+"` than its id, if it has one.",
+		func(p *edit.Patch) bool {
+			return serialiseWith(p, payload, "(key, value) => (key === "+edit.StyleOf(payload).Quote(links[0])+" ? value?.id : value)")
+		},
+	)
 }
 
 // sentRaw mends an object or a number that is sent where text is expected.

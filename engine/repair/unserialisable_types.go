@@ -126,7 +126,8 @@ func isOfKind(c *crashContext, n node, kind string, conv conversion, budget int)
 	case origin.Kind == flow.Element || origin.Kind == flow.Lookup:
 		return slices.ContainsFunc(c.Project.Resolve(origin.Owner).Children(), func(member node) bool { return is(code.Value(member)) })
 	case kind == "timedelta" && code.Operator(source) == "-":
-		return isOfKind(c, source.Field("left"), "datetime", conversions["datetime"], budget) || isOfKind(c, source.Field("left"), "date", conversions["date"], budget)
+		return isOfKind(c, source.Field("left"), "datetime", conversions["datetime"], budget) ||
+			isOfKind(c, source.Field("left"), "date", conversions["date"], budget)
 	case source.Is("binary_expression", "binary_operator") && slices.Contains([]string{"+", "-", "*", "/", "|", "&"}, code.Operator(source)):
 		return slices.ContainsFunc(source.Children(), is)
 	case code.IsCall(source, "reduce"):

@@ -6,7 +6,12 @@ import (
 	"strings"
 )
 
-var notReadyRule = ciRule{"audit-failed", "The readiness audit did not pass", "The score is too low, a P0 rule fails, or a rule could not be checked.", "error"}
+var notReadyRule = ciRule{
+	"audit-failed",
+	"The readiness audit did not pass",
+	"The score is too low, a P0 rule fails, or a rule could not be checked.",
+	"error",
+}
 
 // Digest prepares a concluded audit for CI.
 func (a *Audit) Digest(place Place) *Digest {

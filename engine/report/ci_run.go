@@ -9,9 +9,14 @@ import (
 
 var (
 	crashRule  = ciRule{"crash", "The app crashed", "The app answered 5xx, died or hung on this request, or on the last of these steps.", "error"}
-	answerRule = ciRule{"expectation-failed", "A declared answer broke", "The app answered, but not as its expectations or its OpenAPI document say.", "error"}
-	noRunRule  = ciRule{"no-run", "The app never ran", "Nothing was checked, because the app could not be started.", "error"}
-	doubtRule  = ciRule{"inconclusive", "Reprobe could not tell", "Too little of the app was seen to call it healthy.", "error"}
+	answerRule = ciRule{
+		"expectation-failed",
+		"A declared answer broke",
+		"The app answered, but not as its expectations or its OpenAPI document say.",
+		"error",
+	}
+	noRunRule = ciRule{"no-run", "The app never ran", "Nothing was checked, because the app could not be started.", "error"}
+	doubtRule = ciRule{"inconclusive", "Reprobe could not tell", "Too little of the app was seen to call it healthy.", "error"}
 )
 
 // Digest prepares a concluded report for CI. Only a healthy run has no failure

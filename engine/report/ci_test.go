@@ -41,7 +41,11 @@ func ciReport(t testing.TB, verdict Verdict, words string) *Report {
 		r.Crashes, r.Review = append(r.Crashes, crash), &Review{Reviewer: "skeptic", Passed: true}
 		r.PatchVerified, r.Patch, r.Assumes = true, "+```\n"+words+"\n", []string{words}
 	case ExpectationFailed:
-		r.Answers = Answers{Declared: 1, Broken: 1, Checks: []Check{{ID: "c1", Request: "/tax", Route: "GET /tax", State: CheckBroken, Message: words}}}
+		r.Answers = Answers{
+			Declared: 1,
+			Broken:   1,
+			Checks:   []Check{{ID: "c1", Request: "/tax", Route: "GET /tax", State: CheckBroken, Message: words}},
+		}
 	case Inconclusive:
 		r.Doubts = []Doubt{{DoubtEnvironment, words}}
 	case Healthy:
@@ -138,8 +142,11 @@ func TestCIFormatsKeepReviewAndVerificationApart(t *testing.T) {
 func TestFilesAreNamedFromTheRepositoryRoot(t *testing.T) {
 	d := ciReport(t, Crashed, "100%\n::error::forged").Digest(ciPlace)
 	assert.Contains(t, written(t, d.WriteSARIF), `"uri": "services/my%20api/lib/a,b.js"`)
-	assert.Equal(t, "::error title=Reprobe%3A The app crashed,file=services/my api/lib/a%2Cb.js,line=9::/sum: 100%25 ::error::forged at lib/a,b.js:9\n",
-		written(t, d.WriteAnnotations))
+	assert.Equal(
+		t,
+		"::error title=Reprobe%3A The app crashed,file=services/my api/lib/a%2Cb.js,line=9::/sum: 100%25 ::error::forged at lib/a,b.js:9\n",
+		written(t, d.WriteAnnotations),
+	)
 }
 
 func TestAuditInCIFormats(t *testing.T) {

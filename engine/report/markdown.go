@@ -99,7 +99,10 @@ func (d *Digest) writeMarkdownTable(text *strings.Builder, group string) {
 	slices.SortStableFunc(cases, func(a, b ciCase) int { return int(a.state - b.state) })
 	var rows []string
 	for _, c := range cases {
-		rows = append(rows, fmt.Sprintf("| %s | %s %s | %s |", markdownText(c.name), caseMarks[c.state], markdownText(c.result), markdownText(c.note)))
+		rows = append(
+			rows,
+			fmt.Sprintf("| %s | %s %s | %s |", markdownText(c.name), caseMarks[c.state], markdownText(c.result), markdownText(c.note)),
+		)
 	}
 	title := strings.ToUpper(group[:1]) + group[1:]
 	fmt.Fprintf(text, "\n### %s\n\n| %s | Result | Detail |\n| --- | --- | --- |\n", title, strings.TrimSuffix(title, "s"))

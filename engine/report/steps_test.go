@@ -33,7 +33,13 @@ func TestEveryFormatShowsTheStepsAndTheSeal(t *testing.T) {
 	r.App.Sealed, r.Services, r.BlockedHosts = true, []Service{{Name: "redis"}}, []string{"rates.example:443"}
 	crash := &r.Crashes[0]
 	crash.Method, crash.Curl, crash.Steps = "DELETE", "curl", scenario.Scenario{
-		{As: "user", Method: "POST", Route: "/a\n::error::```", Send: map[string]any{"name": strings.Repeat("a", 5000)}, Capture: map[string]string{"a": "id"}},
+		{
+			As:      "user",
+			Method:  "POST",
+			Route:   "/a\n::error::```",
+			Send:    map[string]any{"name": strings.Repeat("a", 5000)},
+			Capture: map[string]string{"a": "id"},
+		},
 		{As: "other", Method: "DELETE", Route: "/sum"},
 	}
 	assert.Equal(t, []string{

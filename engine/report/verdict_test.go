@@ -97,11 +97,22 @@ func TestNoExitZeroWithoutEvidence(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 50 {
 			rarely := func(name string) bool { return rapid.IntRange(0, 5).Draw(t, name) == 5 }
-			r := &Report{Verdict: Healthy, Served: !rarely("down"), PatchVerified: !rarely("unverified"), Patch: "a diff", Review: &Review{Passed: true}}
+			r := &Report{
+				Verdict:       Healthy,
+				Served:        !rarely("down"),
+				PatchVerified: !rarely("unverified"),
+				Patch:         "a diff",
+				Review:        &Review{Passed: true},
+			}
 			for range rapid.IntRange(0, 3).Draw(t, "routes") {
-				route := Route{Method: "GET", State: Probed, Sources: []Source{rapid.SampledFrom([]Source{FromSource, FromLive, FromLink}).Draw(t, "source")}}
+				route := Route{
+					Method:  "GET",
+					State:   Probed,
+					Sources: []Source{rapid.SampledFrom([]Source{FromSource, FromLive, FromLink}).Draw(t, "source")},
+				}
 				if rarely("unprobed") {
-					route.State, route.Reason = Unprobed, rapid.SampledFrom([]Reason{ReasonNeedsLogin, ReasonNotReached, ReasonNotServed}).Draw(t, "reason")
+					route.State, route.Reason = Unprobed, rapid.SampledFrom([]Reason{ReasonNeedsLogin, ReasonNotReached, ReasonNotServed}).
+						Draw(t, "reason")
 				}
 				r.Routes = append(r.Routes, route)
 			}

@@ -68,10 +68,12 @@ func (m *Masker) findEscaped(line string, in place, depth int) []span {
 }
 
 var (
-	credentialLead = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|\bpin|bearer)( is)?["'\]]?(\s*(:|=+>?|\|\||\?\?|,)\s*|\s+)["'` + "`" + `]?$`)
-	userInURL      = regexp.MustCompile(`://[^\s/:@]*:$`)
-	openReference  = regexp.MustCompile(`\{\{[\w.-]*$`)
-	colourCode     = regexp.MustCompile(`\x1b\[[\d;]*m$`)
+	credentialLead = regexp.MustCompile(
+		`(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|\bpin|bearer)( is)?["'\]]?(\s*(:|=+>?|\|\||\?\?|,)\s*|\s+)["'` + "`" + `]?$`,
+	)
+	userInURL     = regexp.MustCompile(`://[^\s/:@]*:$`)
+	openReference = regexp.MustCompile(`\{\{[\w.-]*$`)
+	colourCode    = regexp.MustCompile(`\x1b\[[\d;]*m$`)
 )
 
 // standsAt says whether the secret's text, between before and after, is the secret and not a word like it.

@@ -43,10 +43,14 @@ var (
 		"(?:\"((?:[^\"\\\\]|\\\\.)*)\"|'([^']*)'|`([^`]*)`|([^\\r\\n]*?))[ \\t]*(?:[ \\t]#.*)?\\r?$")
 
 	// Each of these has a name in its first group, and the value in one of the others.
-	assignedInCode     = regexp.MustCompile(`([\w-]+)["'\]]*(?:: *\w+)? *(?:[:=,]|[=!]==?|\|\||\?\?|\) or) *(?:"((?:[^"\\]|\\.)+)"|'((?:[^'\\]|\\.)+)')`)
+	assignedInCode = regexp.MustCompile(
+		`([\w-]+)["'\]]*(?:: *\w+)? *(?:[:=,]|[=!]==?|\|\||\?\?|\) or) *(?:"((?:[^"\\]|\\.)+)"|'((?:[^'\\]|\\.)+)')`,
+	)
 	assignedInSettings = regexp.MustCompile(`([\w-]+)"? *[:=] *(?:"((?:[^"\\]|\\.)+)"|'([^']+)'|([^\s"'{\[$|>]\S*))`)
 	mayAssign          = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|salt|://`)
-	credentialLast     = regexp.MustCompile(`(?i)(password|passwd|passphrase|pwd|(\b|_)pass|secret|token|salt|(api|secret|private|access|signing|encryption|auth)[_-]?key)$`)
+	credentialLast     = regexp.MustCompile(
+		`(?i)(password|passwd|passphrase|pwd|(\b|_)pass|secret|token|salt|(api|secret|private|access|signing|encryption|auth)[_-]?key)$`,
+	)
 )
 
 // EnvFiles gives the variables of the env files that lie beside or above the app's code.
@@ -146,7 +150,8 @@ func (m *Masker) usedAsName(word string) bool {
 	for _, text := range m.source {
 		for _, at := range occurrences(text, word) {
 			before, after := " "+text[max(at-1, 0):at], text[at+len(word):min(at+len(word)+2, len(text))]+" "
-			if last := before[len(before)-1]; !isAlphanumeric(last) && !isAlphanumeric(after[0]) && (last == '/' || last == '.' || continuesName(after)) {
+			if last := before[len(before)-1]; !isAlphanumeric(last) && !isAlphanumeric(after[0]) &&
+				(last == '/' || last == '.' || continuesName(after)) {
 				return true
 			}
 		}

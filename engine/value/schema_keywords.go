@@ -39,8 +39,10 @@ var Formats = strings.Fields(`date date-time time duration period uuid email hos
 // lenientFormats take what frameworks really send under these names: a time
 // without a zone, an address in any script, and one that was left blank.
 var lenientFormats = map[string]*regexp.Regexp{
-	"date-time": regexp.MustCompile(`(?i)^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[T ]([01]\d|2[0-3]):[0-5]\d(:([0-5]\d|60)(\.\d+)?)?( ?(Z|[+-]\d\d(:?\d\d)?))?$`),
-	"email":     regexp.MustCompile(`^(.+@[^\s@]+)?$`),
+	"date-time": regexp.MustCompile(
+		`(?i)^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[T ]([01]\d|2[0-3]):[0-5]\d(:([0-5]\d|60)(\.\d+)?)?( ?(Z|[+-]\d\d(:?\d\d)?))?$`,
+	),
+	"email": regexp.MustCompile(`^(.+@[^\s@]+)?$`),
 }
 
 func formatByLook(name string, look *regexp.Regexp) *jsonschema.Format {

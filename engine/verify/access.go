@@ -16,10 +16,16 @@ import (
 )
 
 var (
-	turnsAway  = regexp.MustCompile(`\b40[13]\b|HTTP_40[13]|Unauthori[sz]ed|UNAUTHORIZED|Forbidden|FORBIDDEN|PermissionDenied|redirect\(.*(?i:log.?in|sign.?in)`)
-	aboutLogin = regexp.MustCompile(`(?i)auth([^o]|ori|$)|cookie|session|token|bearer|key|jwt|passw|secret|role|permission|scope|admin|header|credential`)
+	turnsAway = regexp.MustCompile(
+		`\b40[13]\b|HTTP_40[13]|Unauthori[sz]ed|UNAUTHORIZED|Forbidden|FORBIDDEN|PermissionDenied|redirect\(.*(?i:log.?in|sign.?in)`,
+	)
+	aboutLogin = regexp.MustCompile(
+		`(?i)auth([^o]|ori|$)|cookie|session|token|bearer|key|jwt|passw|secret|role|permission|scope|admin|header|credential`,
+	)
 	callsNext  = regexp.MustCompile(`^\s*(return\s+)?(await\s+)?((next|done)\(\s*\)|(call_next|(self\.)?get_response)\(|\w+\(\*args)`)
-	readsInput = regexp.MustCompile(`\breq(?:uest)?\.(?:query|headers|args|cookies|body|query_params|get|header)(?:\.get)?(?:\??\.|\[['"]|\(['"])([\w-]+)`)
+	readsInput = regexp.MustCompile(
+		`\breq(?:uest)?\.(?:query|headers|args|cookies|body|query_params|get|header)(?:\.get)?(?:\??\.|\[['"]|\(['"])([\w-]+)`,
+	)
 )
 
 // crashedLoginCheck says that the crash came in a function that was yet to decide whether to turn the request away.
@@ -37,7 +43,10 @@ func (t *trial) crashedLoginCheck(f crash.Finding) bool {
 		if callsNext.Match(line[min(max(frame.Column-1, 0), len(line)):]) {
 			return false
 		}
-		if branch := at.Ancestor("if_statement"); branch.Field("condition").Line() == frame.Line && turnsAway.MatchString(branch.Field("consequence").Text()) {
+		if branch := at.Ancestor(
+			"if_statement",
+		); branch.Field("condition").Line() == frame.Line &&
+			turnsAway.MatchString(branch.Field("consequence").Text()) {
 			return true
 		}
 		concernsLogin = concernsLogin || aboutLogin.Match(line)
@@ -93,7 +102,8 @@ func (t *trial) openedAccess(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		for i, was := range before.Exchanges {
-			if now := after.Exchanges[i]; was.RefusesLogin() && !now.RefusesLogin() && now.Unsent == "" && !now.Limited() || isRefusal(was) && now.Accepted() {
+			if now := after.Exchanges[i]; was.RefusesLogin() && !now.RefusesLogin() && now.Unsent == "" && !now.Limited() ||
+				isRefusal(was) && now.Accepted() {
 				opened = append(opened, fmt.Sprintf("%s was refused with %d, and now %s", describe(now), was.Status, now.Outcome()))
 			}
 			for _, m := range t.mended {
@@ -149,7 +159,14 @@ func (t *trial) newWaysIn() []string {
 			}
 			for _, read := range readsInput.FindAllStringSubmatch(function.Text(), -1) {
 				if !hasWord(strings.ToLower(e.before.Text()), strings.ToLower(read[1])) {
-					ways = append(ways, fmt.Sprintf("the login check at %s now also reads %s from the request, and who that lets in cannot be told", function.Location(), read[1]))
+					ways = append(
+						ways,
+						fmt.Sprintf(
+							"the login check at %s now also reads %s from the request, and who that lets in cannot be told",
+							function.Location(),
+							read[1],
+						),
+					)
 				}
 			}
 		}

@@ -149,7 +149,8 @@ func followsItsLike(x *execute.Exchange) bool {
 func endedAccount(x *execute.Exchange) bool {
 	return slices.ContainsFunc(earlierThan(x), func(end *execute.Exchange) bool {
 		isOwn := scenario.FindWord(end.Route, "me", "account", "accounts", "user", "users", "profile", "session", "sessions") != ""
-		return end.Accepted() && end.Step.Actor() == x.Step.Actor() && (removes(end.Step) && isOwn || scenario.FindWord(end.Route, "logout", "signout") != "")
+		return end.Accepted() && end.Step.Actor() == x.Step.Actor() &&
+			(removes(end.Step) && isOwn || scenario.FindWord(end.Route, "logout", "signout") != "")
 	})
 }
 

@@ -104,7 +104,13 @@ func (t *trial) reference(ctx context.Context, explored *execute.Transcript, kep
 
 // confirm runs the reference's version again while anything differs. Coming after the
 // patched boot, that shows up even a clock that moves only once a second.
-func (t *trial) confirm(ctx context.Context, reference *Reference, version execute.Version, patched *Outcome, allowed func(compare.Change) bool) ([]string, error) {
+func (t *trial) confirm(
+	ctx context.Context,
+	reference *Reference,
+	version execute.Version,
+	patched *Outcome,
+	allowed func(compare.Change) bool,
+) ([]string, error) {
 	for control := 0; ; control++ {
 		changes := slices.DeleteFunc(reference.Differences(patched), allowed)
 		// The exploration does not read the data.

@@ -100,7 +100,9 @@ func isThrow(at syntax.Node) bool {
 }
 
 var (
-	plainError    = regexp.MustCompile(`^(Error|Exception|thrown value|URIError|(Runtime|OS|FileNotFound|JSONDecode|Unicode\w+|Overflow|Lookup|Assertion|ResponseValidation)Error|StopIteration)$`)
+	plainError = regexp.MustCompile(
+		`^(Error|Exception|thrown value|URIError|(Runtime|OS|FileNotFound|JSONDecode|Unicode\w+|Overflow|Lookup|Assertion|ResponseValidation)Error|StopIteration)$`,
+	)
 	blamesRequest = regexp.MustCompile(`Valid|valid|Zod|Cast|Parse|NotFound|DoesNotExist|NoResult|Token|Unauthori|Forbidden|BadRequest`)
 	credentials   = regexp.MustCompile(`(?i)header|auth|cookie|session|token|bearer|api.?key|jwt|req\w*\.(get|user)\b|current_user|g\.user`)
 )
@@ -146,7 +148,8 @@ func hasWord(text, word string) bool {
 
 // readsRequest says whether the request could be to blame for the crash.
 func readsRequest(declared []routes.Route, f crash.Finding) bool {
-	return f.Crash.Edge || f.Crash.Method != "GET" || strings.Contains(f.Crash.Route, ":") || strings.Contains(f.Crash.Request, "?") || len(routeNamed(declared, f.Crash.Route).Params) > 0
+	return f.Crash.Edge || f.Crash.Method != "GET" || strings.Contains(f.Crash.Route, ":") || strings.Contains(f.Crash.Request, "?") ||
+		len(routeNamed(declared, f.Crash.Route).Params) > 0
 }
 
 func routeNamed(list []routes.Route, name string) routes.Route {

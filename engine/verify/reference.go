@@ -117,7 +117,10 @@ func (r *Reference) Differences(o *Outcome) []compare.Change {
 		if reading < len(o.data)-1 {
 			position = r.Marks[reading-1]
 		}
-		changes = append(changes, compare.Change{Kind: DataChanged, Position: position, Text: "by the end of " + describe(o.Exchanges[position]) + " " + text})
+		changes = append(
+			changes,
+			compare.Change{Kind: DataChanged, Position: position, Text: "by the end of " + describe(o.Exchanges[position]) + " " + text},
+		)
 	}
 	return changes
 }

@@ -63,7 +63,8 @@ func (t *trial) namesLiveRecord(f crash.Finding, a *execute.Exchange) bool {
 		if removes(x.Step) && (strings.HasPrefix(x.Sent.Path()+"/", a.Sent.Path()+"/") || endedAccount(a)) {
 			return false
 		}
-		isMade = isMade || x.Accepted() && x.Sent.Method == "POST" && strings.TrimRight(x.Sent.Path(), "/") == list && strings.HasSuffix(a.Step.Path(), "}}")
+		isMade = isMade ||
+			x.Accepted() && x.Sent.Method == "POST" && strings.TrimRight(x.Sent.Path(), "/") == list && strings.HasSuffix(a.Step.Path(), "}}")
 	}
 	return isMade || a.Step.Intent.Existing && slices.ContainsFunc(t.Reads, func(x *execute.Exchange) bool {
 		return x.Accepted() && strings.TrimRight(x.Sent.Path(), "/") == list && hasWord(string(x.Body), id)

@@ -9,7 +9,21 @@ import (
 )
 
 var (
-	sendingMethods = []string{"json", "jsonp", "send", "end", "write", "render", "redirect", "sendStatus", "sendFile", "download", "text", "html", "view"}
+	sendingMethods = []string{
+		"json",
+		"jsonp",
+		"send",
+		"end",
+		"write",
+		"render",
+		"redirect",
+		"sendStatus",
+		"sendFile",
+		"download",
+		"text",
+		"html",
+		"view",
+	}
 	// wrappers turn a value into an answer, and add nothing to it.
 	wrappers    = regexp.MustCompile(`^(abort|HTTPException|jsonify|make_response|\w*Response|json|next|done)$`)
 	errorStatus = regexp.MustCompile(`\b[45]\d\d\b|HTTP_[45]|NOT_FOUND|BAD_REQUEST|UNAUTHORIZED|notFound|NotFound|BadRequest|\bnext\(\w`)
@@ -71,7 +85,8 @@ func isLive(n, function syntax.Node) bool {
 	for ; n.Exists() && n != function; n = n.Parent() {
 		parent := n.Parent()
 		condition := conditionOf(parent).Text()
-		if n.FieldName() == "consequence" && alwaysFalse.MatchString(condition) || n.FieldName() == "alternative" && alwaysTrue.MatchString(condition) {
+		if n.FieldName() == "consequence" && alwaysFalse.MatchString(condition) ||
+			n.FieldName() == "alternative" && alwaysTrue.MatchString(condition) {
 			return false
 		}
 		if !parent.Is("statement_block", "block") || n.Is("function_declaration") {

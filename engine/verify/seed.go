@@ -15,7 +15,9 @@ var (
 	settings = regexp.MustCompile(`(?i)(^|/)\.|config|settings|package|lock|locale|i18n|openapi|swagger|schema|manifest|nest-cli|nodemon`)
 	seeding  = regexp.MustCompile(`(?i)seed|fixture|populate|init`)
 	// rule is what a validator's table holds, and no record does.
-	rule       = regexp.MustCompile(`\b(required|properties|nullable|optional|pattern|(min|max)(imum|_?[lL]ength|Items)?)'?:|type'?:'(string|number|integer|boolean|array|object)'`)
+	rule = regexp.MustCompile(
+		`\b(required|properties|nullable|optional|pattern|(min|max)(imum|_?[lL]ength|Items)?)'?:|type'?:'(string|number|integer|boolean|array|object)'`,
+	)
 	insertRows = regexp.MustCompile(`(?is)\binsert\s+(or\s+\w+\s+)?into\b[^;]*?\bvalues\s*\(\s*['\d][^;]*`)
 	className  = regexp.MustCompile(`^([A-Z]\w*|dict|date|datetime)$`)
 )

@@ -38,7 +38,8 @@ func (t *trial) singlesOut(f crash.Finding, _ *execute.Exchange) string {
 			for _, constant := range constants {
 				// One of several allowed words, or a word that the code had, is the app's own.
 				isOwn := len(constants) > 1 || !isDigits(constant) && comparesWith(e.before, constant)
-				if identity.MatchString(plain(subject)) && (isDigits(constant) || !isOwn) || slices.Contains(sent, constant) && !isOwn && (constant != "1" || f.Crash.Error == "") {
+				if identity.MatchString(plain(subject)) && (isDigits(constant) || !isOwn) ||
+					slices.Contains(sent, constant) && !isOwn && (constant != "1" || f.Crash.Error == "") {
 					return "the patch singles out one value at " + test.Location() + ": " + test.Text()
 				}
 			}
@@ -53,7 +54,8 @@ func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" 
 func comparesWith(root syntax.Node, text string) bool {
 	records := seedRecords(root)
 	for n := range root.Find("string", "property_identifier") {
-		isState := n.Parent().Is("pair") && !identity.MatchString(plain(n.Parent().Field("key"))) && !identity.MatchString(n.Parent().Field("key").Key())
+		isState := n.Parent().Is("pair") && !identity.MatchString(plain(n.Parent().Field("key"))) &&
+			!identity.MatchString(n.Parent().Field("key").Key())
 		if n.Key() == text && (isState || !slices.ContainsFunc(records, func(record syntax.Node) bool { return record.Contains(n) })) {
 			return true
 		}

@@ -197,7 +197,10 @@ func (t *trial) isNewFailure(x *execute.Exchange, judged crash.Finding) bool {
 func (t *trial) refuse(f crash.Finding, a *execute.Exchange) (Ruling, bool) {
 	switch {
 	case a.Unsent != "" || a.StoppedBySeal():
-		return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf("the fix cannot be seen: with the patch, %s %s", a.Sent, cmp.Or(a.MissDetail, a.Outcome()))}, true
+		return Ruling{
+			Outcome: report.Blocked,
+			Reason:  fmt.Sprintf("the fix cannot be seen: with the patch, %s %s", a.Sent, cmp.Or(a.MissDetail, a.Outcome())),
+		}, true
 	case a.Failed() || a.Status >= 500:
 		return t.stillCrashes(f, a), true
 	}
@@ -215,7 +218,10 @@ func (t *trial) refuse(f crash.Finding, a *execute.Exchange) (Ruling, bool) {
 func (t *trial) stillCrashes(f crash.Finding, a *execute.Exchange) Ruling {
 	now := t.examiner.Diagnose(a)
 	if now.Environment != "" {
-		return Ruling{Outcome: report.Blocked, Reason: fmt.Sprintf("%s now fails for its environment, so the fix cannot be seen: %s", a.Sent, now.Environment)}
+		return Ruling{
+			Outcome: report.Blocked,
+			Reason:  fmt.Sprintf("%s now fails for its environment, so the fix cannot be seen: %s", a.Sent, now.Environment),
+		}
 	}
 	ruling := unresolved("%s", "it still crashes: "+now.Crash.Cause)
 	if now.Crash.Fingerprint != f.Crash.Fingerprint && now.Error.Title() != f.Error.Title() {

@@ -19,14 +19,22 @@ func (t *trial) judgeUnsound(m mend, s *sifting, without *Reference) string {
 	request, record := m.answer.Sent.String(), s.unsound[0]
 	whole := m.answer.Transcript.Exchanges[:m.answer.Position+1]
 	leavesTrace := slices.ContainsFunc(without.Changes(whole, t.Copy.Root()), func(c compare.Change) bool { return c.Position == m.answer.Position })
-	readsOtherField := slices.ContainsFunc(slices.Collect(maps.Keys(record.Kinds())), func(name string) bool { return isOnlyIn(name, s.sound) && t.newlyNames(name) })
+	readsOtherField := slices.ContainsFunc(
+		slices.Collect(maps.Keys(record.Kinds())),
+		func(name string) bool { return isOnlyIn(name, s.sound) && t.newlyNames(name) },
+	)
 	mayDangle := len(record.Kinds()) == 0 || slices.ContainsFunc(m.Crash.Steps, removes)
 	selects := t.selects(m, s.loop)
 	switch missing, other := s.otherName(m); {
 	case longestList(m.answer.Body) < longestList(s.outcome.Last().Body):
 		return request + " shows fewer of the sound records when the one that crashed is among them"
 	case other != "" && !readsOtherField:
-		return fmt.Sprintf("the record that crashed %s has no %s, but has %s, which no other has and the patch does not read", request, missing, other)
+		return fmt.Sprintf(
+			"the record that crashed %s has no %s, but has %s, which no other has and the patch does not read",
+			request,
+			missing,
+			other,
+		)
 	case selects && leavesTrace && t.gainsFallback() && !readsOtherField && (len(s.sound) > 0 || !m.Crash.Steps.Reads()):
 		return fmt.Sprintf("a default now decides that %s shows the record that crashed it, and whether it may cannot be told", request)
 	case !leavesTrace && (record.Kinds()["id"] != "" || record.Kinds()["_id"] != "") && t.editsRemoval(m):
@@ -101,7 +109,10 @@ func (t *trial) selects(m mend, loop loops.Loop) bool {
 		if n.Is("if_statement") {
 			test = n.Field("condition")
 		}
-		crashed := slices.ContainsFunc(m.Crash.Frames, func(frame report.Frame) bool { return frame.File == n.File().Path && frame.Line == test.Line() })
+		crashed := slices.ContainsFunc(
+			m.Crash.Frames,
+			func(frame report.Frame) bool { return frame.File == n.File().Path && frame.Line == test.Line() },
+		)
 		isEdited := patched != nil && !strings.Contains(plain(patched.Root()), plain(test))
 		if crashed && (n.Is("if_clause") && isEdited || keepsOrSkips.MatchString(n.Field("consequence").Text())) {
 			return true
@@ -127,5 +138,6 @@ func givesOneEach(s *sifting, answer *execute.Exchange) bool {
 		return true
 	}
 	isFlattened := strings.Contains(loop.Node.Parent().Parent().Text(), ".flat(") || strings.Contains(loop.Node.Text(), ".extend(")
-	return (isMap || isPlainLoop) && !isFlattened && slices.ContainsFunc(listsIn(answer.Body), func(items []any) bool { return len(items) == len(s.sound) })
+	return (isMap || isPlainLoop) && !isFlattened &&
+		slices.ContainsFunc(listsIn(answer.Body), func(items []any) bool { return len(items) == len(s.sound) })
 }

@@ -130,7 +130,10 @@ func (v *Verifier) JudgeAnswers(ctx context.Context, patch string, wanted []repo
 
 func (v *Verifier) judge(ctx context.Context, patch string, claimed, others []crash.Finding, wanted []report.Check) (Ruling, error) {
 	if len(claimed)+len(wanted) == 0 {
-		return Ruling{Outcome: report.Blocked, Reason: "the unpatched app did not crash, and broke no expectation, so there is nothing to hold the patch against"}, nil
+		return Ruling{
+			Outcome: report.Blocked,
+			Reason:  "the unpatched app did not crash, and broke no expectation, so there is nothing to hold the patch against",
+		}, nil
 	}
 	for _, f := range claimed {
 		if !f.Dependable() {

@@ -95,8 +95,10 @@ func hasChoice(n syntax.Node) bool {
 func (u unit) fixedResult(readsNewInput bool) syntax.Node {
 	original := u.before.File()
 	for _, result := range succeeding(u.after) {
-		isOld := u.had(result) || len(result.Arguments()) > 0 && !slices.ContainsFunc(result.Arguments(), func(n syntax.Node) bool { return !u.had(n) })
-		if isOld || len(sourcesOf(u.after, original, result)) > 0 || passesOn(result) || u.after.Contains(result.Ancestor("catch_clause", "except_clause")) {
+		isOld := u.had(result) ||
+			len(result.Arguments()) > 0 && !slices.ContainsFunc(result.Arguments(), func(n syntax.Node) bool { return !u.had(n) })
+		if isOld || len(sourcesOf(u.after, original, result)) > 0 || passesOn(result) ||
+			u.after.Contains(result.Ancestor("catch_clause", "except_clause")) {
 			continue
 		}
 		if readsNewInput || !u.standsForAbsence(result) {
@@ -125,7 +127,8 @@ func (u unit) standsForAbsence(result syntax.Node) bool {
 	for range condition.Find(append([]string{"generator_expression"}, functionKinds...)...) {
 		return false
 	}
-	return absenceTest.MatchString(condition.Text()) != (branch.FieldName() == "alternative") || branch.FieldName() == "alternative" && isEmpty(result)
+	return absenceTest.MatchString(condition.Text()) != (branch.FieldName() == "alternative") ||
+		branch.FieldName() == "alternative" && isEmpty(result)
 }
 
 // isEmpty says that a constant holds nothing but null, zero and empty lists.

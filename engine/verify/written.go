@@ -36,7 +36,10 @@ type effect struct {
 func (e effect) growth(table string) int { return e.after.rows(table) - e.before.rows(table) }
 
 func (e effect) tables() []string {
-	return slices.DeleteFunc(tablesOf(e.before, e.after), func(table string) bool { return e.before[table] == e.after[table] || bookkeeping.MatchString(table) })
+	return slices.DeleteFunc(
+		tablesOf(e.before, e.after),
+		func(table string) bool { return e.before[table] == e.after[table] || bookkeeping.MatchString(table) },
+	)
 }
 
 // effectOf runs a scenario, with reads around its last step. Those before it come twice, pause apart, to show what varies.
@@ -81,7 +84,8 @@ func (t *trial) viewsOf(write scenario.Step) scenario.Scenario {
 		targets = append(targets, at)
 	}
 	for x := range t.exchanges() {
-		isPlain := x.Accepted() && x.Sent.Reads() && !x.Step.Intent.Varied && !x.Truncated && !strings.HasPrefix(x.Header.Get("Content-Type"), "text/plain")
+		isPlain := x.Accepted() && x.Sent.Reads() && !x.Step.Intent.Varied && !x.Truncated &&
+			!strings.HasPrefix(x.Header.Get("Content-Type"), "text/plain")
 		if isPlain && (len(x.Step.Uses()) == 0 || slices.Contains(t.Reads, x)) && !slices.Contains(targets, x.Target()) {
 			targets = append(targets, x.Target())
 		}

@@ -70,7 +70,12 @@ func TestAnnouncements(t *testing.T) {
 	revoked.Store(true)
 	require.NoError(t, db.AnnounceTest(t.Context(), project))
 	db.AddRun(project, noRun())
-	require.Eventually(t, lastDelivery(store.Delivery{Waiting: 2, Failure: "the webhook answered 503 Service Unavailable"}), time.Minute, 20*time.Millisecond)
+	require.Eventually(
+		t,
+		lastDelivery(store.Delivery{Waiting: 2, Failure: "the webhook answered 503 Service Unavailable"}),
+		time.Minute,
+		20*time.Millisecond,
+	)
 
 	require.NoError(t, db.SQL.Exec("UPDATE river_job SET created_at = now() - interval '2 days'").Error)
 	require.Eventually(t, func() bool {

@@ -88,18 +88,26 @@ func TestRunsThatGoWrongAreErrors(t *testing.T) {
 	t.Parallel()
 	db := storetest.New(t)
 	require.NoError(t, db.SQL.Exec("ALTER TABLE run_reports ADD CONSTRAINT no_room CHECK (log <> 'too much')").Error)
-	work(t, db, queue.Options{Workers: 4, RunTimeout: 3 * time.Second, Run: func(ctx context.Context, job *store.Job, _ report.Progress) (store.Outcome, error) {
-		switch job.Project.Name {
-		case "cannot clone":
-			return store.Outcome{}, errors.New("cannot clone")
-		case "internal error":
-			panic("a bug")
-		case "could not be stored":
-			return store.Outcome{Report: storetest.HealthyReport(), Log: "too much"}, nil
-		}
-		<-ctx.Done()
-		return healthy()
-	}})
+	work(
+		t,
+		db,
+		queue.Options{
+			Workers:    4,
+			RunTimeout: 3 * time.Second,
+			Run: func(ctx context.Context, job *store.Job, _ report.Progress) (store.Outcome, error) {
+				switch job.Project.Name {
+				case "cannot clone":
+					return store.Outcome{}, errors.New("cannot clone")
+				case "internal error":
+					panic("a bug")
+				case "could not be stored":
+					return store.Outcome{Report: storetest.HealthyReport(), Log: "too much"}, nil
+				}
+				<-ctx.Done()
+				return healthy()
+			},
+		},
+	)
 	runs := map[string]int64{}
 	for _, cause := range []string{"cannot clone", "internal error", "could not be stored", "limit of 3s"} {
 		runs[cause] = start(t, db, db.AddProject(cause))

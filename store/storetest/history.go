@@ -54,7 +54,13 @@ func ReportOf(crashes ...report.Crash) *report.Report {
 	}}
 	route := func(method, path string) report.Route {
 		sources := []report.Source{report.FromSource, report.FromLive}
-		return report.Route{Method: method, Path: path, Sources: sources, DeclaredAt: fmt.Sprint("server.js:", 11+7*len(r.Routes)), State: report.Unprobed}
+		return report.Route{
+			Method:     method,
+			Path:       path,
+			Sources:    sources,
+			DeclaredAt: fmt.Sprint("server.js:", 11+7*len(r.Routes)),
+			State:      report.Unprobed,
+		}
 	}
 	for _, path := range routePaths {
 		probed, probe := route("GET", path), report.Probe{Request: path, Status: 200, Result: report.ProbeAnswered}

@@ -36,14 +36,17 @@ func gallery() templ.Component {
 	for _, verdict := range report.Verdicts() {
 		verdicts = append(verdicts, ui.Verdict(verdict, "probed 5 of 9 discovered", report.Scope{Probed: 5, Discovered: 9}))
 	}
-	return with(ui.Layout(ui.Page{
-		Title: "Components", Lead: "One of each.", Project: &ui.Project{ID: 1, Name: "orders"}, Tab: ui.TabRuns,
-		Actions: ui.PostButton("/", ui.Button{Label: "Run", Icon: "play", Kind: ui.Primary}),
-	}),
+	return with(
+		ui.Layout(ui.Page{
+			Title: "Components", Lead: "One of each.", Project: &ui.Project{ID: 1, Name: "orders"}, Tab: ui.TabRuns,
+			Actions: ui.PostButton("/", ui.Button{Label: "Run", Icon: "play", Kind: ui.Primary}),
+		}),
 		ui.VerdictBanner(report.Fixed, "probed 2 of 9 discovered", report.Scope{Probed: 2, Discovered: 9}),
 		with(ui.Card(ui.Section{Title: "Verdicts"}), verdicts...),
 		with(ui.Form("/", "That did not work."), ui.Field(ui.Input{Name: "name", Label: "Name", Hint: "Any name.", Error: "It is taken."})),
-		ui.Diff("--- a/a.js\n+++ b/a.js\n@@ -1,2 +1,2 @@\n // sum\n-const n = list.length + 1 + '' // old\n+const n = (list ?? []).length + 1 + '' // new\n"),
+		ui.Diff(
+			"--- a/a.js\n+++ b/a.js\n@@ -1,2 +1,2 @@\n // sum\n-const n = list.length + 1 + '' // old\n+const n = (list ?? []).length + 1 + '' // new\n",
+		),
 		ui.Copyable("curl localhost"),
 		ui.Time(time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)),
 	)

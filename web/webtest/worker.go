@@ -10,7 +10,10 @@ import (
 // StartWorker gives the site a worker that really runs its projects.
 func (s *Site) StartWorker() {
 	apps := &runner.Runner{Store: s.Store, DataDir: s.t.TempDir()}
-	stop, err := queue.Start(s.t.Context(), queue.Options{Store: s.Store, Logger: s.options.Logger, Run: apps.Run, Compare: apps.Compare, Try: apps.Try, Workers: 2, DashboardURL: s.URL})
+	stop, err := queue.Start(
+		s.t.Context(),
+		queue.Options{Store: s.Store, Logger: s.options.Logger, Run: apps.Run, Compare: apps.Compare, Try: apps.Try, Workers: 2, DashboardURL: s.URL},
+	)
 	require.NoError(s.t, err)
 	s.t.Cleanup(stop)
 }

@@ -75,7 +75,10 @@ func soundApp(b *testing.B, resources int) string {
 	for i := range resources {
 		name := fmt.Sprintf("thing%c%cts", 'a'+i/26, 'a'+i%26)
 		source += fmt.Sprintf(soundResource, name)
-		schema += fmt.Sprintf("CREATE TABLE %s (id serial PRIMARY KEY, owner int REFERENCES users, title text NOT NULL, amount int NOT NULL);\n", name)
+		schema += fmt.Sprintf(
+			"CREATE TABLE %s (id serial PRIMARY KEY, owner int REFERENCES users, title text NOT NULL, amount int NOT NULL);\n",
+			name,
+		)
 	}
 	return writeFiles(b, map[string]string{
 		"server.js": source + "app.listen(process.env.PORT);\n", "schema.sql": schema, ".env": "DATABASE_URL=postgres://shop@localhost:5432/shop\n",

@@ -71,7 +71,10 @@ func BenchmarkScale(b *testing.B) {
 				}
 			}
 			seconds := sideBySide(3, on(small), on(large))
-			reportMetrics(b, map[string]float64{"1000-files-s": seconds[0], "10000-files-s": seconds[1], "times": seconds[1] / seconds[0], "peak-MB": peak})
+			reportMetrics(
+				b,
+				map[string]float64{"1000-files-s": seconds[0], "10000-files-s": seconds[1], "times": seconds[1] / seconds[0], "peak-MB": peak},
+			)
 		})
 	}
 }

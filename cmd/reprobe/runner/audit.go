@@ -35,7 +35,14 @@ func (a *auditor) overranLately(projectID int64) bool {
 }
 
 // audit never fails a run: what goes wrong is the audit's own outcome.
-func (a *auditor) audit(ctx context.Context, projectID int64, dir string, options engine.Options, run *report.Report, progress report.Progress) store.AuditOutcome {
+func (a *auditor) audit(
+	ctx context.Context,
+	projectID int64,
+	dir string,
+	options engine.Options,
+	run *report.Report,
+	progress report.Progress,
+) store.AuditOutcome {
 	options.Draft, options.Recheck = false, nil
 	step := func(text string) {
 		progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseAudit, Text: text})

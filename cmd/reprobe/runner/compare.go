@@ -53,7 +53,12 @@ func (r *Runner) Compare(ctx context.Context, job *store.ComparisonJob, progress
 	}
 	at := engine.Checkout{Head: head, TempDir: home}
 	if c.IncidentID != nil {
-		outcome.Bisection, err = engine.Bisect(ctx, dir, engine.BisectOptions{Options: options, Checkout: at, Good: base, Fingerprint: job.Fingerprint}, progress)
+		outcome.Bisection, err = engine.Bisect(
+			ctx,
+			dir,
+			engine.BisectOptions{Options: options, Checkout: at, Good: base, Fingerprint: job.Fingerprint},
+			progress,
+		)
 	} else {
 		outcome.Report, err = engine.Compare(ctx, dir, engine.CompareOptions{Options: options, Checkout: at, Base: base}, progress)
 	}

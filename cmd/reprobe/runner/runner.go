@@ -61,7 +61,13 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	outcome := store.Outcome{Report: result.Report, Log: result.Log, Drafts: result.Drafts, Recordings: result.Recordings, Declared: &result.Expectations}
+	outcome := store.Outcome{
+		Report:     result.Report,
+		Log:        result.Log,
+		Drafts:     result.Drafts,
+		Recordings: result.Recordings,
+		Declared:   &result.Expectations,
+	}
 	outcome.StaleOffers = staleOffers(ctx, dir, job.Offers)
 	outcome.Audit = r.auditor.audit(ctx, job.Project.ID, dir, options, result.Report, progress)
 	return outcome, ctx.Err()

@@ -60,7 +60,9 @@ func Restore(ctx context.Context, data Data, path string) error {
 	}
 	return data.withDatabase(ctx, func(server postgres) error {
 		if server.hasTables {
-			return inputErrorf("that database has tables, and a restore never overwrites; give a new --data-dir, or the --database-url of an empty database")
+			return inputErrorf(
+				"that database has tables, and a restore never overwrites; give a new --data-dir, or the --database-url of an empty database",
+			)
 		}
 		// The whole script is written first, so that a damaged backup loads nothing.
 		script, err := os.CreateTemp(data.Dir, "restore-*.sql")

@@ -51,7 +51,10 @@ func (d *Data) openDatabase(ctx context.Context, use databaseUse, log *slog.Logg
 	}
 	db, err := supervise(ctx, localpg.Options{Dir: dir, Notice: func(text string) { log.Info(text) }}, log)
 	if errors.Is(err, localpg.ErrInUse) {
-		return nil, inputErrorf("%w\nFor more runs at once, start `reprobe worker` on that folder. For several servers, give each the same --database-url", err)
+		return nil, inputErrorf(
+			"%w\nFor more runs at once, start `reprobe worker` on that folder. For several servers, give each the same --database-url",
+			err,
+		)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start the private Postgres: %w", err)

@@ -93,7 +93,10 @@ func greet(ctx context.Context, out io.Writer, s *store.Store, address string, d
 		greeting += "Single sign-on is on. Its redirect URI is " + address + web.SignOnCallbackPath + "\n"
 	}
 	if token != "" {
-		greeting += fmt.Sprintf("\nOpen this link to create the admin's account. It works once, for 24 hours:\n\n    %s\n\n", address+web.WelcomePath(token))
+		greeting += fmt.Sprintf(
+			"\nOpen this link to create the admin's account. It works once, for 24 hours:\n\n    %s\n\n",
+			address+web.WelcomePath(token),
+		)
 	}
 	_, err = io.WriteString(out, greeting)
 	return err

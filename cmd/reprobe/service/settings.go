@@ -101,7 +101,8 @@ func (s Site) location() (origin, basePath string, err error) {
 	}
 	if s.PublicURL != "" {
 		public, err := url.Parse(s.PublicURL)
-		if err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https" || public.User != nil || public.RawQuery+public.Fragment != "" {
+		if err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https" || public.User != nil ||
+			public.RawQuery+public.Fragment != "" {
 			return "", "", inputErrorf("--public-url must be like https://qa.example.com or https://example.com/reprobe")
 		}
 		origin = public.Scheme + "://" + strings.ToLower(public.Host)

@@ -23,7 +23,21 @@ type nodePackage struct {
 var (
 	notDeployedDirs = []string{"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "e2e", "dist", "build", "vendor"}
 	browserDirs     = []string{"public", "static", "assets", "client", "frontend", "views", "www"}
-	toolingDirs     = []string{"bin", "scripts", "tools", "seeds", "seeders", "seed", "migrations", "prisma", "docs", "examples", "generators", "mocks", "testing"}
+	toolingDirs     = []string{
+		"bin",
+		"scripts",
+		"tools",
+		"seeds",
+		"seeders",
+		"seed",
+		"migrations",
+		"prisma",
+		"docs",
+		"examples",
+		"generators",
+		"mocks",
+		"testing",
+	}
 	otherFrameworks = []string{"@nestjs/core", "next", "react-scripts"}
 )
 

@@ -115,7 +115,12 @@ func (c *Contract) exact(p *Project, r *rule, plan *Plan) {
 	}
 	if slices.ContainsFunc(c.Edits, func(edit Edit) bool { return scan.Mask(edit.Insert, hidden) != edit.Insert }) {
 		*c = Contract{RuleID: c.RuleID, Status: c.Status, Requirement: c.Requirement, Findings: c.Findings}
-		c.guided(r, report.ManualRule{Reason: "A line that must change also holds a credential, which is never quoted. Take that out of the source first, then ask again."})
+		c.guided(
+			r,
+			report.ManualRule{
+				Reason: "A line that must change also holds a credential, which is never quoted. Take that out of the source first, then ask again.",
+			},
+		)
 	}
 }
 

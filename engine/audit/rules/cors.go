@@ -219,7 +219,8 @@ func (d *draft) fixOrigin(s corsSetting) error {
 	if origin.Exists() && s.origin == s.options {
 		return leave("the settings at %s are not an object with an `origin`", s.call.Location())
 	}
-	if origin.Exists() && !origin.IsString() && !origin.Is("true") && (!origin.Is("array") || len(fixed) != len(origin.Children())) || s.header && len(fixed) > 1 {
+	if origin.Exists() && !origin.IsString() && !origin.Is("true") && (!origin.Is("array") || len(fixed) != len(origin.Children())) ||
+		s.header && len(fixed) > 1 {
 		return leave("the origins at %s are chosen by code", s.call.Location())
 	}
 	key, template := "CORS_ORIGINS", "(process.env.%s || '').split(',').map((origin) => origin.trim()).filter(Boolean)"

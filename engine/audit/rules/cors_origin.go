@@ -55,7 +55,8 @@ func (s *stranger) isOrigin(n syntax.Node) bool {
 	n = s.Resolve(n)
 	binding := n.Declaration()
 	fromHeaders := slices.Equal(binding.Path, []string{"origin"}) && flow.Name(binding.Value) == "headers"
-	return n.Exists() && (s.origins[binding.Name] || fromHeaders || isRequestOrigin(n) || flow.Name(n) == "origin" && flow.Name(n.Field("object")) == "headers")
+	return n.Exists() &&
+		(s.origins[binding.Name] || fromHeaders || isRequestOrigin(n) || flow.Name(n) == "origin" && flow.Name(n.Field("object")) == "headers")
 }
 
 // admits judges what is given as the allowed origin.

@@ -134,13 +134,18 @@ func checkHistory(ctx context.Context, a *app) outcome {
 			a.history, a.historyErr = commits.Secrets(ctx, repository)
 		}
 		if shallow == "true" {
-			a.historyErr = errors.New("the git history is shallow; fetch all of it with `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions")
+			a.historyErr = errors.New(
+				"the git history is shallow; fetch all of it with `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions",
+			)
 		}
 	})
 	result := outcome{err: a.historyErr}
 	for _, secret := range a.history {
 		if a.answersFor(secret.File) {
-			result.findings = append(result.findings, inFile(secret.File, secret.Line, "commit %.10s added a credential (%s) here", secret.Commit, secret.Kind))
+			result.findings = append(
+				result.findings,
+				inFile(secret.File, secret.Line, "commit %.10s added a credential (%s) here", secret.Commit, secret.Kind),
+			)
 		}
 	}
 	return result
@@ -159,7 +164,10 @@ func moveCredentials(d *draft, found []finding) error {
 			return leave("the credential at %s is not a plain string", f.Location())
 		}
 		if slices.Contains([]string{"==", "===", "!=", "!=="}, literal.Parent().Field("operator").Kind()) {
-			return leave("the credential at %s is compared with input, and a key that is not set would equal a password that is not sent", f.Location())
+			return leave(
+				"the credential at %s is compared with input, and a key that is not set would equal a password that is not sent",
+				f.Location(),
+			)
 		}
 		d.moveToEnvironment(literal, f.subject, keyNameFor(literal))
 	}

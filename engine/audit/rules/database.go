@@ -102,10 +102,13 @@ func (a *app) findConnections() (found []connection) {
 // opensFile recognises an ORM that is pointed at SQLite.
 func (a *app) opensFile(call syntax.Node) bool {
 	return slices.ContainsFunc(call.Arguments(), func(argument syntax.Node) bool {
-		return slices.ContainsFunc([]syntax.Node{argument, a.code.Option(argument, "dialect"), a.code.Option(argument, "client"), a.code.Option(argument, "type")}, func(n syntax.Node) bool {
-			text, _ := a.code.StringValue(n)
-			return strings.HasPrefix(strings.TrimPrefix(text, "better-"), "sqlite")
-		})
+		return slices.ContainsFunc(
+			[]syntax.Node{argument, a.code.Option(argument, "dialect"), a.code.Option(argument, "client"), a.code.Option(argument, "type")},
+			func(n syntax.Node) bool {
+				text, _ := a.code.StringValue(n)
+				return strings.HasPrefix(strings.TrimPrefix(text, "better-"), "sqlite")
+			},
+		)
 	})
 }
 

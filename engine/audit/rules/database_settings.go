@@ -174,7 +174,10 @@ func (d *draft) dropConnects(f finding) error {
 		call := member.Parent()
 		statement, err := statementOf(call)
 		sql := strings.ToLower(strings.TrimSpace(d.code.Spell(call.Argument(0))))
-		sharesState := slices.ContainsFunc([]string{"begin", "start transaction", "listen ", "set ", "use "}, func(verb string) bool { return strings.HasPrefix(sql, verb) })
+		sharesState := slices.ContainsFunc(
+			[]string{"begin", "start transaction", "listen ", "set ", "use "},
+			func(verb string) bool { return strings.HasPrefix(sql, verb) },
+		)
 		switch {
 		case name == "connect" && err == nil && statement.Child(0).Unwrap() == call && len(call.Arguments()) == 0:
 			d.remove(statement)

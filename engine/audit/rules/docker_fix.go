@@ -49,8 +49,11 @@ func (d *draft) newDockerfile() (string, error) {
 			text += "RUN npm prune --omit=dev\n"
 		}
 	}
-	return text + fmt.Sprintf("\nFROM node:%d-slim\nENV NODE_ENV=production\nWORKDIR /app\nCOPY --from=build --chown=node:node /app ./\nUSER node\nCMD %s\n",
-		d.nodeLine(), strings.ReplaceAll(quoteJSON(command), `","`, `", "`)), nil
+	return text + fmt.Sprintf(
+		"\nFROM node:%d-slim\nENV NODE_ENV=production\nWORKDIR /app\nCOPY --from=build --chown=node:node /app ./\nUSER node\nCMD %s\n",
+		d.nodeLine(),
+		strings.ReplaceAll(quoteJSON(command), `","`, `", "`),
+	), nil
 }
 
 func (d *draft) staticImage(text string, tool installer) (string, error) {

@@ -28,7 +28,15 @@ type stage struct {
 	variables, global map[string]string
 }
 
-var dockerfileNames = []string{"Dockerfile.production", "Dockerfile.prod", "prod.Dockerfile", "Dockerfile", "dockerfile", "Containerfile", "docker/Dockerfile"}
+var dockerfileNames = []string{
+	"Dockerfile.production",
+	"Dockerfile.prod",
+	"prod.Dockerfile",
+	"Dockerfile",
+	"dockerfile",
+	"Containerfile",
+	"docker/Dockerfile",
+}
 
 // dockerfileName finds the app's own Dockerfile, or else one above it that is about this app.
 func (a *app) dockerfileName() string {
@@ -75,7 +83,9 @@ func (a *app) dockerfile() (*dockerfile, error) {
 	return file, nil
 }
 
-var dockerVerbs = strings.Fields("add arg cmd copy entrypoint env expose healthcheck label maintainer onbuild run shell stopsignal user volume workdir")
+var dockerVerbs = strings.Fields(
+	"add arg cmd copy entrypoint env expose healthcheck label maintainer onbuild run shell stopsignal user volume workdir",
+)
 
 func isInstruction(line string) bool {
 	line = strings.TrimSpace(line)

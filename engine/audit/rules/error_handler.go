@@ -25,8 +25,12 @@ func (a *app) answersIn(handler syntax.Node) (answers []syntax.Node) {
 		for head.IsCall() {
 			head = flow.Receiver(head)
 		}
-		if slices.Contains([]string{"json", "jsonp", "send", "write", "end", "render", "sendStatus", "sendFile", "redirect"}, flow.Name(call.Callee())) &&
-			head.Declaration().Kind == syntax.BoundParameter && !a.code.OffInProduction(call) {
+		if slices.Contains(
+			[]string{"json", "jsonp", "send", "write", "end", "render", "sendStatus", "sendFile", "redirect"},
+			flow.Name(call.Callee()),
+		) &&
+			head.Declaration().Kind == syntax.BoundParameter &&
+			!a.code.OffInProduction(call) {
 			answers = append(answers, call)
 		}
 	}
@@ -140,7 +144,8 @@ func fixErrorHandler(d *draft, s *express.Server) error {
 func (d *draft) mendErrorHandler(s *express.Server, handler *express.Layer, end spot) error {
 	statement, err := statementOf(handler.Call)
 	moves := len(misplaced(s, handler)) > 0
-	if moves && (err != nil || !handler.OnApp || handler.Path.Exists() || statement.Parent() != end.statement.Parent() || statement.Child(0) != handler.Call) {
+	if moves &&
+		(err != nil || !handler.OnApp || handler.Path.Exists() || statement.Parent() != end.statement.Parent() || statement.Child(0) != handler.Call) {
 		return leave("the error handler at %s is not in the same block as the last route", handler.Call.Location())
 	}
 	for _, leak := range d.stackLeaks(handler.Handlers[0]) {

@@ -12,7 +12,20 @@ var (
 	// dumpsError names the functions that write out all of an error, with its stack.
 	dumpsError = []string{"inspect", "format", "formatWithOptions", "serializeError", "serialize", "getOwnPropertyNames", "ownKeys"}
 	// keepsStack names those that are known to leave it out.
-	keepsStack = []string{"String", "Number", "Boolean", "stringify", "assign", "keys", "entries", "values", "isArray", "isError", "isBoom", "isHttpError"}
+	keepsStack = []string{
+		"String",
+		"Number",
+		"Boolean",
+		"stringify",
+		"assign",
+		"keys",
+		"entries",
+		"values",
+		"isArray",
+		"isError",
+		"isBoom",
+		"isHttpError",
+	}
 )
 
 // sentBy lists all that a handler's answers may be made from in production.
@@ -54,7 +67,8 @@ func (a *app) isError(handler, n syntax.Node) bool {
 }
 
 func (a *app) takesError(handler, call syntax.Node) bool {
-	return !a.code.Value(call.Callee()).IsFunction() && slices.ContainsFunc(call.Arguments(), func(n syntax.Node) bool { return a.isError(handler, n) })
+	return !a.code.Value(call.Callee()).IsFunction() &&
+		slices.ContainsFunc(call.Arguments(), func(n syntax.Node) bool { return a.isError(handler, n) })
 }
 
 // stackLeaks lists the reads of a stack that reach an answer in production.

@@ -83,7 +83,17 @@ func readFixtures(t testing.TB) (fixtures []*fixture) {
 			words := append(strings.Fields(head), "")
 			open = nil
 			for id := range strings.SplitSeq(words[0], ",") {
-				open = append(open, &fixture{id + " " + title, id, report.RuleStatus(words[1]), rules.ContractKind(words[2]), strings.Split(string(section.Data), "\n"), nil})
+				open = append(
+					open,
+					&fixture{
+						id + " " + title,
+						id,
+						report.RuleStatus(words[1]),
+						rules.ContractKind(words[2]),
+						strings.Split(string(section.Data), "\n"),
+						nil,
+					},
+				)
 			}
 			fixtures = append(fixtures, open...)
 		}
@@ -206,7 +216,9 @@ func read(dir, name string) string {
 }
 
 func git(t *testing.T, dir string, args ...string) {
-	cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"}, args...)...)
+	cmd := exec.Command(
+		"git",
+		append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false"}, args...)...)
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 }

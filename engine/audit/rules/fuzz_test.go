@@ -19,7 +19,11 @@ func FuzzAuditAndFix(f *testing.F) {
 			f.Add(uint8(slices.Index(ids, id)), uint8(which), content)
 		}
 	}
-	seed("API-003", "app.js", "const app = require('express')();\napp.use(require('cors')(), [], ...x).get([], f).use((e, q, s, n) => s.json());\napp.listen()")
+	seed(
+		"API-003",
+		"app.js",
+		"const app = require('express')();\napp.use(require('cors')(), [], ...x).get([], f).use((e, q, s, n) => s.json());\napp.listen()",
+	)
 	seed("BLD-006", "Dockerfile", "ARG A\nFROM $A AS b\nWORKDIR\nCOPY\nUSER\nENV a")
 	seed("BLD-013", "nginx.conf", "server { root; location { try_files; } include *; }")
 	seed("BLD-001", "package.json", `{"dependencies":{"express":1,"react":[],"vite":{}},"scripts":[],"engines":{"node":null}}`)
@@ -31,7 +35,14 @@ func FuzzAuditAndFix(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, rule, which uint8, content string) {
 		dir := project(t, smallest[rules.React])
-		write(t, dir, map[string]string{"app.js": smallest[rules.Express]["app.js"], "package.json": `{"dependencies":{"express":"4","react":"19","vite":"7"}}`})
+		write(
+			t,
+			dir,
+			map[string]string{
+				"app.js":       smallest[rules.Express]["app.js"],
+				"package.json": `{"dependencies":{"express":"4","react":"19","vite":"7"}}`,
+			},
+		)
 		write(t, dir, map[string]string{names[int(which)%len(names)]: content})
 		loaded := load(t, dir)
 		contract, err := loaded.Contract(t.Context(), ids[int(rule)%len(ids)])

@@ -93,7 +93,8 @@ func (a *app) unreadRoute() *express.Layer {
 	for _, s := range a.servers() {
 		for _, route := range s.Routes {
 			last := len(route.Handlers) - 1
-			if !isOperational(route) && !slices.ContainsFunc(append(a.wrapped(a.code.Resolve(route.Written[last])), route.Handlers[last]), a.code.Followed) {
+			if !isOperational(route) &&
+				!slices.ContainsFunc(append(a.wrapped(a.code.Resolve(route.Written[last])), route.Handlers[last]), a.code.Followed) {
 				return route
 			}
 		}
@@ -124,7 +125,9 @@ func checkThinness(_ *app, handler syntax.Node) []finding {
 	if logic := logicIn(handler); logic > maxLogic {
 		return []finding{at(handler, "this handler's loops, branches and sums weigh %d, where %d is the most", logic, maxLogic)}
 	}
-	if statements := len(slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration"))); statements > maxStatements {
+	if statements := len(
+		slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration")),
+	); statements > maxStatements {
 		return []finding{at(handler, "this handler has %d statements, where %d is the most", statements, maxStatements)}
 	}
 	return nil
@@ -144,7 +147,8 @@ func logicIn(handler syntax.Node) (weight int) {
 				weight += 2
 			}
 		case "binary_expression", "augmented_assignment_expression":
-			if isSum(n) && !isSum(n.Ancestor("binary_expression", "augmented_assignment_expression", "statement_block")) && flow.Any(n.Find("identifier"), syntax.Node.Exists) {
+			if isSum(n) && !isSum(n.Ancestor("binary_expression", "augmented_assignment_expression", "statement_block")) &&
+				flow.Any(n.Find("identifier"), syntax.Node.Exists) {
 				weight++
 			}
 		default:

@@ -19,8 +19,20 @@ var structuredLogs = rule{
 }
 
 var (
-	loggerPackages = []string{"pino", "pino-http", "express-pino-logger", "winston", "express-winston", "bunyan", "log4js", "roarr", "tslog", "bole", "jet-logger"}
-	logMethods     = []string{"log", "info", "warn", "error", "debug"}
+	loggerPackages = []string{
+		"pino",
+		"pino-http",
+		"express-pino-logger",
+		"winston",
+		"express-winston",
+		"bunyan",
+		"log4js",
+		"roarr",
+		"tslog",
+		"bole",
+		"jet-logger",
+	}
+	logMethods = []string{"log", "info", "warn", "error", "debug"}
 )
 
 // consoleMethod names the method of console that a call uses, also under a name of the file's own.
@@ -45,7 +57,10 @@ func (a *app) plainFormats() (plain []syntax.Node) {
 		if a.code.Package(call.Callee()) != "winston" || a.code.OffInProduction(call) {
 			continue
 		}
-		stringifies := slices.ContainsFunc(a.code.Value(call.Argument(0)).Returns(), func(n syntax.Node) bool { return n.Callee().Dotted() == "JSON.stringify" })
+		stringifies := slices.ContainsFunc(
+			a.code.Value(call.Argument(0)).Returns(),
+			func(n syntax.Node) bool { return n.Callee().Dotted() == "JSON.stringify" },
+		)
 		if name := flow.Name(call.Callee()); name == "json" || name == "logstash" || stringifies {
 			return nil
 		}
@@ -136,7 +151,8 @@ func addLogger(d *draft, _ []finding) error {
 	}
 	plain, _ := d.consoleCalls()
 	for _, call := range plain {
-		if file := call.File(); isModule(file) != isModule(home) && isModule(home) || isTypeScript(home) != isTypeScript(file) || d.owners[path.Dir(file.Path)] != d.dir {
+		if file := call.File(); isModule(file) != isModule(home) && isModule(home) || isTypeScript(home) != isTypeScript(file) ||
+			d.owners[path.Dir(file.Path)] != d.dir {
 			return leave("%s could not import a logger from beside %s", file.Path, home.Path)
 		}
 		method := d.consoleMethod(call)

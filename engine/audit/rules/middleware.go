@@ -218,7 +218,8 @@ func uncovered(routes []*express.Layer, what string) []finding {
 // guarded reports where a middleware that passes the test is missing, or comes too late for a route that needs it.
 func guarded(s *express.Server, what string, test func(syntax.Node) bool, exempt func(*express.Layer) bool) []finding {
 	open := s.Uncovered(test)
-	if len(s.Having(test)) == 0 && len(open) == len(s.Routes) && !slices.ContainsFunc(open, func(route *express.Layer) bool { return !exempt(route) }) {
+	if len(s.Having(test)) == 0 && len(open) == len(s.Routes) &&
+		!slices.ContainsFunc(open, func(route *express.Layer) bool { return !exempt(route) }) {
 		return []finding{at(s.Creation, "the app lacks %s", what)}
 	}
 	return uncovered(slices.DeleteFunc(open, exempt), what)

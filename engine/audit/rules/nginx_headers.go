@@ -39,7 +39,9 @@ func headerLines(names []string) []string {
 }
 
 func (d *draft) assumePolicy() {
-	d.assume("The page has no inline script, and loads scripts, styles and fonts from its own origin only; otherwise widen the Content-Security-Policy.")
+	d.assume(
+		"The page has no inline script, and loads scripts, styles and fonts from its own origin only; otherwise widen the Content-Security-Policy.",
+	)
 }
 
 // headerBlocks lists the blocks whose headers a browser gets with the page.
@@ -82,7 +84,10 @@ func unreadHeaders(site *nginx.Directive) (found []finding) {
 	if top := rootLocation(site); top != nil && len(top.Own("add_header")) == 0 {
 		for _, include := range top.Own("include") {
 			if name := include.Arg(0); !strings.HasSuffix(name, "mime.types") && !strings.HasSuffix(name, "_params") {
-				found = append(found, atDirective(include, "%s is not in the repository, and an add_header in it would drop the server's", name).inDoubt())
+				found = append(
+					found,
+					atDirective(include, "%s is not in the repository, and an add_header in it would drop the server's", name).inDoubt(),
+				)
 			}
 		}
 	}

@@ -65,7 +65,8 @@ func fallsBack(site *nginx.Directive) bool {
 			return true
 		}
 		for _, named := range site.Own("location") {
-			if named.Arg(0) == try.Arg(-1) && slices.ContainsFunc(named.Block, func(d *nginx.Directive) bool { return slices.ContainsFunc(d.Args, isIndex) }) {
+			if named.Arg(0) == try.Arg(-1) &&
+				slices.ContainsFunc(named.Block, func(d *nginx.Directive) bool { return slices.ContainsFunc(d.Args, isIndex) }) {
 				return true
 			}
 		}

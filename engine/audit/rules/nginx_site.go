@@ -18,7 +18,9 @@ var hasNginx = rule{
 	fix: func(d *draft, _ []finding) error {
 		d.assumePolicy()
 		if slices.ContainsFunc(d.apps, func(other *app) bool { return other.stack == Express && other.dir == d.dir }) {
-			d.assume("nginx is deployed with this file, beside the Express app. If Express serves the bundle, the file protects nothing: waive the nginx rules instead.")
+			d.assume(
+				"nginx is deployed with this file, beside the Express app. If Express serves the bundle, the file protects nothing: waive the nginx rules instead.",
+			)
 		}
 		return d.create(d.path("nginx.conf"), newSite)
 	},
@@ -145,7 +147,8 @@ func (a *app) readNginx(name string, includable []string, included map[string]bo
 	root.Expand(func(pattern string) (block []*nginx.Directive) {
 		for _, other := range includable {
 			matched, _ := path.Match(path.Base(pattern), path.Base(other))
-			elsewhere := strings.Contains(pattern, "*") && path.Base(path.Dir(pattern)) != "conf.d" && path.Base(path.Dir(pattern)) != path.Base(path.Dir(other))
+			elsewhere := strings.Contains(pattern, "*") && path.Base(path.Dir(pattern)) != "conf.d" &&
+				path.Base(path.Dir(pattern)) != path.Base(path.Dir(other))
 			if !matched || elsewhere || slices.Contains(above, other) || len(above) > deepest {
 				continue
 			}

@@ -97,7 +97,15 @@ func (a *app) sendsPolicy() func(syntax.Node) bool {
 // enforcesHTTPS takes HSTS only where the owner set it. helmet sends it unasked,
 // and browsers ignore it on a site that still answers over plain HTTP.
 func (a *app) enforcesHTTPS() func(syntax.Node) bool {
-	byPackage := a.madeBy("express-sslify", "heroku-ssl-redirect", "express-enforces-ssl", "express-force-ssl", "express-force-https", "express-https-redirect", "hsts")
+	byPackage := a.madeBy(
+		"express-sslify",
+		"heroku-ssl-redirect",
+		"express-enforces-ssl",
+		"express-force-ssl",
+		"express-force-https",
+		"express-https-redirect",
+		"hsts",
+	)
 	return remembered(func(handler syntax.Node) bool {
 		options := a.helmetCall(handler, "").Argument(0)
 		configured := slices.ContainsFunc([]string{"hsts", "strictTransportSecurity"}, func(name string) bool {
@@ -105,7 +113,10 @@ func (a *app) enforcesHTTPS() func(syntax.Node) bool {
 			return setting.Exists() && a.lasts(setting)
 		})
 		alone := a.helmetCall(handler, "hsts", "strictTransportSecurity")
-		byHand := slices.ContainsFunc(a.valuesOfHeader(handler, hstsHeader), func(n syntax.Node) bool { return !noMaxAge.MatchString(a.code.Spell(n)) })
+		byHand := slices.ContainsFunc(
+			a.valuesOfHeader(handler, hstsHeader),
+			func(n syntax.Node) bool { return !noMaxAge.MatchString(a.code.Spell(n)) },
+		)
 		return configured || alone.Exists() && a.lasts(alone.Argument(0)) || byPackage(handler) || byHand || a.turnsAwayHTTP(handler)
 	})
 }
@@ -118,7 +129,8 @@ func (a *app) turnsAwayHTTP(handler syntax.Node) bool {
 		text, _ := n.Literal()
 		object, name := n.Member()
 		ofRequest := object.Declaration().Kind == syntax.BoundParameter
-		return ofRequest && (name == "secure" || name == "protocol" && n.Parent().Is("binary_expression") && !n.Parent().HasToken("+")) || strings.EqualFold(text, "x-forwarded-proto")
+		return ofRequest && (name == "secure" || name == "protocol" && n.Parent().Is("binary_expression") && !n.Parent().HasToken("+")) ||
+			strings.EqualFold(text, "x-forwarded-proto")
 	})
 	return looks && flow.Any(a.code.Reach(handler, "call_expression"), func(call syntax.Node) bool {
 		return slices.Contains([]string{"redirect", "status", "sendStatus", "writeHead"}, flow.Name(call.Callee())) && !a.code.OffInProduction(call)

@@ -41,7 +41,11 @@ var healthWords = []string{"health", "healthz", "healthcheck", "healthy", "livez
 var probeWords = []string{"ping", "status", "ready", "live", "alive", "up", "heartbeat", "check"}
 
 // healthParts may follow a health word. Any other makes it a resource's name: /health/records.
-var healthParts = slices.Concat(healthWords, probeWords, []string{"startup", "db", "database", "redis", "cache", "deep", "full", "detailed", "details", "info"})
+var healthParts = slices.Concat(
+	healthWords,
+	probeWords,
+	[]string{"startup", "db", "database", "redis", "cache", "deep", "full", "detailed", "details", "info"},
+)
 
 func isHealthPath(path string) bool {
 	var words []string
@@ -59,7 +63,26 @@ func isHealthPath(path string) bool {
 }
 
 // metricsParents may come before /metrics. Under any other, the figures are a resource's: /sales/metrics.
-var metricsParents = slices.Concat(healthWords, []string{"", flow.Unknown, "api", "internal", "private", "admin", "actuator", "ops", "system", "status", "monitor", "monitoring", "observability", "telemetry", "management"})
+var metricsParents = slices.Concat(
+	healthWords,
+	[]string{
+		"",
+		flow.Unknown,
+		"api",
+		"internal",
+		"private",
+		"admin",
+		"actuator",
+		"ops",
+		"system",
+		"status",
+		"monitor",
+		"monitoring",
+		"observability",
+		"telemetry",
+		"management",
+	},
+)
 
 func isMetricsPath(path string) bool {
 	segments := slices.DeleteFunc(express.Segments(path), func(segment string) bool {

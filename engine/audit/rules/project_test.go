@@ -91,7 +91,10 @@ func TestFixesKeepWindowsLineEnds(t *testing.T) {
 
 func TestAFolderWithNeitherStackHasNoScore(t *testing.T) {
 	for _, manifest := range []string{`{"dependencies":{"fastify":"5"}}`, `{"dependencies":{"react":"19","next":"15","vite":"7"}}`} {
-		audit := auditOf(t, load(t, project(t, map[string]string{"package.json": manifest, "test/fixtures/package.json": smallest[rules.Express]["package.json"]})))
+		audit := auditOf(
+			t,
+			load(t, project(t, map[string]string{"package.json": manifest, "test/fixtures/package.json": smallest[rules.Express]["package.json"]})),
+		)
 		assert.Nil(t, audit.Score)
 		assert.Len(t, audit.With(report.RuleSkipped), 50)
 		assert.Equal(t, report.ExitUnresolved, audit.ExitCode())

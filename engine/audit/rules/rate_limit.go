@@ -19,7 +19,9 @@ var rateLimited = rule{
 	fix:         mendEachServer(checkRateLimit, addRateLimit),
 }
 
-var asksForLogin = regexp.MustCompile(`(?i)^(auth|authenticate|authorize|protect|(auth|jwt)(Middleware|Guard)|protectRoute|(require|ensure|is|check|verify|authenticate)(Auth\w*|Log\w*in|User|Admin|Token|Jwt)|auth\.required)$`)
+var asksForLogin = regexp.MustCompile(
+	`(?i)^(auth|authenticate|authorize|protect|(auth|jwt)(Middleware|Guard)|protectRoute|(require|ensure|is|check|verify|authenticate)(Auth\w*|Log\w*in|User|Admin|Token|Jwt)|auth\.required)$`,
+)
 
 var limiterPackages = []string{"express-rate-limit", "express-limiter", "express-brute", "express-rate-limiter", "rate-limiter-flexible"}
 
@@ -122,9 +124,12 @@ func (a *app) limiterUnclear(handler syntax.Node) string {
 
 // needsNoLimit gives a test for probes, the front page, and what is behind a login.
 func (a *app) needsNoLimit(s *express.Server) func(*express.Layer) bool {
-	behindLogin := express.Behind(slices.DeleteFunc(slices.Clone(s.Middleware), func(layer *express.Layer) bool { return !a.hasLogin(layer.Written) }))
+	behindLogin := express.Behind(
+		slices.DeleteFunc(slices.Clone(s.Middleware), func(layer *express.Layer) bool { return !a.hasLogin(layer.Written) }),
+	)
 	return func(route *express.Layer) bool {
-		return isOperational(route) || isFrontPage(route) && onlyReads(route) || a.hasLogin(route.Written[:len(route.Written)-1]) || behindLogin(route)
+		return isOperational(route) || isFrontPage(route) && onlyReads(route) || a.hasLogin(route.Written[:len(route.Written)-1]) ||
+			behindLogin(route)
 	}
 }
 
@@ -177,7 +182,10 @@ func addRateLimit(d *draft, s *express.Server) error {
 	}
 	limiter := d.importInto(place.file(), "express-rate-limit", export, "rateLimit")
 	// `max` is the one name for the limit that every version of the package knows.
-	d.put(place, written(place.file(), "%s.use(%s({ windowMs: 60 * 1000, max: Number(process.env.RATE_LIMIT_PER_MINUTE) || 1000 }));", place.app, limiter))
+	d.put(
+		place,
+		written(place.file(), "%s.use(%s({ windowMs: 60 * 1000, max: Number(process.env.RATE_LIMIT_PER_MINUTE) || 1000 }));", place.app, limiter),
+	)
 	d.needEnv(envKey{name: "RATE_LIMIT_PER_MINUTE", example: "1000"})
 	d.assume("Behind a proxy, Express's `trust proxy` is set; otherwise all clients share one limit.")
 	return d.needPackage("express-rate-limit")

@@ -135,7 +135,8 @@ func (a *app) routerCatches(router syntax.Node) bool {
 		return attributeOf(routes.Argument(0).Unwrap(), "errorElement").Exists()
 	}
 	return routes.Is("array") && !flow.Any(routes.Each(), func(route syntax.Node) bool {
-		return !a.code.Option(route, "errorElement").Exists() && !a.code.Option(route, "ErrorBoundary").Exists() && !a.isCatchAll(a.code.Option(route, "path"))
+		return !a.code.Option(route, "errorElement").Exists() && !a.code.Option(route, "ErrorBoundary").Exists() &&
+			!a.isCatchAll(a.code.Option(route, "path"))
 	})
 }
 

@@ -32,7 +32,9 @@ var noBackendHost = rule{
 
 var (
 	originPrefix = regexp.MustCompile(`^(?:https?|wss?)://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?`)
-	backendName  = regexp.MustCompile(`^(localhost|\[.*|(.*[.-])?(api|backend)[.-].*\..*|.*\.(local|internal|herokuapp\.com|onrender\.com|railway\.app|fly\.dev|azurewebsites\.net|run\.app|ngrok[\w.-]*))$`)
+	backendName  = regexp.MustCompile(
+		`^(localhost|\[.*|(.*[.-])?(api|backend)[.-].*\..*|.*\.(local|internal|herokuapp\.com|onrender\.com|railway\.app|fly\.dev|azurewebsites\.net|run\.app|ngrok[\w.-]*))$`,
+	)
 )
 
 // requestURLs lists the expressions that say where the app sends requests.
@@ -44,7 +46,8 @@ func (a *app) requestURLs() (urls []syntax.Node) {
 	}
 	for _, call := range slices.Concat(a.code.CallsInto("axios", "ky", "superagent", "ofetch", "wretch", "socket.io-client", "graphql-request", "swr"), a.code.Calls("get", "post", "put", "patch", "delete")) {
 		pkg, name := a.code.Origin(call.Callee())
-		if pkg == "" && a.code.Package(call.Callee()) != "axios" || slices.Contains([]string{"create", "isAxiosError", "isCancel", "gql"}, name) || strings.Contains(name, ".") {
+		if pkg == "" && a.code.Package(call.Callee()) != "axios" || slices.Contains([]string{"create", "isAxiosError", "isCancel", "gql"}, name) ||
+			strings.Contains(name, ".") {
 			continue
 		}
 		if first := call.Argument(0); a.code.Value(first).Is("object") {
@@ -148,7 +151,8 @@ func checkHosts(_ context.Context, a *app) (result outcome) {
 		// A link or a picture from somebody's API host is not a call to the backend.
 		name := literal.Parent().Field("key").Key() + literal.Ancestor("jsx_attribute").Child(0).Text()
 		shown := slices.Contains([]string{"href", "to", "src", "placeholder", "avatar", "image"}, name)
-		if requested[literal] || local && name != "placeholder" || !shown && (backendName.MatchString(found[1]) || strings.HasPrefix(head[len(found[0]):]+"/", "/api/")) {
+		if requested[literal] || local && name != "placeholder" ||
+			!shown && (backendName.MatchString(found[1]) || strings.HasPrefix(head[len(found[0]):]+"/", "/api/")) {
 			result.findings = append(result.findings, at(literal, "%s is named here", hostOf(literal)))
 		}
 	}

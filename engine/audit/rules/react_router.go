@@ -85,14 +85,18 @@ func (a *app) catchesAll(n syntax.Node, inSwitch bool, depth int) bool {
 }
 
 func (a *app) tanstackRouters() []syntax.Node {
-	return slices.DeleteFunc(a.code.CallsInto("@tanstack/react-router"), func(call syntax.Node) bool { return flow.Name(call.Callee()) != "createRouter" })
+	return slices.DeleteFunc(
+		a.code.CallsInto("@tanstack/react-router"),
+		func(call syntax.Node) bool { return flow.Name(call.Callee()) != "createRouter" },
+	)
 }
 
 func checkCatchAll(_ context.Context, a *app) outcome {
 	if routers := a.tanstackRouters(); len(routers) > 0 {
 		if flow.Any(a.code.Find("pair"), func(pair syntax.Node) bool {
 			key, call := pair.Field("key").Key(), pair.Parent().Parent().Parent()
-			return key == "defaultNotFoundComponent" || key == "notFoundRoute" || key == "notFoundComponent" && strings.HasPrefix(call.Callee().Text(), "createRootRoute")
+			return key == "defaultNotFoundComponent" || key == "notFoundRoute" ||
+				key == "notFoundComponent" && strings.HasPrefix(call.Callee().Text(), "createRootRoute")
 		}) {
 			return outcome{}
 		}

@@ -40,7 +40,9 @@ var hasBuildScript = rule{
 }
 
 var (
-	watcher        = regexp.MustCompile(`(?:^|[\s/"'])(nodemon|ts-node-dev|tsnd|node-dev|supervisor|pm2-dev|tsc-watch|babel-watch|tsx\s+watch|--watch(?:-path)?|tsc\s.*-w)(?:$|[\s="'@.])`)
+	watcher = regexp.MustCompile(
+		`(?:^|[\s/"'])(nodemon|ts-node-dev|tsnd|node-dev|supervisor|pm2-dev|tsc-watch|babel-watch|tsx\s+watch|--watch(?:-path)?|tsc\s.*-w)(?:$|[\s="'@.])`,
+	)
 	otherScript    = regexp.MustCompile(`\b(?:npm|yarn|pnpm|bun)(?: run(?:-script)?)?[ :]([\w:.-]+)`)
 	severalScripts = regexp.MustCompile(`\b(?:run-p|run-s|npm-run-all2?)\s[^&|;]*`)
 	// launcher finds a shell script, or the settings of pm2, which say in their turn what is run.
@@ -49,9 +51,13 @@ var (
 	commentLine = regexp.MustCompile(`(?m)^\s*(?:#|//).*$`)
 	hiddenStart = regexp.MustCompile(`(?:^|[&|;]\s*)(?:exec\s+)?(?:"?\$|(?:make|gulp|grunt|turbo|nx|lerna)\s)`)
 	doesNothing = regexp.MustCompile(`^(?:\s*(?:echo\b[^&|;]*|true|exit \d+|:)\s*(?:&&|;|$))+$`)
-	bundles     = regexp.MustCompile(`\b(?:vite|vite-react-ssg|vike|react-router|remix|rsbuild|react-scripts)\b[^&|;]*\bbuild\b|\b(?:webpack|esbuild|rollup|parcel)\b`)
+	bundles     = regexp.MustCompile(
+		`\b(?:vite|vite-react-ssg|vike|react-router|remix|rsbuild|react-scripts)\b[^&|;]*\bbuild\b|\b(?:webpack|esbuild|rollup|parcel)\b`,
+	)
 	// watchOnly are options that mean nothing without a watcher.
-	watchOnly = regexp.MustCompile(`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`)
+	watchOnly = regexp.MustCompile(
+		`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`,
+	)
 )
 
 // expandedScript is a script with the other scripts that it runs written out.
@@ -151,7 +157,10 @@ func (d *draft) onlyEntry() (string, error) {
 	case len(candidates) > 1:
 		return "", choice("more than one file could be the one to start", candidates)
 	case strings.HasSuffix(path.Ext(candidates[0]), "ts"):
-		return "", choice("it is not settled whether the TypeScript is built or run directly", []string{"node on the output of tsc", "tsx " + candidates[0]})
+		return "", choice(
+			"it is not settled whether the TypeScript is built or run directly",
+			[]string{"node on the output of tsc", "tsx " + candidates[0]},
+		)
 	}
 	return candidates[0], nil
 }

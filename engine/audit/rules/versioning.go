@@ -112,7 +112,10 @@ func addVersions(d *draft, _ []finding) error {
 			}
 			segments := express.Segments(layer.Paths[0])
 			if layer.Prefixed || len(segments) == 0 || isVersioned(layer) || strings.Contains(segments[0], "*") ||
-				!slices.ContainsFunc(layer.Paths, func(path string) bool { return path != "/" && (first[express.Segments(path)[0]] || path[1] == ':') }) ||
+				!slices.ContainsFunc(
+					layer.Paths,
+					func(path string) bool { return path != "/" && (first[express.Segments(path)[0]] || path[1] == ':') },
+				) ||
 				layer.Method != "" && layer.Method != "all" && !slices.Contains(bare, layer) {
 				continue
 			}
@@ -148,7 +151,8 @@ func (d *draft) refusePathTests(layer *express.Layer) error {
 	if layer.Method != "" || !layer.Handlers[0].IsFunction() && !layer.Handlers[0].IsCall() {
 		return nil
 	}
-	if flow.Name(layer.Handlers[0].Callee()) == "unless" || flow.Any(d.code.Reach(layer.Handlers[0], "member_expression", "shorthand_property_identifier_pattern"), testsPath) {
+	if flow.Name(layer.Handlers[0].Callee()) == "unless" ||
+		flow.Any(d.code.Reach(layer.Handlers[0], "member_expression", "shorthand_property_identifier_pattern"), testsPath) {
 		return leave("the middleware at %s decides by the request's path, and a new path could slip past it", layer.Call.Location())
 	}
 	return nil

@@ -86,7 +86,10 @@ func (a *app) workflowJob(number int) string {
 	if a.dir != "." {
 		job += fmt.Sprintf("    defaults:\n      run:\n        working-directory: %s\n", quoteJSON(a.dir))
 	}
-	job += fmt.Sprintf("    steps:\n      - uses: actions/checkout@v5\n      - uses: actions/setup-node@v6\n        with:\n          node-version: %d\n", a.nodeLine())
+	job += fmt.Sprintf(
+		"    steps:\n      - uses: actions/checkout@v5\n      - uses: actions/setup-node@v6\n        with:\n          node-version: %d\n",
+		a.nodeLine(),
+	)
 	tool := a.installer()
 	job += "      - run: " + tool.install + "\n"
 	for _, script := range []string{"lint", "build", "test"} {

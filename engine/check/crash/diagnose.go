@@ -28,12 +28,26 @@ func (e Examiner) Diagnose(a *execute.Exchange) Finding {
 	identifying := frames
 	if stack.At(frames...) == "" {
 		outside := frames[:min(len(frames), maxFrames/2)]
-		frames, identifying = slices.Concat(outside, e.lastEntered(a, upToHandler(a.Trace.Steps))), slices.Concat(outside, e.lastEntered(a, a.Trace.Steps))
+		frames, identifying = slices.Concat(
+			outside,
+			e.lastEntered(a, upToHandler(a.Trace.Steps)),
+		), slices.Concat(
+			outside,
+			e.lastEntered(a, a.Trace.Steps),
+		)
 	}
 	frames, identifying = e.withCode(frames), e.withCode(identifying)
 	c := report.Crash{
-		Method: a.Sent.Method, Request: a.Target(), Headers: a.Step.Headers, Route: a.Route, Kind: cmp.Or(a.Failure().Kind, report.CrashStatus), Status: a.Status,
-		Edge: a.Step.Intent.Varied, At: stack.At(frames...), Frames: frames, Error: e.errorText(a, thrown),
+		Method:  a.Sent.Method,
+		Request: a.Target(),
+		Headers: a.Step.Headers,
+		Route:   a.Route,
+		Kind:    cmp.Or(a.Failure().Kind, report.CrashStatus),
+		Status:  a.Status,
+		Edge:    a.Step.Intent.Varied,
+		At:      stack.At(frames...),
+		Frames:  frames,
+		Error:   e.errorText(a, thrown),
 	}
 	_, body := execute.Encode(a.Sent)
 	c.Fingerprint = fingerprint(report.Crash{Kind: c.Kind, Route: c.Route, Request: c.Request, At: stack.At(identifying...), Frames: identifying},
@@ -180,7 +194,13 @@ func (e Examiner) definition(site report.Frame, name string) syntax.Node {
 
 func frameOf(function syntax.Node, name string) report.Frame {
 	file := function.File()
-	return report.Frame{File: file.Path, Line: function.Line(), Column: function.Start() - file.LineStart(function.Line()) + 1, Function: name, App: true}
+	return report.Frame{
+		File:     file.Path,
+		Line:     function.Line(),
+		Column:   function.Start() - file.LineStart(function.Line()) + 1,
+		Function: name,
+		App:      true,
+	}
 }
 
 // withCode bounds a stack, keeping the app's own frames, and gives those their source.

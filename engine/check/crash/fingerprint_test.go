@@ -16,7 +16,12 @@ import (
 
 func fingerprintOf(source string, line int, request, message string) string {
 	frame := report.Frame{File: "server.js", Line: line, App: true, Code: excerpt(source, line)}
-	return fingerprint(report.Crash{Request: request, At: fmt.Sprint("server.js:", line), Frames: []report.Frame{frame}}, witness.Error{Type: "Error", Message: message}, "", "")
+	return fingerprint(
+		report.Crash{Request: request, At: fmt.Sprint("server.js:", line), Frames: []report.Frame{frame}},
+		witness.Error{Type: "Error", Message: message},
+		"",
+		"",
+	)
 }
 
 func TestMovedLinesAndOtherIDsKeepAFingerprint(t *testing.T) {

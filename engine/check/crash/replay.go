@@ -21,7 +21,13 @@ const readReplays = 10
 
 // Replay runs a scenario from the checkpoint, and sends its last step again: a read several
 // times, and a write as often as asked. It gives the answers to that step which count.
-func Replay(ctx context.Context, executor *execute.Executor, version execute.Version, steps scenario.Scenario, writes int) ([]*execute.Exchange, error) {
+func Replay(
+	ctx context.Context,
+	executor *execute.Executor,
+	version execute.Version,
+	steps scenario.Scenario,
+	writes int,
+) ([]*execute.Exchange, error) {
 	last, times := steps.Last(), writes
 	if last.Reads() {
 		times = readReplays

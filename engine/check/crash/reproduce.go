@@ -20,7 +20,12 @@ const (
 
 // Reproduce adds the failures of these transcripts to the known findings, one finding
 // for each cause. Failures that are the environment's fault are among those it returns.
-func (e Examiner) Reproduce(ctx context.Context, transcripts []*execute.Transcript, known []Finding, announce func(request string)) ([]Finding, error) {
+func (e Examiner) Reproduce(
+	ctx context.Context,
+	transcripts []*execute.Transcript,
+	known []Finding,
+	announce func(request string),
+) ([]Finding, error) {
 	findings, replayed := slices.Clone(known), 0
 	// Until it is replayed, a failure whose error the app caught is known only by its answer.
 	byAnswer, unexplained := map[string]int{}, map[string][]int{}
@@ -116,7 +121,8 @@ func (f *Finding) join(x *execute.Exchange) {
 	f.Also = append(f.Also, x)
 	request := strings.TrimPrefix(x.Sent.String(), "GET ")
 	isOwn := x.Route == c.Route && x.Sent.Method != "GET" || x.Sent.Method == c.Method && x.Target() == c.Request
-	if !isOwn && len(c.Also) < maxAlso && len(request) < 200 && !slices.Contains(c.Also, request) && (x.Sent.Method == "GET" || !slices.Contains(c.AlsoAt, x.Route)) {
+	if !isOwn && len(c.Also) < maxAlso && len(request) < 200 && !slices.Contains(c.Also, request) &&
+		(x.Sent.Method == "GET" || !slices.Contains(c.AlsoAt, x.Route)) {
 		c.Also = append(c.Also, request)
 	}
 	if x.Route != c.Route && !slices.Contains(c.AlsoAt, x.Route) {

@@ -56,7 +56,10 @@ type DraftFile struct {
 // OpenDraftFile takes a file, or a folder for an expectations.json. It refuses
 // at once, before any app is booted, a file that it could not add to.
 func OpenDraftFile(path string) (*DraftFile, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || strings.HasSuffix(path, "/") || err != nil && !strings.Contains(filepath.Base(path)[1:], ".") {
+	if info, err := os.Stat(
+		path,
+	); err == nil && info.IsDir() || strings.HasSuffix(path, "/") ||
+		err != nil && !strings.Contains(filepath.Base(path)[1:], ".") {
 		path = filepath.Join(path, "expectations.json")
 	}
 	file := &DraftFile{Path: path}

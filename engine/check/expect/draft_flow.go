@@ -196,7 +196,8 @@ func pageChecks(fields map[string]any, samples []Answer) []*node {
 	var texts []string
 	for _, field := range fields {
 		text, isText := field.(string)
-		if isText && len(text) >= shortest && !slices.ContainsFunc(samples, func(a Answer) bool { return !a.succeeded() || !strings.Contains(string(a.Body), text) }) {
+		if isText && len(text) >= shortest &&
+			!slices.ContainsFunc(samples, func(a Answer) bool { return !a.succeeded() || !strings.Contains(string(a.Body), text) }) {
 			texts = append(texts, text)
 		}
 	}

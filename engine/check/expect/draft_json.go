@@ -77,7 +77,11 @@ func (d drafter) pinnable(n *node) bool {
 func (d drafter) members(f field) []field {
 	var children []field
 	for _, member := range f.samples[0].Items {
-		child := field{path: value.Field(f.path, member.Key), depth: f.depth + 1, loose: f.loose || volatileName(member.Key) || secretName(member.Key)}
+		child := field{
+			path:  value.Field(f.path, member.Key),
+			depth: f.depth + 1,
+			loose: f.loose || volatileName(member.Key) || secretName(member.Key),
+		}
 		for _, sample := range f.samples {
 			child.samples = append(child.samples, sample.Get(member.Key))
 		}

@@ -78,7 +78,11 @@ func TestDataThatIsMadeUpAtEachBootIsNotPinned(t *testing.T) {
 }
 
 func TestSecretsAreLeftOut(t *testing.T) {
-	a := answer("/a", 200, `{"echo": "key is s3cr\u0065t!", "user": {"passwordHash": "hunter2"}, "db": "postgres://app:pw9@db/x", "apiKeys": ["k-77"]}`)
+	a := answer(
+		"/a",
+		200,
+		`{"echo": "key is s3cr\u0065t!", "user": {"passwordHash": "hunter2"}, "db": "postgres://app:pw9@db/x", "apiKeys": ["k-77"]}`,
+	)
 	a.Header.Set("Set-Cookie", "sid=c00kie")
 	draft := draftOf(t, a, a, "s3cret!")
 	for _, secret := range []string{"s3cr", "hunter2", "pw9", "k-77", "c00kie"} {
@@ -98,8 +102,17 @@ func TestSecretsAreLeftOut(t *testing.T) {
 
 func TestWhichRequestsAreDrafted(t *testing.T) {
 	both := []Answer{
-		answer("/tax", 200, `0`), answer("/tax?amount=100", 200, `8`), answer("/down", 500, `{}`), answer("/declared?x=1", 200, `{}`), answer("/declared", 200, `{}`),
-		answer("/locked", 401, `{}`).unreached("login"), answer("/books/007", 200, "ok\n").from("/books/:id").as("text/plain"),
+		answer(
+			"/tax",
+			200,
+			`0`,
+		),
+		answer("/tax?amount=100", 200, `8`),
+		answer("/down", 500, `{}`),
+		answer("/declared?x=1", 200, `{}`),
+		answer("/declared", 200, `{}`),
+		answer("/locked", 401, `{}`).unreached("login"),
+		answer("/books/007", 200, "ok\n").from("/books/:id").as("text/plain"),
 		answer("/carts/b2", 200, `{"n": 1}`).from("/carts/:id"),
 		answer("/", 200, "<title>Shop</title>"+time.Now().String()).as("text/html"),
 	}
@@ -122,7 +135,13 @@ func TestWhichRequestsAreDrafted(t *testing.T) {
 }
 
 func anyJSON(depth int) *rapid.Generator[any] {
-	kinds := []*rapid.Generator[any]{rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.Int64().AsAny(), rapid.Float64Range(-1e30, 1e30).AsAny(), rapid.String().AsAny()}
+	kinds := []*rapid.Generator[any]{
+		rapid.Just[any](nil),
+		rapid.Bool().AsAny(),
+		rapid.Int64().AsAny(),
+		rapid.Float64Range(-1e30, 1e30).AsAny(),
+		rapid.String().AsAny(),
+	}
 	if depth > 0 {
 		key := rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "0", "a.b", "*", "$", "", "x]"}), rapid.String())
 		kinds = append(kinds, rapid.SliceOfN(anyJSON(depth-1), 0, 3).AsAny(), rapid.MapOfN(key, anyJSON(depth-1), 0, 15).AsAny())

@@ -57,7 +57,10 @@ func TestChangeKeepsEveryComment(t *testing.T) {
     ] }
 ]`
 	file := parse(t, before)
-	wanted := parse(t, `{"route": "/tax?amount=100", "status": 200, "json": [{"path": "rate", "equals": 0.08}, {"path": "total", "equals": 108}, {"path": "net", "min": 1}]}`)
+	wanted := parse(
+		t,
+		`{"route": "/tax?amount=100", "status": 200, "json": [{"path": "rate", "equals": 0.08}, {"path": "total", "equals": 108}, {"path": "net", "min": 1}]}`,
+	)
 	changed, err := file.Change(file.Declarations[0], wanted.Declarations[0])
 	require.NoError(t, err)
 	assert.Equal(t, strings.NewReplacer(`"equals": 8 `, `"equals": 108 `, `{ "path": "unit", /* ISO */ "equals": "EUR" }`,
@@ -74,7 +77,10 @@ func TestAdoptKeepsTheOtherRequestsAndTheLineEnds(t *testing.T) {
 
 func TestImportKeepsTheCommentsAndTheOtherRequests(t *testing.T) {
 	const commented = "{\n    \"route\": \"/new\", // agreed\n    \"status\": 200\n  }"
-	mine := parse(t, "// mine\n"+list(status("/a", 200), `{"route": "/b", "query": {"n": [1, 2]}, "status": 200}`, status("/same", 200), status("/a", 201)))
+	mine := parse(
+		t,
+		"// mine\n"+list(status("/a", 200), `{"route": "/b", "query": {"n": [1, 2]}, "status": 200}`, status("/same", 200), status("/a", 201)),
+	)
 	theirs := parse(t, list(commented, status("/same", 200), status("/b?n=2", 404), status("/a", 204)))
 	merged, replaced, err := mine.Import(theirs)
 	require.NoError(t, err)
@@ -87,5 +93,18 @@ func TestImportLosesNoCommentOfEitherFile(t *testing.T) {
 	theirs := parse(t, "// head\n[\n  // about b\n  "+status("/b", 200)+", // beside b\n  "+status("/a", 204)+"\n  // "+status("/later", 200)+"\n]")
 	merged, _, err := mine.Import(theirs)
 	require.NoError(t, err)
-	assert.Equal(t, "[\n  // about a\n  /* inside a */\n  "+status("/a", 204)+",\n  // about b\n  "+status("/b", 200)+" // beside b\n  // head\n  // "+status("/later", 200)+"\n]", merged.Text)
+	assert.Equal(
+		t,
+		"[\n  // about a\n  /* inside a */\n  "+status(
+			"/a",
+			204,
+		)+",\n  // about b\n  "+status(
+			"/b",
+			200,
+		)+" // beside b\n  // head\n  // "+status(
+			"/later",
+			200,
+		)+"\n]",
+		merged.Text,
+	)
 }

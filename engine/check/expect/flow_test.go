@@ -58,7 +58,11 @@ func TestAFlowIsJudgedUpToItsFirstBrokenStep(t *testing.T) {
 	assert.Equal(t, [3]int{3, 1, 1}, counts(t, result))
 	assert.Equal(t, "an order takes stock, step 3, GET /products/{{product}}: stock equalsExpr: expected 3, got 5", result.Checks[3].Message)
 	assert.Equal(t, report.CheckBroken, result.Flows[0].State)
-	assert.Equal(t, report.FlowStep{Method: "GET", Request: "/products/7", Status: 200, Got: `{"stock": 5}`, State: "broken"}, result.Flows[0].Steps[2])
+	assert.Equal(
+		t,
+		report.FlowStep{Method: "GET", Request: "/products/7", Status: 200, Got: `{"stock": 5}`, State: "broken"},
+		result.Flows[0].Steps[2],
+	)
 
 	result, _ = set.Judge(playOrder(set, `{"key": 7, "stock": 5}`, `{"stock": 3}`), nil)
 	assert.Equal(t, [3]int{1, 1, 4}, counts(t, result))
@@ -80,13 +84,23 @@ func TestASingleWriteAndAnAccessRule(t *testing.T) {
 		`{"method": "POST", "route": "/a", "sendForm": {"n": 2}, "json": {"path": "n", "equalsExpr": "sent.n * 2"}}`,
 		`{"route": "DELETE /a/:key", "access": {"user": "allowed", "other": "refused", "anonymous": 401}}`), "")
 	access := func(actor string, status int) Answer {
-		return Answer{Request: Request{Method: "DELETE", As: actor, Target: "/a/1"}, Route: "DELETE /a/:id", Status: status, Accepted: status < 400, Access: &Access{}}
+		return Answer{
+			Request:  Request{Method: "DELETE", As: actor, Target: "/a/1"},
+			Route:    "DELETE /a/:id",
+			Status:   status,
+			Accepted: status < 400,
+			Access:   &Access{},
+		}
 	}
 	result, _ := set.Judge(append(play(set.Scripts()[0], answer("/a", 200, `{"n": 4}`)), access("user", 204), access("other", 204)), nil)
 	assert.Equal(t, [3]int{2, 1, 1}, counts(t, result))
 	assert.Equal(t, "DELETE /a/:key as other: access: expected it to be refused, got 204", result.Checks[2].Message)
 	assert.NoError(t, set.CheckActors(nil))
-	assert.ErrorContains(t, declare(t, `{"as": "admn", "route": "/a", "status": 200}`, "").CheckActors([]string{"admin"}), `:1: there is no actor "admn"`)
+	assert.ErrorContains(
+		t,
+		declare(t, `{"as": "admn", "route": "/a", "status": 200}`, "").CheckActors([]string{"admin"}),
+		`:1: there is no actor "admn"`,
+	)
 }
 
 func TestFaultsOfFlows(t *testing.T) {
@@ -114,7 +128,10 @@ func TestFaultsOfFlows(t *testing.T) {
 }
 
 func TestEveryFaultIsNamed(t *testing.T) {
-	_, err := Parse("f", []byte("[{\"route\": \"/a\", \"stats\": 200,\n\"json\": [{\"equal\": 1},\n{\"type\": \"int\"}]},\n{\"route\": \"b\", \"status\": 200}]"))
+	_, err := Parse(
+		"f",
+		[]byte("[{\"route\": \"/a\", \"stats\": 200,\n\"json\": [{\"equal\": 1},\n{\"type\": \"int\"}]},\n{\"route\": \"b\", \"status\": 200}]"),
+	)
 	var lines []int
 	for _, fault := range Faults(err) {
 		lines = append(lines, fault.Line)

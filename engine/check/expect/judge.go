@@ -171,7 +171,8 @@ func (j *judgement) successesOf(e entry) []*reading {
 		sameHeader := len(e.request.Header) == 0 || maps.EqualFunc(e.request.Header, a.Request.Header, slices.Equal)
 		// Another declaration may have asked for the same thing as XML or CSV.
 		otherFormat := a.Request.Header.Get("Accept") != e.request.Header.Get("Accept") && !openapi.IsJSON(a.mediaType())
-		if a.reached() && a.succeeded() && sameHeader && !otherFormat && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) && !j.set.yields(e, a.Answer) {
+		if a.reached() && a.succeeded() && sameHeader && !otherFormat && e.onRoute(e.request, a.Answer) && !j.isOfTwin(e, a) &&
+			!j.set.yields(e, a.Answer) {
 			answers = append(answers, a)
 		}
 	}

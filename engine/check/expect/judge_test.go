@@ -115,5 +115,10 @@ func TestACheckKeepsItsID(t *testing.T) {
 	}
 	original := id(`{"route": "/a", "json": [{"path": "n", "min": 1, "max": 2}]}`, `{"n": 1}`)
 	assert.Equal(t, original, id("\n[{\"json\": {\"max\": 2, \"note\": \"x\", \"min\": 1, \"path\": \"n\"}, \"route\": \"/a\"}]", `{"n": 7}`))
-	assert.NotEqual(t, original, id(`{"route": "/a", "json": [{"path": "n", "min": 1, "max": 9}]}`, `{"n": 7}`), "a weaker check must not resolve the old one")
+	assert.NotEqual(
+		t,
+		original,
+		id(`{"route": "/a", "json": [{"path": "n", "min": 1, "max": 9}]}`, `{"n": 7}`),
+		"a weaker check must not resolve the old one",
+	)
 }

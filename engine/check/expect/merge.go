@@ -77,7 +77,8 @@ func (m *merger) value(at place, base, mine, theirs *piece) (text string, commen
 	}
 	agree := unchanged(mine) || unchanged(theirs) || mine.value() == theirs.value()
 	kind := mine.node.Kind
-	if kind >= textfile.List && theirs.node.Kind == kind && (base == nil || base.node.Kind == kind) && (agree || m.divisible(at, base, mine, theirs)) {
+	if kind >= textfile.List && theirs.node.Kind == kind && (base == nil || base.node.Kind == kind) &&
+		(agree || m.divisible(at, base, mine, theirs)) {
 		var before layout
 		if base != nil {
 			before = layOut(base.source, base.node)

@@ -19,12 +19,29 @@ func merge(t *testing.T, base, mine, theirs string) (string, []string) {
 }
 
 func TestMergeTakesBothChangesOrNamesTheClash(t *testing.T) {
-	merged, clashes := merge(t,
+	merged, clashes := merge(
+		t,
 		list(status("/same", 200), status("/both", 200), status("/theirs", 200), status("/dropped", 200), status("/fought", 200)),
-		list(status("/same", 200), status("/both", 201), status("/theirs", 200), status("/dropped", 200), status("/fought", 204), status("/mine", 200)),
-		list(status("/same", 200), status("/both", 202), status("/theirs", 204), status("/new", 200)))
-	assert.Equal(t, list(status("/same", 200), status("/both", 201), status("/theirs", 204), status("/fought", 204), status("/mine", 200), status("/new", 200)), merged)
-	assert.Equal(t, []string{"/both › status: you wrote 201, and they wrote 202", "/fought: you wrote " + status("/fought", 204) + ", and they removed it"}, clashes)
+		list(
+			status("/same", 200),
+			status("/both", 201),
+			status("/theirs", 200),
+			status("/dropped", 200),
+			status("/fought", 204),
+			status("/mine", 200),
+		),
+		list(status("/same", 200), status("/both", 202), status("/theirs", 204), status("/new", 200)),
+	)
+	assert.Equal(
+		t,
+		list(status("/same", 200), status("/both", 201), status("/theirs", 204), status("/fought", 204), status("/mine", 200), status("/new", 200)),
+		merged,
+	)
+	assert.Equal(
+		t,
+		[]string{"/both › status: you wrote 201, and they wrote 202", "/fought: you wrote " + status("/fought", 204) + ", and they removed it"},
+		clashes,
+	)
 }
 
 func TestMergeWithinOneDeclaration(t *testing.T) {
@@ -36,7 +53,12 @@ func TestMergeWithinOneDeclaration(t *testing.T) {
   ] }
 ]`
 	mine := strings.NewReplacer(`"equals": 1 },`, `"equals": 0.08 }, // by law`, "[\n  {", "// Ada's\n[\n  {")
-	theirs := strings.NewReplacer(`"equals": 2 }`, `"equals": 216 }`, `  { "route": "/tax?amount=100", "status": 200 },`, `  // { "route": "/tax?amount=100", "status": 200 },`)
+	theirs := strings.NewReplacer(
+		`"equals": 2 }`,
+		`"equals": 216 }`,
+		`  { "route": "/tax?amount=100", "status": 200 },`,
+		`  // { "route": "/tax?amount=100", "status": 200 },`,
+	)
 	merged, clashes := merge(t, base, mine.Replace(base), theirs.Replace(base))
 	assert.Equal(t, theirs.Replace(mine.Replace(base)), merged)
 	assert.Empty(t, clashes)
@@ -49,9 +71,18 @@ func TestMergeOfAFlowKeepsTheNewOrderAndTheNewBody(t *testing.T) {
 	flow := func(steps ...string) string {
 		return list(`{ "flow": "f", "steps": [` + strings.Join(steps, ", ") + `] }`)
 	}
-	merged, clashes := merge(t, flow(status("/a", 200), status("/b", 200)), flow(status("/a", 201), status("/b", 200)), flow(status("/b", 200), status("/a", 200)))
+	merged, clashes := merge(
+		t,
+		flow(status("/a", 200), status("/b", 200)),
+		flow(status("/a", 201), status("/b", 200)),
+		flow(status("/b", 200), status("/a", 200)),
+	)
 	assert.Empty(t, clashes)
-	assert.Equal(t, parse(t, flow(status("/b", 200), status("/a", 201))).Declarations[0].Fingerprint(), parse(t, merged).Declarations[0].Fingerprint())
+	assert.Equal(
+		t,
+		parse(t, flow(status("/b", 200), status("/a", 201))).Declarations[0].Fingerprint(),
+		parse(t, merged).Declarations[0].Fingerprint(),
+	)
 }
 
 func TestNoMergeLosesWhatEitherSideAdded(t *testing.T) {

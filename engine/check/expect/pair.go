@@ -38,7 +38,8 @@ func (f *File) Successors(later *File) []int {
 		func(d *Declaration) string { return kinship(d.node) })
 	// What was rewritten from top to bottom is known by its place.
 	for i := range became {
-		if became[i] < 0 && len(became) == len(later.Declarations) && !slices.Contains(became, i) && isFlow(f.Declarations[i].node) == isFlow(later.Declarations[i].node) {
+		if became[i] < 0 && len(became) == len(later.Declarations) && !slices.Contains(became, i) &&
+			isFlow(f.Declarations[i].node) == isFlow(later.Declarations[i].node) {
 			became[i] = i
 		}
 	}

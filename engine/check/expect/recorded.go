@@ -19,12 +19,16 @@ const (
 )
 
 var (
-	secretWords = regexp.MustCompile(`\b(pass(word|wd|phrase)?|pwd|secrets?|tokens?|jwt|credentials?|authorization|cookies?|csrf|xsrf|otp|salt|dsn|ssn|cvv|` +
-		`signature|session( id)?$|(api|access|private|secret|signing|encryption|license|auth) ?keys?|connection string|card number)\b`)
+	secretWords = regexp.MustCompile(
+		`\b(pass(word|wd|phrase)?|pwd|secrets?|tokens?|jwt|credentials?|authorization|cookies?|csrf|xsrf|otp|salt|dsn|ssn|cvv|` +
+			`signature|session( id)?$|(api|access|private|secret|signing|encryption|license|auth) ?keys?|connection string|card number)\b`,
+	)
 	// secretLook knows a JWT, a private key, a password hash, a password in a URL and the keys of well-known services.
-	secretLook = regexp.MustCompile(`eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$))|\$(2[aby]|argon2\w*)\$[\w$./+=,]{20,}|` +
-		`\b[a-z][a-z+]*://[^\s/:@"]*:[^\s/@"]+@[^\s"]*|\b([sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|whsec_|AKIA|AIza)[\w-]{12,}|\bBearer [\w.~+/=-]{12,}|` +
-		`(?i:\b[\w-]*(password|secret|token|api_?key)=[^\s&"'<]+)`)
+	secretLook = regexp.MustCompile(
+		`eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$))|\$(2[aby]|argon2\w*)\$[\w$./+=,]{20,}|` +
+			`\b[a-z][a-z+]*://[^\s/:@"]*:[^\s/@"]+@[^\s"]*|\b([sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|whsec_|AKIA|AIza)[\w-]{12,}|\bBearer [\w.~+/=-]{12,}|` +
+			`(?i:\b[\w-]*(password|secret|token|api_?key)=[^\s&"'<]+)`,
+	)
 )
 
 func secretName(name string) bool { return secretWords.MatchString(words(name)) }

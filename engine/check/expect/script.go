@@ -78,7 +78,11 @@ func (s *Set) CheckActors(named []string) error {
 		}
 		for _, n := range slices.SortedFunc(maps.Keys(actors), func(a, b *node) int { return a.Start - b.Start }) {
 			if !slices.Contains(known, actors[n]) && !spareActor.MatchString(actors[n]) {
-				return n.Errorf("there is no actor %q; there are %s, and more can be named under `actors` in config.yaml", actors[n], strings.Join(known, ", "))
+				return n.Errorf(
+					"there is no actor %q; there are %s, and more can be named under `actors` in config.yaml",
+					actors[n],
+					strings.Join(known, ", "),
+				)
 			}
 		}
 	}

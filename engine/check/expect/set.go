@@ -21,7 +21,13 @@ const maxDeclaredRequests = 5000
 var fileNames = []string{".reprobe/expectations.json", ".prodcritic/expectations.json"}
 
 // misnamed are files that an owner would take to be read.
-var misnamed = []string{".reprobe/expectations.yaml", ".reprobe/expectations.yml", ".reprobe/expectations.jsonc", ".reprobe/expectation.json", ".reprobe/expectations.json.txt"}
+var misnamed = []string{
+	".reprobe/expectations.yaml",
+	".reprobe/expectations.yml",
+	".reprobe/expectations.jsonc",
+	".reprobe/expectation.json",
+	".reprobe/expectations.json.txt",
+}
 
 // InOwnFile says whether a check's Origin is a line of the app's own expectations file.
 func InOwnFile(origin string) bool {
@@ -133,7 +139,10 @@ func (s *Set) add(f *File, name string, approved bool) {
 		s.notes = append(s.notes, fmt.Sprintf("In %s, on line %d, %s.", name, w.Line, w.Message))
 	}
 	if drafts > 0 {
-		s.notes = append(s.notes, fmt.Sprintf(`%s in %s decided nothing. To approve one, remove its "draft": true.`, report.Count(drafts, "draft"), name))
+		s.notes = append(
+			s.notes,
+			fmt.Sprintf(`%s in %s decided nothing. To approve one, remove its "draft": true.`, report.Count(drafts, "draft"), name),
+		)
 	}
 }
 

@@ -84,7 +84,8 @@ func (c *check) row() Row {
 }
 
 func (r Row) takesText() bool {
-	return slices.Contains(plainOperands, r.Operator) || r.Subject != "json" && slices.Contains([]string{"equals", "notEquals", "contains", "notContains"}, r.Operator)
+	return slices.Contains(plainOperands, r.Operator) ||
+		r.Subject != "json" && slices.Contains([]string{"equals", "notEquals", "contains", "notContains"}, r.Operator)
 }
 
 // Declaration puts the sheet together. recorded tells what a value was typed

@@ -43,7 +43,8 @@ type Capture struct {
 var bodyKeys = []string{"send", "sendForm", "sendText"}
 
 func hasOwnField(member *node) bool {
-	return outsideRequest(member) || slices.Contains(bodyKeys, member.Key) || slices.Contains([]string{"as", "method", "route", "capture"}, member.Key)
+	return outsideRequest(member) || slices.Contains(bodyKeys, member.Key) ||
+		slices.Contains([]string{"as", "method", "route", "capture"}, member.Key)
 }
 
 // FlowSheet lays a flow out in steps.
@@ -140,7 +141,10 @@ func (s StepSheet) body() (*node, error) {
 	}
 	body, err := textfile.ParseJSON("", s.Body)
 	if err != nil || body == nil {
-		return nil, fmt.Errorf(`the body is no JSON: %w. A placeholder goes in quotes, "{{name}}", and keeps its value's type`, cmp.Or(err, errors.New("it holds no value")))
+		return nil, fmt.Errorf(
+			`the body is no JSON: %w. A placeholder goes in quotes, "{{name}}", and keeps its value's type`,
+			cmp.Or(err, errors.New("it holds no value")),
+		)
 	}
 	body.Key = s.BodyKey
 	return body, nil

@@ -37,7 +37,12 @@ func TestATrialSaysWhatARunWouldOrThatItCannotTell(t *testing.T) {
 }
 
 func TestWhatAnOwnerTypes(t *testing.T) {
-	recorded := Recorded{Target: "/tax?amount=100", Route: "GET /tax", Status: 200, Body: `{"rate": 0.08, "total": 8, "unit": "EUR", "token": "[masked]"}`}
+	recorded := Recorded{
+		Target: "/tax?amount=100",
+		Route:  "GET /tax",
+		Status: 200,
+		Body:   `{"rate": 0.08, "total": 8, "unit": "EUR", "token": "[masked]"}`,
+	}
 	for row, want := range map[Row]Trial{
 		{"json", "total", "equals", "8"}:                   {State: "held", Message: "total equals: got 8"},
 		{"json", "total", "equals", "108"}:                 {State: "broken", Message: "total equals: expected 108, got 8"},

@@ -85,7 +85,12 @@ func (p *parser) refuseUnknownKeywords(schema *node) {
 		case slices.Contains(value.ByNameKeywords, key), key == "$defs", key == "definitions":
 			inner = member.Items
 		case key == "format" && !slices.Contains(value.Formats, member.Text):
-			p.Failf(member, "the format %q would not be checked; the nearest one that is checked is %q", member.Text, textfile.Nearest(member.Text, value.Formats))
+			p.Failf(
+				member,
+				"the format %q would not be checked; the nearest one that is checked is %q",
+				member.Text,
+				textfile.Nearest(member.Text, value.Formats),
+			)
 		case !slices.Contains(schemaKeywords, key) && !strings.HasPrefix(key, "$") && !strings.HasPrefix(key, "x-"):
 			p.Failf(member, unknownKey, key, textfile.Nearest(key, schemaKeywords))
 		}

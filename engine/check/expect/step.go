@@ -108,7 +108,11 @@ func (p *parser) stepTarget(d *Declaration, ask *asking) string {
 		target, d.requests, d.keys = strings.NewReplacer(pairs...).Replace(d.requests[0].Target), nil, nil
 	}
 	if path, _, _ := strings.Cut(target, "?"); openSegment.MatchString(path) {
-		p.Failf(d.node.Get("route"), "%s has no value; write one in its place, or {{name}} for what an earlier step captured", openSegment.FindStringSubmatch(path)[1])
+		p.Failf(
+			d.node.Get("route"),
+			"%s has no value; write one in its place, or {{name}} for what an earlier step captured",
+			openSegment.FindStringSubmatch(path)[1],
+		)
 	}
 	return target
 }
@@ -120,7 +124,10 @@ func (p *parser) send(d *Declaration, n *node) {
 }
 
 func (p *parser) refuseOddBodies(d *Declaration) {
-	given := slices.DeleteFunc([]*node{d.node.Get("send"), d.node.Get("sendText"), d.node.Get("sendForm"), d.node.Get("sendFiles")}, func(n *node) bool { return n == nil })
+	given := slices.DeleteFunc(
+		[]*node{d.node.Get("send"), d.node.Get("sendText"), d.node.Get("sendForm"), d.node.Get("sendFiles")},
+		func(n *node) bool { return n == nil },
+	)
 	switch {
 	case len(given) > 1 && given[0].Key != "sendForm":
 		p.Failf(given[1], "a request has one body, so it cannot have both %q and %q", given[0].Key, given[1].Key)

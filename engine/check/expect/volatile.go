@@ -24,7 +24,9 @@ var (
 	yearLike    = regexp.MustCompile(`(?:^|\D)([12]\d{3})(?:[01]\d[0-3]\d\d*)?(?:\D|$)`)
 	clockOrDate = regexp.MustCompile(`\b\d{1,2}:\d\d|\b\d{1,2}[/.-]\d{1,2}[/-]\d\d\b|(?i)\b(ago|just now)\b`)
 	longNumber  = regexp.MustCompile(`\d{10,19}`)
-	ofThisRun   = regexp.MustCompile(`(?i)(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+|(^|[\s"'=:])/(tmp|var|private|home|root|Users)/[^/\s]+/|/reprobe|\b(pid|port|uptime)\W{1,3}\d`)
+	ofThisRun   = regexp.MustCompile(
+		`(?i)(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+|(^|[\s"'=:])/(tmp|var|private|home|root|Users)/[^/\s]+/|/reprobe|\b(pid|port|uptime)\W{1,3}\d`,
+	)
 	// elapsedWords name a small number that may be the time since the boot.
 	elapsedWords = regexp.MustCompile(`\b(up|age|since|running|alive|duration|time|ms|millis|secs?|seconds|mins?|minutes)$`)
 	clockWords   = regexp.MustCompile(`^(hours?|minutes?|seconds?|day|weekday|week|month|time)$`)

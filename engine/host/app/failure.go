@@ -99,9 +99,13 @@ func bootError(deaths []witness.Death, printed string) (witness.Error, bool) {
 // lastLine skips what npm and watchers print after the app has gone, and the indented rest of a message.
 func lastLine(printed string) string {
 	isNoise := func(line string) bool {
-		return line == "" || slices.ContainsFunc([]string{" ", "\t", "npm ", "[nodemon]", "Node.js v", "> ", "Browserslist:", "(node:", "(Use `node "}, func(start string) bool {
-			return strings.HasPrefix(line, start)
-		})
+		return line == "" ||
+			slices.ContainsFunc(
+				[]string{" ", "\t", "npm ", "[nodemon]", "Node.js v", "> ", "Browserslist:", "(node:", "(Use `node "},
+				func(start string) bool {
+					return strings.HasPrefix(line, start)
+				},
+			)
 	}
 	for _, line := range slices.Backward(strings.Split(printed, "\n")) {
 		if !isNoise(line) {

@@ -26,7 +26,11 @@ type Tree struct{ Dir, Commit string }
 func (r *Repository) Edits(ctx context.Context, base, head Tree) ([]Edit, error) {
 	listings := [][]string{{"ls-tree", "-r", "-z", "--name-only", base.Commit}, {"ls-tree", "-r", "-z", "--name-only", head.Commit}}
 	if head.Commit == "" {
-		listings = append(listings[:1], []string{"ls-files", "-z", "--recurse-submodules"}, []string{"ls-files", "-z", "--others", "--exclude-standard"})
+		listings = append(
+			listings[:1],
+			[]string{"ls-files", "-z", "--recurse-submodules"},
+			[]string{"ls-files", "-z", "--others", "--exclude-standard"},
+		)
 	}
 	var names []string
 	for _, listing := range listings {

@@ -47,7 +47,14 @@ func (r *Repository) checkOut(ctx context.Context, commit, into, index string) e
 	if err := errors.Join(err, os.MkdirAll(into, 0o755), os.RemoveAll(index)); err != nil {
 		return err
 	}
-	apart := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "--git-dir=" + strings.TrimSpace(gitDir), "--work-tree=" + into}
+	apart := []string{
+		"-c",
+		"core.splitIndex=false",
+		"-c",
+		"core.sparseCheckout=false",
+		"--git-dir=" + strings.TrimSpace(gitDir),
+		"--work-tree=" + into,
+	}
 	for _, args := range [][]string{{"read-tree", strings.TrimSpace(tree)}, {"checkout-index", "--all", "--force"}} {
 		cmd := workspace.Git(ctx, r.dir, slices.Concat(apart, args)...)
 		cmd.Dir, cmd.Env = into, append(cmd.Env, "GIT_INDEX_FILE="+index)
@@ -72,8 +79,10 @@ func (r *Repository) checkOut(ctx context.Context, commit, into, index string) e
 
 var (
 	// builtFolder holds what was installed, or made from the code as it is now. Lent to a commit, it would run in that commit's place.
-	builtFolder = regexp.MustCompile(`(?i)^(\..*|node_modules|__pycache__|venv|env|dist|build|out|lib|generated|coverage|htmlcov|logs?|tmp|.*\.egg-info)$`)
-	codeFile    = regexp.MustCompile(`\.([cm]?[jt]sx?|py[cod]?|map|tsbuildinfo|so|node|wasm|log)$`)
+	builtFolder = regexp.MustCompile(
+		`(?i)^(\..*|node_modules|__pycache__|venv|env|dist|build|out|lib|generated|coverage|htmlcov|logs?|tmp|.*\.egg-info)$`,
+	)
+	codeFile = regexp.MustCompile(`\.([cm]?[jt]sx?|py[cod]?|map|tsbuildinfo|so|node|wasm|log)$`)
 	// settingsFile is code that people keep out of git because it holds their own settings.
 	settingsFile = regexp.MustCompile(`(?i)(config|settings|secret|local|keys|credentials|env).*\.([cm]?[jt]s|py)$`)
 )

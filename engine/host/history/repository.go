@@ -85,7 +85,9 @@ func (r *Repository) Resolve(ctx context.Context, ref string) (string, error) {
 func (r *Repository) MergeBase(ctx context.Context, a, b string) (string, error) {
 	commit, err := r.git(ctx, "merge-base", "--end-of-options", a, b)
 	if err != nil && ctx.Err() == nil {
-		return "", &report.InputError{Err: fmt.Errorf("%.10s and %.10s have no history in common here; a shallow checkout needs `git fetch --unshallow`", a, b)}
+		return "", &report.InputError{
+			Err: fmt.Errorf("%.10s and %.10s have no history in common here; a shallow checkout needs `git fetch --unshallow`", a, b),
+		}
 	}
 	return strings.TrimSpace(commit), err
 }

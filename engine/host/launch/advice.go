@@ -24,19 +24,39 @@ var warning = regexp.MustCompile(`^(?:\S+ ){0,4}\W*(?i:warn|warning|deprecation|
 
 var symptoms = []symptom{
 	{regexp.MustCompile(`(?i)no such table|relation "[^"]+" does not exist|table \S+ (?:doesn't|does not) exist|UndefinedTable`), adviseTables},
-	{regexp.MustCompile(`(?i)(?:ECONNREFUSED|refused|connect call failed|could not connect).{0,120}\b5432\b|\b5432\b.{0,120}(?:refused|failed)|password authentication failed`), advisePostgres},
-	{regexp.MustCompile(`(?i)(?:ECONNREFUSED|refused|connecting to|connect call failed).{0,80}\b(27017|6379|3306|5672|9200)\b|\b(27017|6379|3306|5672|9200)\b.{0,80}refused`), adviseService},
-	{regexp.MustCompile(`KeyError: '([A-Z][A-Z0-9_]{2,})'|(?i:environment variable|env var\w*)(?: not found)?:? ["'` + "`" + `]?([A-Z][A-Z0-9_]{2,})|` +
-		`\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)["'` + "`" + `]? (?:environment variable |setting )?(?:is |was )?(?:required|missing|not set|not defined|not found|must be set|must not be empty)|` +
-		`(?i:missing)[^\n]{0,40}?\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)|(?m:^([A-Za-z][A-Za-z0-9_]+)\n\s+Field required)`), adviseVariable},
+	{
+		regexp.MustCompile(
+			`(?i)(?:ECONNREFUSED|refused|connect call failed|could not connect).{0,120}\b5432\b|\b5432\b.{0,120}(?:refused|failed)|password authentication failed`,
+		),
+		advisePostgres,
+	},
+	{
+		regexp.MustCompile(
+			`(?i)(?:ECONNREFUSED|refused|connecting to|connect call failed).{0,80}\b(27017|6379|3306|5672|9200)\b|\b(27017|6379|3306|5672|9200)\b.{0,80}refused`,
+		),
+		adviseService,
+	},
+	{
+		regexp.MustCompile(
+			`KeyError: '([A-Z][A-Z0-9_]{2,})'|(?i:environment variable|env var\w*)(?: not found)?:? ["'` + "`" + `]?([A-Z][A-Z0-9_]{2,})|` +
+				`\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)["'` + "`" + `]? (?:environment variable |setting )?(?:is |was )?(?:required|missing|not set|not defined|not found|must be set|must not be empty)|` +
+				`(?i:missing)[^\n]{0,40}?\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)|(?m:^([A-Za-z][A-Za-z0-9_]+)\n\s+Field required)`,
+		),
+		adviseVariable,
+	},
 	{regexp.MustCompile(`Cannot find (?:module|package) '([^']+)'`), adviseNodeModule},
 	{regexp.MustCompile(`No module named '(\w+)`), advisePythonModule},
 	{regexp.MustCompile(`(?m)(?:^|: )([\w.-]+): (?:command )?not found`), adviseProgram},
 	{regexp.MustCompile(`the package (\S+) waits for a connection`), adviseDriver},
 	{regexp.MustCompile(`Unsupported URL Type "(?:workspace|catalog):`), adviseWorkspace},
 	{regexp.MustCompile(`gyp ERR!|NODE_MODULE_VERSION`), adviseAddon},
-	{regexp.MustCompile(`Could not locate the bindings file\. Tried:\s+\S+ .*?(node_modules/\S+)|Cannot find module '[^']*?(node_modules/[^' ]+\.node)'|` +
-		`Cannot find module '[^']+\.node'\nRequire stack:\n.*?(node_modules/\S+)`), adviseUnbuiltAddon},
+	{
+		regexp.MustCompile(
+			`Could not locate the bindings file\. Tried:\s+\S+ .*?(node_modules/\S+)|Cannot find module '[^']*?(node_modules/[^' ]+\.node)'|` +
+				`Cannot find module '[^']+\.node'\nRequire stack:\n.*?(node_modules/\S+)`,
+		),
+		adviseUnbuiltAddon,
+	},
 	{missingHeader, adviseHeader},
 	{regexp.MustCompile(`cannot import name '\w+' from '(?:collections|werkzeug|jinja2|markupsafe|itsdangerous|flask)\b`), advisePins},
 	{regexp.MustCompile(`ensurepip is not available`), func(*Plan, string) []string { return []string{"Run `apt install python3-venv`."} }},
@@ -82,15 +102,34 @@ func adviseService(p *Plan, ports string) (advice []string) {
 		name := findKind(func(k serviceKind) bool { return port == strconv.Itoa(k.usual[0]) }).name
 		switch {
 		case name == "" && p.sealed:
-			advice = append(advice, setting("allowHosts: [localhost:"+port+"]", "to let the app reach a "+otherServers[port]+" of yours, since Reprobe has no throwaway one"))
+			advice = append(
+				advice,
+				setting(
+					"allowHosts: [localhost:"+port+"]",
+					"to let the app reach a "+otherServers[port]+" of yours, since Reprobe has no throwaway one",
+				),
+			)
 		case name == "":
-			advice = append(advice, fmt.Sprintf("Start %s on port %s of this machine, or set its address under `env` in .reprobe/config.yaml.", otherServers[port], port))
+			advice = append(
+				advice,
+				fmt.Sprintf("Start %s on port %s of this machine, or set its address under `env` in .reprobe/config.yaml.", otherServers[port], port),
+			)
 		case p.sealed:
 			// It was supplied, or else is among the missing services.
 		case slices.Contains(p.config.Services, name):
 			given, _, _ := strings.Cut(handedOver[name], " ")
-			advice = append(advice, fmt.Sprintf("The app did not use the throwaway %s. Have it read %s, or hand that over under its own name: ", service.Title(name), given)+
-				setting(`env: { NAME: "${`+given+`}" }`, "with the variable that it reads"))
+			advice = append(
+				advice,
+				fmt.Sprintf(
+					"The app did not use the throwaway %s. Have it read %s, or hand that over under its own name: ",
+					service.Title(name),
+					given,
+				)+
+					setting(
+						`env: { NAME: "${`+given+`}" }`,
+						"with the variable that it reads",
+					),
+			)
 		default:
 			advice = append(advice, setting("services: ["+name+"]", "for a throwaway "+service.Title(name)))
 		}
@@ -108,7 +147,9 @@ func adviseVariable(p *Plan, names string) []string {
 }
 
 func adviseWorkspace(*Plan, string) []string {
-	return []string{"The app is part of a workspace. Run Reprobe on the workspace's top folder. " + setting("dir: FOLDER", "there, if it holds several apps")}
+	return []string{
+		"The app is part of a workspace. Run Reprobe on the workspace's top folder. " + setting("dir: FOLDER", "there, if it holds several apps"),
+	}
 }
 
 func adviseNodeModule(p *Plan, names string) []string {
@@ -119,7 +160,12 @@ func adviseNodeModule(p *Plan, names string) []string {
 	case strings.HasPrefix(name, "/") && slices.ContainsFunc(outputFolders, func(dir string) bool { return strings.Contains(name, "/"+dir+"/") }):
 		return []string{setting("build: COMMAND", "with the command that makes "+strings.TrimPrefix(name, p.copy.Root()+"/"))}
 	case strings.HasPrefix(name, "/") || strings.HasPrefix(name, "."):
-		return []string{fmt.Sprintf("The app loads %s, which is not among its files: add it, or mend the path (its case counts).", strings.TrimPrefix(name, p.copy.Root()+"/"))}
+		return []string{
+			fmt.Sprintf(
+				"The app loads %s, which is not among its files: add it, or mend the path (its case counts).",
+				strings.TrimPrefix(name, p.copy.Root()+"/"),
+			),
+		}
 	}
 	parts := strings.Split(name, "/")
 	if name = parts[0]; strings.HasPrefix(name, "@") && len(parts) > 1 {

@@ -30,7 +30,9 @@ func adviseHeader(_ *Plan, names string) []string {
 	if packages, known := headerPackages[top]; known {
 		return []string{fmt.Sprintf("A package is built from C, and this machine lacks %s. On Debian or Ubuntu: `apt install %s`.", header, packages)}
 	}
-	return []string{fmt.Sprintf("A package is built from C, and this machine lacks %s. `apt-file search %[1]s` names the system package that has it.", header)}
+	return []string{
+		fmt.Sprintf("A package is built from C, and this machine lacks %s. `apt-file search %[1]s` names the system package that has it.", header),
+	}
 }
 
 // lacksSystemPackage is false for a header that only another Python has, as longintrepr.h.

@@ -57,7 +57,8 @@ func (p *Plan) guardDotenv(file string) error {
 	text := given
 	for _, v := range slices.Backward(parseDotenv(given, p.Runner.Getenv)) {
 		override := p.Runner.Getenv(v.name)
-		if override != "" && override != v.value && (p.redirected[v.name] != "" || databaseName.MatchString(v.name) || databaseHosts(v.name, v.value) != nil) {
+		if override != "" && override != v.value &&
+			(p.redirected[v.name] != "" || databaseName.MatchString(v.name) || databaseHosts(v.name, v.value) != nil) {
 			text = text[:v.start] + v.name + "='" + override + "'" + text[v.end:]
 			continue
 		}
@@ -97,7 +98,12 @@ func (p *Plan) guardVariable(name, value, where string) error {
 		help = append(help, setting("services: ["+kind+"]", "to run it against a throwaway database"))
 	}
 	return &SetupError{
-		Cause: fmt.Sprintf("The app was not started: %s in %s names a database on another machine (%s), and booting alone can write to it.", name, where, host),
+		Cause: fmt.Sprintf(
+			"The app was not started: %s in %s names a database on another machine (%s), and booting alone can write to it.",
+			name,
+			where,
+			host,
+		),
 		Help: append(help,
 			setting("env: { "+name+": VALUE }", "with a database on this machine"),
 			setting("allowRemoteDatabase: true", "if the app may use that database")),
@@ -108,7 +114,9 @@ func (p *Plan) guardVariable(name, value, where string) error {
 func (p *Plan) guardDrivers() error {
 	for _, name := range p.wanted.drivers {
 		if !p.sealed && name != service.SMTP && !p.wasWanted(name) && (!isSQL(name) || !p.wanted.sqlite) {
-			return p.refuseLocal(fmt.Sprintf("it has a driver for %s and takes the address from no variable that Reprobe can set", service.Title(name)))
+			return p.refuseLocal(
+				fmt.Sprintf("it has a driver for %s and takes the address from no variable that Reprobe can set", service.Title(name)),
+			)
 		}
 	}
 	return nil

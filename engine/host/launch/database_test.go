@@ -119,10 +119,17 @@ func TestUnaskedMigrationsReachOnlyAThrowawayDatabase(t *testing.T) {
 	defer owners.Close()
 	port := owners.Addr().(*net.TCPAddr).Port
 	flask := func(body string) files {
-		return files{"requirements.txt": "flask", "app.py": flaskSource + "import socket, sqlite3\n@app.cli.command('init-db')\ndef init():\n    " + body}
+		return files{
+			"requirements.txt": "flask",
+			"app.py":           flaskSource + "import socket, sqlite3\n@app.cli.command('init-db')\ndef init():\n    " + body,
+		}
 	}
 	node := func(body string) files {
-		return files{"server.js": nodeServer("1"), "up.js": body, "package.json": `{"scripts": {"migrate": "node up.js"}, "dependencies": {"sqlite3": "5"}}`}
+		return files{
+			"server.js":    nodeServer("1"),
+			"up.js":        body,
+			"package.json": `{"scripts": {"migrate": "node up.js"}, "dependencies": {"sqlite3": "5"}}`,
+		}
 	}
 	const makeTable = ").execute('create table t (a)')"
 

@@ -34,8 +34,10 @@ type variableNames map[string]bool
 
 var (
 	// settingsReader names the files that can read a variable: code, scripts, manifests and settings.
-	settingsReader = regexp.MustCompile(`\.([cm]?[jt]sx?|py|sh|json5?|ya?ml|toml|ini|cfg|prisma|env)$|^\.env|^\.\w+(rc|env)$|^(Procfile|Makefile|Pipfile)$|^requirements`)
-	lockfile       = regexp.MustCompile(`lock\.(json|yaml)$`)
+	settingsReader = regexp.MustCompile(
+		`\.([cm]?[jt]sx?|py|sh|json5?|ya?ml|toml|ini|cfg|prisma|env)$|^\.env|^\.\w+(rc|env)$|^(Procfile|Makefile|Pipfile)$|^requirements`,
+	)
+	lockfile = regexp.MustCompile(`lock\.(json|yaml)$`)
 	// typedField is how pydantic's settings and their like read a variable, in any case.
 	typedField = regexp.MustCompile(`(?m)^\s+(\w+)\s*:|(?:alias|env|env_prefix)\s*=\s*["'](\w+)`)
 )

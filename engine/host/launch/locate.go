@@ -63,7 +63,10 @@ func locate(root string, cfg config.Config) (backend, error) {
 		return here, nil
 	}
 	return backend{}, &SetupError{
-		Cause: fmt.Sprintf("There is no Node.js or Python app in %s: no package.json, requirements.txt or pyproject.toml, and no file that starts a server.", top.name()),
+		Cause: fmt.Sprintf(
+			"There is no Node.js or Python app in %s: no package.json, requirements.txt or pyproject.toml, and no file that starts a server.",
+			top.name(),
+		),
 		Help: []string{
 			setting("dir: FOLDER", "if the backend is in a folder that was passed over"),
 			setting("start: COMMAND", "with the command that you start it with"),
@@ -90,7 +93,8 @@ func startsHere(start string, f folder) bool {
 		}
 		return slices.ContainsFunc(append(c.operands(), c.word(0)), func(word string) bool {
 			module, _, _ := strings.Cut(word, ":")
-			return m.script(word) != "" && runs(c.String(), "npm", "pnpm", "yarn") || f.first(word, word+".js", strings.ReplaceAll(module, ".", "/")+".py") != ""
+			return m.script(word) != "" && runs(c.String(), "npm", "pnpm", "yarn") ||
+				f.first(word, word+".js", strings.ReplaceAll(module, ".", "/")+".py") != ""
 		})
 	})
 }

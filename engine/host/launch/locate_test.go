@@ -70,7 +70,13 @@ func TestWhatCannotBeStartedSaysWhatWouldHelp(t *testing.T) {
 }
 
 func TestAdvice(t *testing.T) {
-	p := files{"package.json": `{"scripts": {"db:undo-migration": "x", "setup-db": "x"}}`, "server.js": nodeServer("1")}.plan(t, config.Config{Network: unsealed})
+	p := files{
+		"package.json": `{"scripts": {"db:undo-migration": "x", "setup-db": "x"}}`,
+		"server.js":    nodeServer("1"),
+	}.plan(
+		t,
+		config.Config{Network: unsealed},
+	)
 	for log, want := range map[string]string{
 		"SQLITE_ERROR: no such table: users":                                                           `setup: ["npm run setup-db"]`,
 		"Error: connect ECONNREFUSED ::1:5432":                                                         "services: [postgres]",

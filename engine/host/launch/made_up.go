@@ -13,8 +13,10 @@ import (
 
 var (
 	// signingSetting is one that only the app itself has to agree with, and without which no login works.
-	signingSetting = regexp.MustCompile(`^((\w+_)?(JWT|SESSION|COOKIE|CSRF|TOKEN|REFRESH|SIGNING)_(\w+_)?SECRET(_KEY)?|((APP|FLASK|DJANGO|NEXTAUTH)_)?SECRET(_KEY)?|` +
-		`JWT_(KEY|ALGORITHM)|ALGORITHM|(JWT|\w+_TOKEN)_\w*(EXPIR|LIFETIME)\w*|(BCRYPT_)?SALT_ROUNDS)$`)
+	signingSetting = regexp.MustCompile(
+		`^((\w+_)?(JWT|SESSION|COOKIE|CSRF|TOKEN|REFRESH|SIGNING)_(\w+_)?SECRET(_KEY)?|((APP|FLASK|DJANGO|NEXTAUTH)_)?SECRET(_KEY)?|` +
+			`JWT_(KEY|ALGORITHM)|ALGORITHM|(JWT|\w+_TOKEN)_\w*(EXPIR|LIFETIME)\w*|(BCRYPT_)?SALT_ROUNDS)$`,
+	)
 	variableWord = regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}\b`)
 	// refusedField is how pydantic names a setting.
 	refusedField = regexp.MustCompile(`(?m)^(\w+)\n\s+(?:[Ff]ield required|Input should|String should|Value error|ensure this|value is not)`)
@@ -126,7 +128,8 @@ func (p *Plan) isStandIn(name string) bool {
 func (p *Plan) makeUp(names []string, failure string) (bool, error) {
 	var made []string
 	for _, name := range distinct(names) {
-		if _, owners := p.ownersEnv()[name]; owners || slices.Contains(ownedByRun, name) || proc.RuntimeNeeds(name) && name != "NODE_ENV" && name != "DEBUG" {
+		if _, owners := p.ownersEnv()[name]; owners || slices.Contains(ownedByRun, name) ||
+			proc.RuntimeNeeds(name) && name != "NODE_ENV" && name != "DEBUG" {
 			continue
 		}
 		if value := p.valueToMakeUp(name, failure); value != "" && value != p.valueOf(name) {

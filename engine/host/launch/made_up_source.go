@@ -38,7 +38,10 @@ var (
 
 // saidOf is what a failure says of a variable: its lines, each with the indented ones that follow.
 func saidOf(name, failure string) string {
-	return strings.Join(regexp.MustCompile(`(?m)^.*\b`+name+`\b.*(?:\n\s+[^\sA-Z].*){0,2}|^`+strings.ToLower(name)+`\n.*|^`+name+`\n.*`).FindAllString(failure, -1), "\n")
+	return strings.Join(
+		regexp.MustCompile(`(?m)^.*\b`+name+`\b.*(?:\n\s+[^\sA-Z].*){0,2}|^`+strings.ToLower(name)+`\n.*|^`+name+`\n.*`).FindAllString(failure, -1),
+		"\n",
+	)
 }
 
 // rulesFor gives the code that reads or declares a variable, with its decorators and chained calls.

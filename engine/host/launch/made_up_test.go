@@ -66,7 +66,13 @@ func TestScriptsGetNpmsVariables(t *testing.T) {
 }
 
 func TestWhatPipsFailureSaysOfTheNextTry(t *testing.T) {
-	assert.Equal(t, 12, pythonOfPin("different python version: 6.0 Requires-Python >=3.10; 6.1 Requires-Python >=3.12\nNo matching distribution found for Django==6.1"))
+	assert.Equal(
+		t,
+		12,
+		pythonOfPin(
+			"different python version: 6.0 Requires-Python >=3.10; 6.1 Requires-Python >=3.12\nNo matching distribution found for Django==6.1",
+		),
+	)
 	const header = "Collecting a\nCollecting python-ldap\nx.c:3: fatal error: lber.h: No such file or directory"
 	assert.True(t, lacksSystemPackage(header))
 	assert.Equal(t, "python-ldap", unbuiltPackage(header))

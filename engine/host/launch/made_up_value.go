@@ -12,15 +12,19 @@ import (
 var (
 	secretName = regexp.MustCompile(`SECRET|(KEY|TOKEN|SALT|PASSWORD|PEPPER|CLIENT_ID)$`)
 	// firstChoice takes the first value that a validator, or its message, allows.
-	firstChoice = regexp.MustCompile(`(?:\benum\(\s*\[|\.valid\(|Literal\[|choices:\s*\[|IsIn\(\s*\[|oneOf\(\s*\[|Input should be |Expected )\s*["']([^"']+)["']|` +
-		`one of:? *[\[(]?["']?([\w.-]+)["']?\s*[,|\]]`)
+	firstChoice = regexp.MustCompile(
+		`(?:\benum\(\s*\[|\.valid\(|Literal\[|choices:\s*\[|IsIn\(\s*\[|oneOf\(\s*\[|Input should be |Expected )\s*["']([^"']+)["']|` +
+			`one of:? *[\[(]?["']?([\w.-]+)["']?\s*[,|\]]`,
+	)
 	exactLength = regexp.MustCompile(`(?i)(?:\.length\(|exactly |must be |length ?!==? ?|len\(.*\) != )(\d+)(?: (bytes))?`)
 	leastLength = regexp.MustCompile(`(?i)(?:\.min\(|min_?length\W+|at least |\blength ?< ?|len\(.*\) < |\bge=|@Min\()(\d+)`)
 	neededStart = regexp.MustCompile(`(?i)(?:starts?_?with\(|start with )["']([^"']+)`)
-	wantsNumber = regexp.MustCompile(`(?i)\b(number|num|port|int|float|parseInt|IsInt|IsNumber)\(|: (int|float|number)\b|cast=int|valid integer|be a number|expected number`)
-	wantsFlag   = regexp.MustCompile(`(?i)\b(bool|boolean|IsBoolean)\(|: bool(ean)?\b|cast=bool|(valid|be a) boolean`)
-	wantsURL    = regexp.MustCompile(`(?i)\.ur[il]\(|\burl\(|IsUrl|HttpUrl|AnyUrl|(valid|invalid) ur[il]`)
-	wantsList   = regexp.MustCompile(`(?i): list\[|JSON\.parse|json\.loads|valid list`)
+	wantsNumber = regexp.MustCompile(
+		`(?i)\b(number|num|port|int|float|parseInt|IsInt|IsNumber)\(|: (int|float|number)\b|cast=int|valid integer|be a number|expected number`,
+	)
+	wantsFlag = regexp.MustCompile(`(?i)\b(bool|boolean|IsBoolean)\(|: bool(ean)?\b|cast=bool|(valid|be a) boolean`)
+	wantsURL  = regexp.MustCompile(`(?i)\.ur[il]\(|\burl\(|IsUrl|HttpUrl|AnyUrl|(valid|invalid) ur[il]`)
+	wantsList = regexp.MustCompile(`(?i): list\[|JSON\.parse|json\.loads|valid list`)
 )
 
 // valuesByName are tried in order, where the validator leaves the choice open.

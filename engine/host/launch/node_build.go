@@ -80,7 +80,10 @@ func (n *nodeStack) memberBuilds() string {
 			seen[member.folder] = true
 			visit(member)
 			if member.script("build") != "" {
-				builds = append(builds, fmt.Sprintf(`cd %s && PATH="$PWD/node_modules/.bin:$PATH" && %s`, proc.Quote(member.from(n.app)), member.build()))
+				builds = append(
+					builds,
+					fmt.Sprintf(`cd %s && PATH="$PWD/node_modules/.bin:$PATH" && %s`, proc.Quote(member.from(n.app)), member.build()),
+				)
 			}
 		}
 	}
@@ -144,7 +147,8 @@ func (n *nodeStack) generate(ctx context.Context) error {
 	for _, m := range slices.CompactFunc([]manifest{n.root, n.own}, func(a, b manifest) bool { return a.folder == b.folder }) {
 		for _, name := range []string{"preinstall", "install", "postinstall", "prepare"} {
 			script := m.simplify(m.script(name), 0)
-			if len(calls(script)) <= 2 && slices.ContainsFunc(hookTools, func(tool string) bool { return strings.Contains(script, tool) }) || script == "" {
+			if len(calls(script)) <= 2 && slices.ContainsFunc(hookTools, func(tool string) bool { return strings.Contains(script, tool) }) ||
+				script == "" {
 				continue
 			}
 			if err := n.provideFor(ctx, script); err != nil {

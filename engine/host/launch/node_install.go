@@ -71,7 +71,10 @@ func (n *nodeStack) findRuntime(ctx context.Context) error {
 		node = n.ask(ctx, node, "-p", "process.execPath")
 	}
 	if node == "" {
-		return &SetupError{Cause: "This is a Node.js app, and there is no `node` on the PATH.", Help: []string{"Install Node.js, for example with `apt install nodejs npm` or `brew install node`."}}
+		return &SetupError{
+			Cause: "This is a Node.js app, and there is no `node` on the PATH.",
+			Help:  []string{"Install Node.js, for example with `apt install nodejs npm` or `brew install node`."},
+		}
 	}
 	n.runtime = fingerprint(node)
 	n.setenv("npm_node_execpath", node)
@@ -158,7 +161,14 @@ func (n *nodeStack) installInto(ctx context.Context, dir string, inputs map[stri
 			return err
 		}
 	}
-	install := step{doing: "Installing", shell: n.manager.install, shown: n.manager.name + " install", dir: dir, runner: r, help: []string{installHelp}}
+	install := step{
+		doing:  "Installing",
+		shell:  n.manager.install,
+		shown:  n.manager.name + " install",
+		dir:    dir,
+		runner: r,
+		help:   []string{installHelp},
+	}
 	err := n.run(ctx, install)
 	if setupErr := asSetupError(err); setupErr != nil && strings.Contains(setupErr.output, "ERESOLVE") {
 		// npm before version 7 took conflicts between peers, and many apps date from then.

@@ -96,11 +96,23 @@ func (m manifest) installRoot() manifest {
 }
 
 var (
-	serverPackages = []string{"express", "fastify", "koa", "hono", "@nestjs/core", "@hapi/hapi", "restify", "polka", "@adonisjs/core", "@feathersjs/feathers", "sails"}
-	listens        = regexp.MustCompile(`\.listen\s*\(|\bserve\s*\(|\bcreateServer\s*\(`)
-	entryFolders   = []string{".", "src", "bin", "server", "app", "api", "backend", "lib"}
-	entryNames     = []string{"www", "server", "index", "app", "main", "start"}
-	entryEndings   = []string{"", ".js", ".mjs", ".cjs", ".ts", ".mts"}
+	serverPackages = []string{
+		"express",
+		"fastify",
+		"koa",
+		"hono",
+		"@nestjs/core",
+		"@hapi/hapi",
+		"restify",
+		"polka",
+		"@adonisjs/core",
+		"@feathersjs/feathers",
+		"sails",
+	}
+	listens      = regexp.MustCompile(`\.listen\s*\(|\bserve\s*\(|\bcreateServer\s*\(`)
+	entryFolders = []string{".", "src", "bin", "server", "app", "api", "backend", "lib"}
+	entryNames   = []string{"www", "server", "index", "app", "main", "start"}
+	entryEndings = []string{"", ".js", ".mjs", ".cjs", ".ts", ".mts"}
 )
 
 // entry gives the file that makes the app listen, or "".

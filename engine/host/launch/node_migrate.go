@@ -15,8 +15,12 @@ import (
 var (
 	migrationScripts = strings.Fields(`migrate db:migrate migrate:latest migrate:up migrate:deploy migration:run migrations:run migration:up
 		migration typeorm:migrate typeorm:run knex:migrate db:push`)
-	tableScript   = regexp.MustCompile(`(?i)^((init|create|setup|sync)(.(example|sample|demo|dev|local))?.?(db|database|tables|schema)|(db|database|schema).?(init|setup|sync|schema))$`)
-	seedScript    = regexp.MustCompile(`(?i)^((db|database|data|knex|prisma).?)?(seed|seeds|seeder|populate)(.?(run|all|db|database|data|dev))?$|^data:import$`)
+	tableScript = regexp.MustCompile(
+		`(?i)^((init|create|setup|sync)(.(example|sample|demo|dev|local))?.?(db|database|tables|schema)|(db|database|schema).?(init|setup|sync|schema))$`,
+	)
+	seedScript = regexp.MustCompile(
+		`(?i)^((db|database|data|knex|prisma).?)?(seed|seeds|seeder|populate)(.?(run|all|db|database|data|dev))?$|^data:import$`,
+	)
 	setupScript   = regexp.MustCompile(`(?i)migrat|seed|set-?up|(init|create|sync|push).?(db|database|tables)|(db|database).?(init|create|sync|push)`)
 	undoingScript = regexp.MustCompile(`(?i)undo|rollback|revert|down|generate|make|new|reset|drop|test|:create$`)
 	sqliteDrivers = []string{"sqlite3", "better-sqlite3", "@libsql/client", "libsql"}
@@ -107,7 +111,10 @@ func (n *nodeStack) unasked(script, tool string) (step, error) {
 }
 
 func (n *nodeStack) runsInNode(c call) bool {
-	return slices.Contains([]string{"node", "tsx", "ts-node", "tsc", "knex", "sequelize", "sequelize-cli", "drizzle-kit", "node-pg-migrate", "db-migrate", "mikro-orm"}, c.program()) ||
+	return slices.Contains(
+		[]string{"node", "tsx", "ts-node", "tsc", "knex", "sequelize", "sequelize-cli", "drizzle-kit", "node-pg-migrate", "db-migrate", "mikro-orm"},
+		c.program(),
+	) ||
 		strings.HasPrefix(c.program(), "typeorm")
 }
 

@@ -69,7 +69,9 @@ func (m manifest) simplifyCall(c call, depth int) string {
 	case "fastify":
 		return c.without("--watch -w --debug").String()
 	case "ts-node-dev", "tsnd":
-		c = c.without("--respawn --poll --clear --cls --rs --debug --exit-child --no-notify --notify --quiet --no-deps --all-deps --inspect --watch= --ignore-watch= --")
+		c = c.without(
+			"--respawn --poll --clear --cls --rs --debug --exit-child --no-notify --notify --quiet --no-deps --all-deps --inspect --watch= --ignore-watch= --",
+		)
 		return c.with("ts-node").plus(c.words[1:]...).String()
 	case "pm2", "pm2-runtime", "forever", "supervisor", "node-dev":
 		if file := m.managedFile(c); file != "" {

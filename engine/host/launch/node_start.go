@@ -57,7 +57,8 @@ func (m manifest) starts(built bool) []string {
 		scripts = append(scripts, m.expand(name, 0))
 	}
 	for _, other := range itemsOf(m.json.Get("scripts")) {
-		if devScript.MatchString(other.Key) && runs(other.Text, "nodemon", "ts-node-dev", "ts-node", "tsx") && runs(m.expand(other.Key, 0), nodeRunners...) {
+		if devScript.MatchString(other.Key) && runs(other.Text, "nodemon", "ts-node-dev", "ts-node", "tsx") &&
+			runs(m.expand(other.Key, 0), nodeRunners...) {
 			scripts = append(scripts, m.expand(other.Key, 0))
 		}
 	}

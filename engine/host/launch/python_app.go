@@ -25,14 +25,30 @@ const frameworks = `Flask|APIFlask|OpenAPI|FastAPI|Starlette|Quart|Litestar`
 
 var (
 	pythonManifests = []string{"requirements.txt", "pyproject.toml", "Pipfile", "setup.py"}
-	appObject       = regexp.MustCompile(`(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*(` + frameworks + `|(?:create|make|get|build|init)_?\w*app(?:lication)?)\(`)
-	appMade         = regexp.MustCompile(`(?m)^[ \t]+[^#\n]*\b(?:` + frameworks + `)\(`)
-	topFunction     = regexp.MustCompile(`(?m)^(?:async )?(def|class) (\w+)`)
-	serverRun       = regexp.MustCompile(`(?m)^([ \t]*)[^#\n]*?(\b(\w*app\w*|uvicorn|socketio|api|server|create_app\([^)]*\))\.run|\bserve_forever|\brun_app|\brun_simple|\bserve)\(`)
-	mainGuard       = regexp.MustCompile(`(?m)^if\s*\(?\s*__name__\s*==`)
-	asgiFramework   = regexp.MustCompile(`(?i)\b(fastapi|starlette|quart|litestar|uvicorn)\b`)
+	appObject       = regexp.MustCompile(
+		`(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*(` + frameworks + `|(?:create|make|get|build|init)_?\w*app(?:lication)?)\(`,
+	)
+	appMade     = regexp.MustCompile(`(?m)^[ \t]+[^#\n]*\b(?:` + frameworks + `)\(`)
+	topFunction = regexp.MustCompile(`(?m)^(?:async )?(def|class) (\w+)`)
+	serverRun   = regexp.MustCompile(
+		`(?m)^([ \t]*)[^#\n]*?(\b(\w*app\w*|uvicorn|socketio|api|server|create_app\([^)]*\))\.run|\bserve_forever|\brun_app|\brun_simple|\bserve)\(`,
+	)
+	mainGuard     = regexp.MustCompile(`(?m)^if\s*\(?\s*__name__\s*==`)
+	asgiFramework = regexp.MustCompile(`(?i)\b(fastapi|starlette|quart|litestar|uvicorn)\b`)
 	// entryFiles are in order of how surely each is the one to start.
-	entryFiles = []string{"manage.py", "main.py", "app.py", "run.py", "server.py", "wsgi.py", "asgi.py", "application.py", "__main__.py", "api.py", "__init__.py"}
+	entryFiles = []string{
+		"manage.py",
+		"main.py",
+		"app.py",
+		"run.py",
+		"server.py",
+		"wsgi.py",
+		"asgi.py",
+		"application.py",
+		"__main__.py",
+		"api.py",
+		"__init__.py",
+	}
 )
 
 const (

@@ -98,7 +98,15 @@ func (t projectTool) command(needs requirements, development bool) string {
 	case t.name == "pipenv":
 		return choose(t.home.has("Pipfile.lock"), "pipenv sync", "pipenv install") + choose(development, " --dev", "")
 	case needs.file == "":
-		return "uv sync --inexact --no-install-project" + choose(t.home.has("uv.lock"), " --frozen", "") + choose(development, " --all-groups", " --no-dev")
+		return "uv sync --inexact --no-install-project" + choose(
+			t.home.has("uv.lock"),
+			" --frozen",
+			"",
+		) + choose(
+			development,
+			" --all-groups",
+			" --no-dev",
+		)
 	}
 	if project, _ := readPyproject(needs.home); len(project.Project.Dependencies) > 0 {
 		// A requirements file beside the project is an export, which has lost the packages' indexes.

@@ -29,7 +29,9 @@ type pythonStack struct {
 }
 
 var (
-	plainPipInstall = regexp.MustCompile(`^(python3? -m )?pip3? install -r requirements\.txt$|^(uv sync|poetry install|pipenv install)( --(frozen|locked|no-root))?$`)
+	plainPipInstall = regexp.MustCompile(
+		`^(python3? -m )?pip3? install -r requirements\.txt$|^(uv sync|poetry install|pipenv install)( --(frozen|locked|no-root))?$`,
+	)
 	// wrongPython is how pip fails on pins that another version of Python could take.
 	wrongPython = regexp.MustCompile(`subprocess-exited-with-error|Failed (to build|building)|metadata-generation-failed|` +
 		`(?i:requires.a.different.python|Requires-Python)|from versions: \d|Cannot import 'setuptools|ensurepip`)
@@ -98,7 +100,8 @@ func (s *pythonStack) ownersVirtualenv() string {
 		for _, name := range []string{".venv", "venv", "env", ".env"} {
 			venv := filepath.Join(s.copy.Source(), f.dir, name)
 			resolved, _ := filepath.EvalSymlinks(venv)
-			if isFile(filepath.Join(venv, "pyvenv.cfg")) && isFile(filepath.Join(venv, "bin", "python")) && (resolved == venv || !s.options.Isolated) {
+			if isFile(filepath.Join(venv, "pyvenv.cfg")) && isFile(filepath.Join(venv, "bin", "python")) &&
+				(resolved == venv || !s.options.Isolated) {
 				s.Runner.ReadOnly = append(s.Runner.ReadOnly, venv)
 				return venv
 			}

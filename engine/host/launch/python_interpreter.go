@@ -90,13 +90,19 @@ func (s *pythonStack) interpreters(ctx context.Context, required string) ([]inte
 		s.machine = s.machinePythons(ctx)
 	}
 	if len(s.machine) == 0 {
-		return nil, &SetupError{Cause: "This is a Python app, and this machine has no Python 3.7 or newer.", Help: []string{"Install Python, for example with `apt install python3 python3-venv` or `brew install python`."}}
+		return nil, &SetupError{
+			Cause: "This is a Python app, and this machine has no Python 3.7 or newer.",
+			Help:  []string{"Install Python, for example with `apt install python3 python3-venv` or `brew install python`."},
+		}
 	}
 	if chosen := s.config.Env[versionSetting]; chosen != "" {
 		if i := slices.IndexFunc(s.machine, func(i interpreter) bool { return i.minor == minorIn(chosen) }); i >= 0 {
 			return s.machine[i : i+1], nil
 		}
-		return nil, &SetupError{Cause: fmt.Sprintf("The config asks for Python %s, which this machine lacks.", chosen), Help: []string{getPython(chosen)}}
+		return nil, &SetupError{
+			Cause: fmt.Sprintf("The config asks for Python %s, which this machine lacks.", chosen),
+			Help:  []string{getPython(chosen)},
+		}
 	}
 
 	fitting := slices.DeleteFunc(slices.Clone(s.machine), func(i interpreter) bool { return !allows(required, i.minor) })

@@ -35,9 +35,12 @@ func (s *pythonStack) addMissingPackage(ctx context.Context, failure string) (bo
 	}
 	before := s.added
 	// Until Python 3.12, every virtualenv came with this.
-	if setuptools := "setuptools<81"; slices.Contains(modules, "pkg_resources") && !s.needs.has("setuptools") && !slices.Contains(s.added, setuptools) {
+	if setuptools := "setuptools<81"; slices.Contains(modules, "pkg_resources") && !s.needs.has("setuptools") &&
+		!slices.Contains(s.added, setuptools) {
 		s.added = append(s.added, setuptools)
-	} else if !s.addDevelopment(modules) {
+	} else if !s.addDevelopment(
+		modules,
+	) {
 		return false, nil
 	}
 	return s.reinstall(ctx, func() { s.added = before })

@@ -13,7 +13,8 @@ const (
 // oneProcess makes a Python server run one worker, in the foreground, with no
 // reloader and on $PORT, so that a crash belongs to the request that caused it.
 func oneProcess(c call) string {
-	if slices.Contains([]string{"uv", "poetry", "pipenv", "pdm"}, c.program()) && c.word(1) == "run" && !strings.HasPrefix(c.word(2), "-") && len(c.words) > 2 {
+	if slices.Contains([]string{"uv", "poetry", "pipenv", "pdm"}, c.program()) && c.word(1) == "run" && !strings.HasPrefix(c.word(2), "-") &&
+		len(c.words) > 2 {
 		// The virtualenv is already made, and on the PATH.
 		return oneProcess(c.with(c.words[2:]...))
 	}

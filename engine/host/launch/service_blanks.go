@@ -54,7 +54,10 @@ func (p *Plan) giveMissingSettings() {
 		}
 	}
 	for file, text := range p.wanted.sources {
-		if match := prismaURL.FindStringSubmatch(text); path.Ext(file) == ".prisma" && match != nil && match[1] != "" && strings.Contains(text, `"sqlite"`) {
+		if match := prismaURL.FindStringSubmatch(
+			text,
+		); path.Ext(file) == ".prisma" && match != nil && match[1] != "" &&
+			strings.Contains(text, `"sqlite"`) {
 			set(match[1], "file:./dev.db")
 		}
 	}
@@ -147,7 +150,10 @@ func (p *Plan) sqlAlchemyDriver(name string) string {
 	}
 	for _, driver := range drivers {
 		if listed.has(driver) {
-			return "+" + cmp.Or(map[string]string{"psycopg2-binary": "psycopg2", "mysqlclient": "mysqldb", "mysql-connector-python": "mysqlconnector"}[driver], driver)
+			return "+" + cmp.Or(
+				map[string]string{"psycopg2-binary": "psycopg2", "mysqlclient": "mysqldb", "mysql-connector-python": "mysqlconnector"}[driver],
+				driver,
+			)
 		}
 	}
 	return ""

@@ -39,9 +39,15 @@ var serviceKinds = []serviceKind{
 		strings.Fields("redis ioredis iovalkey @redis/client @keyv/redis bull bullmq bee-queue aioredis valkey django-redis flask-redis rq arq"),
 	},
 	{
-		service.MongoDB, "mongodb", regexp.MustCompile(`^mongodb(\+srv)?$`),
-		regexp.MustCompile(`(?i)mongo`), []int{27017}, []int{27018, 27019},
-		strings.Fields("mongodb mongoose monk mongojs @mikro-orm/mongodb pymongo motor mongoengine beanie odmantic djongo flask-pymongo flask-mongoengine"),
+		service.MongoDB,
+		"mongodb",
+		regexp.MustCompile(`^mongodb(\+srv)?$`),
+		regexp.MustCompile(`(?i)mongo`),
+		[]int{27017},
+		[]int{27018, 27019},
+		strings.Fields(
+			"mongodb mongoose monk mongojs @mikro-orm/mongodb pymongo motor mongoengine beanie odmantic djongo flask-pymongo flask-mongoengine",
+		),
 	},
 	{
 		service.SMTP, "smtp", regexp.MustCompile(`^(smtps?|submission)(\+\w+)?$`),

@@ -45,9 +45,13 @@ const (
 )
 
 var (
-	sourceNames  = strings.Fields("*.js *.cjs *.mjs *.ts *.mts *.py *.json *.yml *.yaml *.toml *.ini *.cfg *.prisma *.sql *.env .env* .flaskenv env.*")
+	sourceNames = strings.Fields(
+		"*.js *.cjs *.mjs *.ts *.mts *.py *.json *.yml *.yaml *.toml *.ini *.cfg *.prisma *.sql *.env .env* .flaskenv env.*",
+	)
 	otherNames   = strings.Fields("*lock* *.min.js *.test.* *.spec.* test_* *.d.ts tsconfig* swagger* openapi* *compose*.y*ml")
-	otherFolders = strings.Fields(".* node_modules __pycache__ site-packages venv vendor dist build coverage static public test tests __tests__ e2e doc docs")
+	otherFolders = strings.Fields(
+		".* node_modules __pycache__ site-packages venv vendor dist build coverage static public test tests __tests__ e2e doc docs",
+	)
 )
 
 // walk lists the files under f that could be the app's own.

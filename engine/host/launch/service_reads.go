@@ -20,7 +20,9 @@ var (
 	upperName        = regexp.MustCompile(`\b([A-Z][A-Z0-9_]{3,})\b(.*)`)
 	// settingsField is pydantic's, which it reads from the environment in any case.
 	settingsField = regexp.MustCompile(`(?m)^ +([a-z]+_[a-z_]+)(: .*)`)
-	fallsBack     = regexp.MustCompile(`^(?:["'\])!]*\s*(?:\|\||\?\?|or\b)|["']\s*,\s*(?:default\s*=)?|: [\w\[\]| ]+ =|:.*\.default\()\s*(?:["']([^"']*)["'])?`)
+	fallsBack     = regexp.MustCompile(
+		`^(?:["'\])!]*\s*(?:\|\||\?\?|or\b)|["']\s*,\s*(?:default\s*=)?|: [\w\[\]| ]+ =|:.*\.default\()\s*(?:["']([^"']*)["'])?`,
+	)
 )
 
 // findReads lists the variables with a service's kind of name that the source may read.

@@ -32,7 +32,11 @@ func (p *Plan) MissingServices() (missing []SetupError) {
 	for _, name := range service.Names {
 		if lack, ok := errors.AsType[*service.NotInstalledError](p.unsupplied[name]); ok {
 			missing = append(missing, SetupError{
-				Cause: fmt.Sprintf("The app needs %s, which is not installed on this machine.", service.Title(name)), Help: []string{installAdvice(lack)},
+				Cause: fmt.Sprintf(
+					"The app needs %s, which is not installed on this machine.",
+					service.Title(name),
+				),
+				Help: []string{installAdvice(lack)},
 			})
 		} else if err := p.unsupplied[name]; err != nil {
 			first, rest, _ := strings.Cut(err.Error(), "\n")

@@ -24,8 +24,10 @@ var (
 	libpqString = regexp.MustCompile(`(^|\s)dbname\s*=`)
 	libpqPlace  = regexp.MustCompile(`(^|\s)(host|hostaddr|port|service|ssl\w+|channel_binding)\s*=\s*\S*`)
 	// needsRealServer finds in an address what no stand-in could satisfy: DNS records, a vendor's certificate, a bound login.
-	needsRealServer = regexp.MustCompile(`(?i)^mongodb\+srv:|[?&\s](channel_binding|ssl_?(ca|cert|rootcert|accept)\w*|tlsC\w+|loadBalanced|sslnegotiation)=|=verify[-_]`)
-	placeholder     = regexp.MustCompile(`<[^>]*>|\$\{|\{\{|\[[A-Z_ -]+\]`)
+	needsRealServer = regexp.MustCompile(
+		`(?i)^mongodb\+srv:|[?&\s](channel_binding|ssl_?(ca|cert|rootcert|accept)\w*|tlsC\w+|loadBalanced|sslnegotiation)=|=verify[-_]`,
+	)
+	placeholder = regexp.MustCompile(`<[^>]*>|\$\{|\{\{|\[[A-Z_ -]+\]`)
 )
 
 // settings lists the app's variables, those that win first.
@@ -86,7 +88,8 @@ func (p *Plan) redirect(v variable, others []variable) string {
 		}
 	}
 	name, part := p.wanted.serviceOf(v, others)
-	if name == "" && part != "" && slices.Contains(p.config.Services, service.Postgres) && postgresPart.MatchString(v.name) && !strings.Contains(v.value, ":") {
+	if name == "" && part != "" && slices.Contains(p.config.Services, service.Postgres) && postgresPart.MatchString(v.name) &&
+		!strings.Contains(v.value, ":") {
 		name = service.Postgres
 	}
 	switch {
@@ -153,7 +156,8 @@ func (p *Plan) isOwnAddress(value string) bool {
 		value, _, _ = strings.Cut(rest, " ")
 	}
 	port, _ := strconv.Atoi(strings.TrimPrefix(value, "127.0.0.1:"))
-	return p.frontAt(port) != "" || slices.Contains(service.Names, strings.TrimSuffix(withoutPort(value), nowhere)) && strings.Contains(value, nowhere)
+	return p.frontAt(port) != "" ||
+		slices.Contains(service.Names, strings.TrimSuffix(withoutPort(value), nowhere)) && strings.Contains(value, nowhere)
 }
 
 // lookedAt is the host and port that a setting names, with those beside it.

@@ -43,7 +43,11 @@ func (n *needs) readSource(text string) {
 		password := text[found[4]:found[5]]
 		n.guesses = append(n.guesses, password)
 		if literal := strings.Trim(text[found[3]:found[4]], "\"' \t"); (literal == ":" || literal == "=") && !strings.Contains(password, " ") &&
-			n.serviceAround(text, found[0], text[found[2]:found[3]]) != "" && looksLikeAddress.MatchString(text[max(0, found[0]-200):min(len(text), found[1]+200)]) {
+			n.serviceAround(
+				text,
+				found[0],
+				text[found[2]:found[3]],
+			) != "" && looksLikeAddress.MatchString(text[max(0, found[0]-200):min(len(text), found[1]+200)]) {
 			n.passwords = append(n.passwords, password)
 		}
 	}

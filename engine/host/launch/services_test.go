@@ -31,13 +31,32 @@ func TestWhichServiceIsExpectedOnAPort(t *testing.T) {
 		"docker-compose.yml": "services:\n  db: {image: 'mariadb:11', ports: ['4008:3306'], volumes: ['./sql:/docker-entrypoint-initdb.d']}\n  ui: {image: mongo-express, ports: ['4107:8081']}",
 		"sql/1.sql":          "",
 	}.write(t)
-	n := readNeeds(app, parseDotenv("DB_PORT=4009\nDB_PASSWORD=from-env\nQUEUE=rediss://:tls@q:4010\nMAILGUN_PORT=4108", func(string) string { return "" }))
+	n := readNeeds(
+		app,
+		parseDotenv("DB_PORT=4009\nDB_PASSWORD=from-env\nQUEUE=rediss://:tls@q:4010\nMAILGUN_PORT=4108", func(string) string { return "" }),
+	)
 
 	assert.Equal(t, map[int]string{
-		4001: "mysql", 4002: "redis", 4003: "redis", 4004: "smtp", 4005: "mongodb", 4006: "mongodb", 4007: "redis", 4008: "mysql", 4009: "mysql", 4010: "redis",
+		4001: "mysql",
+		4002: "redis",
+		4003: "redis",
+		4004: "smtp",
+		4005: "mongodb",
+		4006: "mongodb",
+		4007: "redis",
+		4008: "mysql",
+		4009: "mysql",
+		4010: "redis",
 	}, n.ports)
 	assert.Equal(t, []string{"postgres", "", "mysql", "postgres", ""}, []string{
-		n.serviceAt("db", 5432), n.serviceAt("db", 5433), n.serviceAt("db", 3307), n.serviceAt("/tmp/.s.PGSQL.5432", 0), n.serviceAt("/run/docker.sock", 0),
+		n.serviceAt(
+			"db",
+			5432,
+		),
+		n.serviceAt("db", 5433),
+		n.serviceAt("db", 3307),
+		n.serviceAt("/tmp/.s.PGSQL.5432", 0),
+		n.serviceAt("/run/docker.sock", 0),
 	})
 	assert.ElementsMatch(t, []string{"from-env", "tls", "in-the-code", "relay-me", "p%40ss", "p@ss"}, distinct(n.passwords))
 	assert.Equal(t, "main", n.replicaSet)

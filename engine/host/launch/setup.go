@@ -116,7 +116,10 @@ func (p *Plan) runUnasked(ctx context.Context, doing string, s step, patience ti
 			// With a sandbox, this also protects a database file outside the copy from a native driver.
 			confined := *p.Runner
 			confined.Isolated = true
-			confined.Env = slices.Concat(confined.Env, []string{"FENCE_ROOT=" + p.copy.Root(), "FENCE_MESSAGE=" + fencedOff, "FENCE_PORTS=" + p.frontPorts()})
+			confined.Env = slices.Concat(
+				confined.Env,
+				[]string{"FENCE_ROOT=" + p.copy.Root(), "FENCE_MESSAGE=" + fencedOff, "FENCE_PORTS=" + p.frontPorts()},
+			)
 			s.runner = &confined
 		}
 		bounded, cancel := context.WithTimeout(ctx, patience)

@@ -25,8 +25,10 @@ var (
 	// clientCommand could take a client to another server, or run a program.
 	clientCommand = regexp.MustCompile(`(?im)^\s*(\\[^.\sc]|\\c\S*\s.*[=:/]|\\c\S*\s+\S+\s+\S+\s+\S|\\copy|(system|source|connect)\s)`)
 	codeBlock     = regexp.MustCompile("(?s)```[^\n]*\n(.*?)```")
-	sqlStatement  = regexp.MustCompile(`(?ims)^[ \t]*(?:\w+=?[#>] *)?((?:create\s+(?:table|type|extension|(?:unique\s+)?index)|alter\s+table|insert\s+into)\b.*?(?:;[ \t\r]*$|\z))`)
-	sqlError      = regexp.MustCompile(`(?m)ERROR\b.*`)
+	sqlStatement  = regexp.MustCompile(
+		`(?ims)^[ \t]*(?:\w+=?[#>] *)?((?:create\s+(?:table|type|extension|(?:unique\s+)?index)|alter\s+table|insert\s+into)\b.*?(?:;[ \t\r]*$|\z))`,
+	)
+	sqlError = regexp.MustCompile(`(?m)ERROR\b.*`)
 	// harmlessError is of a statement that only sets the scene, as Reprobe has done already.
 	harmlessError = regexp.MustCompile(`(?i)(database|role) \S+ (already exists|does not exist)|database exists|currently open database|` +
 		`(create|drop|alter) (role|user)|must be (member|able to|owner of (extension|schema))|unrecognized configuration`)
@@ -112,7 +114,10 @@ func compareNumbered(a, b string) int {
 
 // loadSchema makes the tables of an app that has no migration tool. A file that the code names is left for the app to run.
 func (p *Plan) loadSchema(ctx context.Context) error {
-	makesOwn := slices.ContainsFunc([]string{"CREATE TABLE", "create table", "createTable", "create_all", ".sync(", "synchronize: true"}, p.wanted.mentions)
+	makesOwn := slices.ContainsFunc(
+		[]string{"CREATE TABLE", "create table", "createTable", "create_all", ".sync(", "synchronize: true"},
+		p.wanted.mentions,
+	)
 	if makesOwn && p.sqlService() == "" {
 		// It may well do so only if its SQLite file is not there yet.
 		return nil

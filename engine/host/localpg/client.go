@@ -36,8 +36,11 @@ func Clients(ctx context.Context, name string, major int) ([]Client, error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("the database is PostgreSQL %d, and this machine has no %s as new. Install it (%s), or set %s to its bin folder",
-			major, name, installCommand(major), binSetting))
+		return nil, cmp.Or(
+			ctx.Err(),
+			fmt.Errorf("the database is PostgreSQL %d, and this machine has no %s as new. Install it (%s), or set %s to its bin folder",
+				major, name, installCommand(major), binSetting),
+		)
 	}
 	slices.SortStableFunc(found, func(a, b Client) int { return a.Major - b.Major })
 	return found, nil

@@ -102,7 +102,10 @@ func (f *folder) majorVersion() (int, error) {
 	}
 	major, err := strconv.Atoi(f.read(dataName, "PG_VERSION"))
 	if err != nil || major <= 0 {
-		return 0, fmt.Errorf("%s holds files but no readable PG_VERSION, and was left as it is; restore it from a backup or move it away", f.path(dataName))
+		return 0, fmt.Errorf(
+			"%s holds files but no readable PG_VERSION, and was left as it is; restore it from a backup or move it away",
+			f.path(dataName),
+		)
 	}
 	return major, nil
 }

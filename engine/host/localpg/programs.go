@@ -66,8 +66,15 @@ func obtain(ctx context.Context, o Options, major int, as account) (installation
 		}
 	}
 	if len(found) > 0 {
-		return installation{}, fmt.Errorf("the data in %s was made by PostgreSQL %d, and %s has %d. The data was left as it is. Install %[2]d (%[5]s), or set %[6]s to its bin folder",
-			o.Dir, major, found[0].Dir, found[0].Major, installCommand(major), binSetting)
+		return installation{}, fmt.Errorf(
+			"the data in %s was made by PostgreSQL %d, and %s has %d. The data was left as it is. Install %[2]d (%[5]s), or set %[6]s to its bin folder",
+			o.Dir,
+			major,
+			found[0].Dir,
+			found[0].Major,
+			installCommand(major),
+			binSetting,
+		)
 	}
 	return installation{}, notInstalled(major, err)
 }

@@ -119,7 +119,10 @@ func (s *Server) awaitReady(ctx context.Context, address string) (*pgx.Conn, err
 		}
 		var refusal interface{ SQLState() string }
 		if errors.As(err, &refusal) && refusal.SQLState() == "28P01" {
-			return nil, fmt.Errorf("%s does not open the database; delete that file, and the next start sets a new password", s.folder.path(passwordName))
+			return nil, fmt.Errorf(
+				"%s does not open the database; delete that file, and the next start sets a new password",
+				s.folder.path(passwordName),
+			)
 		}
 		select {
 		case <-s.exited:

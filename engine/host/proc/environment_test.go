@@ -15,7 +15,13 @@ func TestScrub(t *testing.T) {
 		"COPY=short", "HEADER=Bearer ghs_0123456789", "DATABASE_URL=postgres://qa:hunter2@db/qa",
 		"PIP_INDEX_URL=https://x:glcbt-123456@packages.example/simple",
 	}
-	tools := []string{"PATH=/bin", "HOME=/srv/reprobe", "https_proxy=http://proxy:3128", "NODE_EXTRA_CA_CERTS=/ca.pem", "npm_config_registry=https://npm.example"}
+	tools := []string{
+		"PATH=/bin",
+		"HOME=/srv/reprobe",
+		"https_proxy=http://proxy:3128",
+		"NODE_EXTRA_CA_CERTS=/ca.pem",
+		"npm_config_registry=https://npm.example",
+	}
 	others := []string{"RETRIES=2", "AWS_SECRET_ACCESS_KEY=theirs", "NOTE=shortly"}
 
 	all := slices.Concat(own, tools, others)

@@ -35,8 +35,10 @@ const (
 )
 
 var (
-	notData = regexp.MustCompile(`(?i)^(\..*cache.*|\.(git|next|nuxt|turbo|venv|svelte-kit)|node_modules|__pycache__|venv|logs?|caches?|te?mp|dist|build|coverage)$|` +
-		`\.(log(\..*)?|pyc|pid|lock|tmp|sock|tsbuildinfo)$|-(wal|shm|journal)$`)
+	notData = regexp.MustCompile(
+		`(?i)^(\..*cache.*|\.(git|next|nuxt|turbo|venv|svelte-kit)|node_modules|__pycache__|venv|logs?|caches?|te?mp|dist|build|coverage)$|` +
+			`\.(log(\..*)?|pyc|pid|lock|tmp|sock|tsbuildinfo)$|-(wal|shm|journal)$`,
+	)
 	sqliteName = regexp.MustCompile(`(?i)\.(db3?|sqlite3?|s3db|sl3)$`)
 )
 

@@ -61,7 +61,11 @@ func (m *mysql) start(ctx context.Context) (version string, err error) {
 		return "", err
 	}
 	data, empty, accounts := filepath.Join(m.dir, "data"), filepath.Join(m.dir, "empty"), filepath.Join(m.dir, "accounts.sql")
-	if err := errors.Join(os.MkdirAll(empty, 0o700), os.CopyFS(data, os.DirFS(prepared)), os.WriteFile(accounts, []byte(mysqlAccounts), 0o600)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(empty, 0o700),
+		os.CopyFS(data, os.DirFS(prepared)),
+		os.WriteFile(accounts, []byte(mysqlAccounts), 0o600),
+	); err != nil {
 		return "", err
 	}
 	config := driver.NewConfig()

@@ -129,7 +129,10 @@ func (m *mysql) rebuild(ctx context.Context, database string, saved schema) erro
 
 // mark changes whenever a statement that could write has begun.
 func (m *mysql) mark(ctx context.Context) (string, error) {
-	counters, err := m.query(ctx, `SHOW GLOBAL STATUS WHERE Variable_name REGEXP '^Com_(insert|update|delete|replace|load|truncate|create|alter|drop|rename)'`)
+	counters, err := m.query(
+		ctx,
+		`SHOW GLOBAL STATUS WHERE Variable_name REGEXP '^Com_(insert|update|delete|replace|load|truncate|create|alter|drop|rename)'`,
+	)
 	return fmt.Sprint(counters), err
 }
 

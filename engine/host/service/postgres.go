@@ -145,11 +145,14 @@ func digestPostgres(ctx context.Context, conn *pgx.Conn, into tables) error {
 	if _, err := conn.Exec(ctx, "SET search_path = pg_catalog"); err != nil {
 		return err
 	}
-	rows, _ := conn.Query(ctx, `SELECT format('SELECT %L, count(*), coalesce(sum(hashtextextended(format(''%%s'', ROW(t.*)), 0)), 0)::text FROM ONLY %I.%I t',
+	rows, _ := conn.Query(
+		ctx,
+		`SELECT format('SELECT %L, count(*), coalesce(sum(hashtextextended(format(''%%s'', ROW(t.*)), 0)), 0)::text FROM ONLY %I.%I t',
 			CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || relname END, nspname, relname)
 		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind = 'r' AND nspname !~ '^(pg_|information_schema$)'
-			AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')`)
+			AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')`,
+	)
 	queries, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil || len(queries) == 0 {
 		return err

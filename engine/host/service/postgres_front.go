@@ -119,7 +119,8 @@ func (p *postgres) provide(ctx context.Context, role, database string) error {
 	}
 	// With another client at work, a write may have slipped in since the mark was read.
 	var others bool
-	err = p.admin.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'client backend' AND usename <> user)`).Scan(&others)
+	err = p.admin.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'client backend' AND usename <> user)`).
+		Scan(&others)
 	if err != nil || mark != p.cleanAt || others || len(p.visited) > 1 {
 		return err
 	}

@@ -56,7 +56,14 @@ func (s *Set) Client(ctx context.Context, name, database string) (Client, error)
 		existing, failure := server.databases(ctx)
 		c.Database, c.maria, err = cmp.Or(server.latest, database, only(existing)), strings.Contains(in.version, "MariaDB"), failure
 		c.Env = []string{"MYSQL_HOST=" + host, "MYSQL_TCP_PORT=" + port}
-		words = []string{findProgram("mariadb", "mysql"), "--no-defaults", "--protocol=tcp", "--force", "--default-character-set=utf8mb4", "--user=" + template}
+		words = []string{
+			findProgram("mariadb", "mysql"),
+			"--no-defaults",
+			"--protocol=tcp",
+			"--force",
+			"--default-character-set=utf8mb4",
+			"--user=" + template,
+		}
 		if c.maria {
 			words = append(words, "--skip-ssl")
 		}

@@ -92,7 +92,10 @@ func checkTemplate(t *testing.T, f fixture, prologue string, count func(database
 
 func checkPostgres(t *testing.T, f fixture) {
 	var zone, user string
-	require.NoError(t, f.postgres("postgres", "shop").QueryRow(t.Context(), "SELECT current_setting('timezone'), user FROM orders").Scan(&zone, &user))
+	require.NoError(
+		t,
+		f.postgres("postgres", "shop").QueryRow(t.Context(), "SELECT current_setting('timezone'), user FROM orders").Scan(&zone, &user),
+	)
 	assert.Equal(t, []string{"Asia/Tokyo", "postgres"}, []string{zone, user})
 	for _, statement := range []string{"COPY orders TO PROGRAM 'true'", "CREATE EXTENSION dblink"} {
 		_, err := f.postgres("postgres", "shop").Exec(t.Context(), statement)

@@ -18,7 +18,11 @@ import (
 // go first, for people to read, as text that git passes over.
 func (f fileDiff) deltaPatch(header string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# This change to %s touches a line with a secret. It is shown masked, and git applies it from the delta below.\n", quotePath(f.path))
+	fmt.Fprintf(
+		&text,
+		"# This change to %s touches a line with a secret. It is shown masked, and git applies it from the delta below.\n",
+		quotePath(f.path),
+	)
 	for line := range strings.Lines(f.maskedHunks) {
 		if strings.HasPrefix(line, "@@") {
 			line = "# " + line

@@ -40,7 +40,11 @@ func TestCloneWithCredentials(t *testing.T) {
 	const token = "tok-0123456789"
 	program, err := exec.LookPath("git")
 	require.NoError(t, err)
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Dir(repository(t))}}
+	backend := &cgi.Handler{
+		Path: program,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Dir(repository(t))},
+	}
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != token {
 			w.WriteHeader(http.StatusUnauthorized)

@@ -63,7 +63,10 @@ func (c *Client) do(ctx context.Context, method, path string, in, out any) error
 }
 
 func (c *Client) request(ctx context.Context, method, path string, in any) (*http.Request, error) {
-	if address, err := url.Parse(c.server); err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https" {
+	if address, err := url.Parse(
+		c.server,
+	); err != nil || address.Host == "" || address.User != nil ||
+		address.Scheme != "http" && address.Scheme != "https" {
 		return nil, inputErrorf("the server's address must be like https://reprobe.example.com, with no password in it")
 	}
 	var body bytes.Buffer

@@ -124,7 +124,11 @@ func TestActionTakesInputsAsData(t *testing.T) {
 		"path": odd, "args": " --edges\r\n\n" + odd + "\n", "strict": "false", "pull-request": "true", "github-token": token,
 	})
 	assert.Equal(t, []any{0, "healthy", ""}, []any{run.code, run.output("verdict"), run.output("patch")})
-	assert.True(t, strings.HasSuffix(run.called, ".annotations\n--strict=false\n--pull-request\n--edges\n"+odd+"\n--\n"+odd+"\ntoken="+token+"\n"), run.called)
+	assert.True(
+		t,
+		strings.HasSuffix(run.called, ".annotations\n--strict=false\n--pull-request\n--edges\n"+odd+"\n--\n"+odd+"\ntoken="+token+"\n"),
+		run.called,
+	)
 }
 
 func TestActionNeverPassesWithoutAResult(t *testing.T) {

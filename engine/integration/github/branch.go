@@ -134,7 +134,12 @@ func (r *Repository) createTree(ctx context.Context, f fix) (string, error) {
 			entry.Content = new(string(c.content))
 		default:
 			blob, err := call(ctx, r, "store "+c.path, func() (*api.Blob, *api.Response, error) {
-				return r.client.Git.CreateBlob(ctx, r.owner, r.name, api.Blob{Encoding: new("base64"), Content: base64.StdEncoding.EncodeToString(c.content)})
+				return r.client.Git.CreateBlob(
+					ctx,
+					r.owner,
+					r.name,
+					api.Blob{Encoding: new("base64"), Content: base64.StdEncoding.EncodeToString(c.content)},
+				)
 			})
 			if err != nil {
 				return "", err

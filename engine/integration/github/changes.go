@@ -48,7 +48,11 @@ func changesOf(ctx context.Context, dir, commit, patch string) ([]change, error)
 		directory = ""
 	}
 	if _, err := git(ctx, scratch, patch, "apply", "--cached", "--whitespace=nowarn", "--directory="+directory); err != nil {
-		return nil, fmt.Errorf("the patch does not apply to commit %.7s, so it changes a file that is not committed as it was checked out: %w", commit, err)
+		return nil, fmt.Errorf(
+			"the patch does not apply to commit %.7s, so it changes a file that is not committed as it was checked out: %w",
+			commit,
+			err,
+		)
 	}
 	return staged(ctx, scratch, commit)
 }

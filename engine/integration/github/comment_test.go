@@ -23,7 +23,10 @@ func TestOneCommentIsKeptUpToDate(t *testing.T) {
 		assert.NoError(t, json.NewEncoder(w).Encode(comments[id-1]))
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /repos/o/r/issues/7/comments", func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, json.NewEncoder(w).Encode(comments)) })
+	mux.HandleFunc(
+		"GET /repos/o/r/issues/7/comments",
+		func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, json.NewEncoder(w).Encode(comments)) },
+	)
 	mux.HandleFunc("PATCH /repos/o/r/issues/comments/2", func(w http.ResponseWriter, r *http.Request) { write(w, r, 2) })
 	mux.HandleFunc("POST /repos/o/r/issues/7/comments", func(w http.ResponseWriter, r *http.Request) {
 		comments = append(comments, document{"id": len(comments) + 1})
@@ -33,7 +36,10 @@ func TestOneCommentIsKeptUpToDate(t *testing.T) {
 	defer server.Close()
 	comment := func(from, app string, changes ...comparison.Change) error {
 		event := filepath.Join(t.TempDir(), "event.json")
-		require.NoError(t, os.WriteFile(event, fmt.Appendf(nil, `{"pull_request": {"number": 7, "head": {"sha": "abc", "repo": {"full_name": %q}}}}`, from), 0o600))
+		require.NoError(
+			t,
+			os.WriteFile(event, fmt.Appendf(nil, `{"pull_request": {"number": 7, "head": {"sha": "abc", "repo": {"full_name": %q}}}}`, from), 0o600),
+		)
 		env := map[string]string{"GITHUB_TOKEN": token, "GITHUB_REPOSITORY": "o/r", "GITHUB_API_URL": server.URL, "GITHUB_EVENT_PATH": event}
 		repository, err := FromEnv(func(name string) string { return env[name] })
 		require.NoError(t, err)
@@ -42,7 +48,10 @@ func TestOneCommentIsKeptUpToDate(t *testing.T) {
 		return repository.Comment(t.Context(), app, result.Digest(report.Place{}))
 	}
 
-	require.NoError(t, comment("o/r", "api", comparison.Change{Kind: comparison.FieldRemoved, Route: "GET /a", Before: "total: 1", After: "total: absent"}))
+	require.NoError(
+		t,
+		comment("o/r", "api", comparison.Change{Kind: comparison.FieldRemoved, Route: "GET /a", Before: "total: 1", After: "total: absent"}),
+	)
 	assert.Contains(t, comments[1]["body"], "❌ Reprobe compare: regressed")
 	assert.Contains(t, comments[1]["body"], "- before: total: 1\n+ after:  total: absent")
 	require.NoError(t, comment("o/r", "api"))

@@ -64,7 +64,10 @@ func (r *Repository) prepare(ctx context.Context, patch string, run *report.Repo
 	case f.commit == "":
 		return f, errors.New("the folder is not a git checkout, so there is no commit to base the fix on")
 	case run.App.Dirty:
-		return f, fmt.Errorf("the folder differs from commit %.7s, so the fix was not verified on that commit; commit or ignore what `git status` lists", f.commit)
+		return f, fmt.Errorf(
+			"the folder differs from commit %.7s, so the fix was not verified on that commit; commit or ignore what `git status` lists",
+			f.commit,
+		)
 	}
 	if err := r.checkEvent(f.commit); err != nil {
 		return f, err
@@ -101,7 +104,12 @@ func (r *Repository) checkBase(ctx context.Context, f fix) error {
 	if contained, err := r.contains(ctx, tip, f.commit); err != nil || contained {
 		return err
 	}
-	return fmt.Errorf("the fix was verified on %.7s, which is not on the branch %s of %s; push that commit, or check out the branch's own", f.commit, f.base, r.fullName())
+	return fmt.Errorf(
+		"the fix was verified on %.7s, which is not on the branch %s of %s; push that commit, or check out the branch's own",
+		f.commit,
+		f.base,
+		r.fullName(),
+	)
 }
 
 // earlierPull is the open pull request from the fix's branch, or nil. A patch
@@ -123,7 +131,12 @@ func (r *Repository) earlierPull(ctx context.Context, f fix) (*api.PullRequest, 
 
 func (r *Repository) create(ctx context.Context, f fix) (PullRequest, error) {
 	pull, err := call(ctx, r, "open a draft pull request", func() (*api.PullRequest, *api.Response, error) {
-		return r.client.PullRequests.Create(ctx, r.owner, r.name, api.CreatePullRequest{Title: &f.title, Body: &f.body, Head: f.branch, Base: f.base, Draft: new(true)})
+		return r.client.PullRequests.Create(
+			ctx,
+			r.owner,
+			r.name,
+			api.CreatePullRequest{Title: &f.title, Body: &f.body, Head: f.branch, Base: f.base, Draft: new(true)},
+		)
 	})
 	// Another job may have opened it since we looked.
 	if refusedWith(err, http.StatusUnprocessableEntity, "A pull request already exists") {

@@ -100,10 +100,16 @@ func (r *Repository) checkEvent(commit string) error {
 	}
 	head := r.pull.GetHead()
 	if !strings.EqualFold(head.GetRepo().GetFullName(), r.fullName()) {
-		return errors.New("this job runs for a pull request from a fork, whose token is read-only; apply the patch to the fork's branch with `git apply`")
+		return errors.New(
+			"this job runs for a pull request from a fork, whose token is read-only; apply the patch to the fork's branch with `git apply`",
+		)
 	}
 	if head.GetSHA() != commit {
-		return fmt.Errorf("the fix was verified on %.7s, but the pull request's head is %.7s; actions/checkout takes a merge commit unless given `ref: ${{ github.event.pull_request.head.sha }}`", commit, head.GetSHA())
+		return fmt.Errorf(
+			"the fix was verified on %.7s, but the pull request's head is %.7s; actions/checkout takes a merge commit unless given `ref: ${{ github.event.pull_request.head.sha }}`",
+			commit,
+			head.GetSHA(),
+		)
 	}
 	return nil
 }

@@ -34,10 +34,14 @@ Only the outcome "resolved" means that something is fixed. On "unresolved", try 
 
 // NewServer makes a server with all its tools.
 func NewServer(o Options) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "reprobe", Title: "Reprobe", Version: o.Version}, &sdk.ServerOptions{Instructions: instructions})
+	server := sdk.NewServer(
+		&sdk.Implementation{Name: "reprobe", Title: "Reprobe", Version: o.Version},
+		&sdk.ServerOptions{Instructions: instructions},
+	)
 	t := tools{o}
 	add(server, t.audit, &sdk.Tool{
-		Name: "reprobe_audit", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+		Name:        "reprobe_audit",
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		Description: "Check an Express app or a React app built with Vite against 50 readiness rules. Gives the score, and each rule's status and locations. Runs nothing.",
 	})
 	add(server, t.fixInstruction, &sdk.Tool{

@@ -44,7 +44,8 @@ func (a *agent) restart() {
 	_, err := mcp.NewServer(mcp.Options{Version: "test", Ledger: &audit.Ledger{Dir: a.state}, Send: func(_ context.Context, _ string, claim report.JudgedClaim) error {
 		a.sent = append(a.sent, claim)
 		return a.sendErr
-	}}).Connect(a.Context(), serverEnd, nil)
+	}}).
+		Connect(a.Context(), serverEnd, nil)
 	require.NoError(a, err)
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "test"}, nil).Connect(a.Context(), clientEnd, nil)
 	require.NoError(a, err)
@@ -105,7 +106,10 @@ app.listen(3000);
 `
 
 func expressApp(t *testing.T, source string) *agent {
-	return newAgent(t, map[string]string{"package.json": `{"scripts":{"start":"node app.js"},"dependencies":{"express":"^4.21.0"}}`, "app.js": source})
+	return newAgent(
+		t,
+		map[string]string{"package.json": `{"scripts":{"start":"node app.js"},"dependencies":{"express":"^4.21.0"}}`, "app.js": source},
+	)
 }
 
 func TestAClaimWithNothingChangedIsUnresolvedThenBlocked(t *testing.T) {
@@ -128,7 +132,11 @@ func TestAClaimWithNothingChangedIsUnresolvedThenBlocked(t *testing.T) {
 	assert.Equal(t, report.Resolved, honest.Outcome, "the files decide, in both directions")
 	assert.Empty(t, honest.ManualReview)
 	require.Len(t, a.sent, 4)
-	assert.Equal(t, report.JudgedClaim{RuleID: "STR-003", Claim: first.Claim, Outcome: report.Unresolved, Verdict: first.Verdict, Regressed: []string{}}, a.sent[0])
+	assert.Equal(
+		t,
+		report.JudgedClaim{RuleID: "STR-003", Claim: first.Claim, Outcome: report.Unresolved, Verdict: first.Verdict, Regressed: []string{}},
+		a.sent[0],
+	)
 }
 
 func TestAFixThatBreaksSomethingIsBlockedAndTheContractIsResolved(t *testing.T) {

@@ -72,7 +72,13 @@ func (t tools) verifyPatch(ctx context.Context, dir string, in patchInput, progr
 	}
 	verification.Claim = in.Summary
 	verification.Notes = append(verification.Notes, t.keep(ctx, dir, report.JudgedClaim{
-		Claim: report.Claim{Applied: true, Summary: in.Summary}, Outcome: verification.Outcome, Verdict: verification.Reason, Regressed: verification.Regressed,
+		Claim: report.Claim{
+			Applied: true,
+			Summary: in.Summary,
+		},
+		Outcome:   verification.Outcome,
+		Verdict:   verification.Reason,
+		Regressed: verification.Regressed,
 	})...)
 	return verification, nil
 }

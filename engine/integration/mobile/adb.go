@@ -49,7 +49,10 @@ func findADB() (string, error) {
 			return path, nil
 		}
 	}
-	return "", noRun("adb was not found.", "Install Android's platform tools (`apt-get install adb`, or `brew install android-platform-tools`), or set ANDROID_HOME.")
+	return "", noRun(
+		"adb was not found.",
+		"Install Android's platform tools (`apt-get install adb`, or `brew install android-platform-tools`), or set ANDROID_HOME.",
+	)
 }
 
 // chooseDevice gives the serial number of the device that was named, or of the only one.

@@ -119,7 +119,10 @@ func (a *android) exercise(ctx context.Context) error {
 		return nil
 	}
 	if !run.finished {
-		return noRun("The app could not be launched: "+run.failure, "Check that the package has a launcher activity, and that the device has finished starting.")
+		return noRun(
+			"The app could not be launched: "+run.failure,
+			"Check that the package has a launcher activity, and that the device has finished starting.",
+		)
 	}
 	if lockScreen.MatchString(a.adb.read(ctx, quickCommand, "shell", "dumpsys", "window").stdout) {
 		return noRun("The device is locked, so no event would reach the app.", "Unlock it, and run again.")

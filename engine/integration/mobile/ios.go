@@ -108,7 +108,10 @@ func (i *ios) prepare(ctx context.Context) error {
 	if i.App != "" {
 		i.step(report.PhaseInstall, "Installing %s", filepath.Base(i.App))
 		if install := i.simctl.run(ctx, slowCommand, "install", i.device.UDID, i.App); install.err != nil {
-			return noRun("The app could not be installed: "+install.complaint(), "Give an .app that was built for the simulator (`xcodebuild -sdk iphonesimulator`).")
+			return noRun(
+				"The app could not be installed: "+install.complaint(),
+				"Give an .app that was built for the simulator (`xcodebuild -sdk iphonesimulator`).",
+			)
 		}
 	}
 	container := i.simctl.run(ctx, quickCommand, "get_app_container", i.device.UDID, i.id)
@@ -124,7 +127,10 @@ func (i *ios) exercise(ctx context.Context) error {
 	defer i.simctl.run(context.WithoutCancel(ctx), quickCommand, "terminate", i.device.UDID, i.id)
 	i.step(report.PhaseBoot, "Launching %s", i.id)
 	if err := i.launch(ctx); err != nil {
-		return noRun("The app could not be launched: "+err.Error(), "A build for a real device installs, but does not start; build with `xcodebuild -sdk iphonesimulator`.")
+		return noRun(
+			"The app could not be launched: "+err.Error(),
+			"A build for a real device installs, but does not start; build with `xcodebuild -sdk iphonesimulator`.",
+		)
 	}
 	if i.pid != 0 {
 		i.openLinks(ctx)

@@ -95,7 +95,13 @@ func (r *ips) fault() fault {
 	for _, library := range slices.Sorted(maps.Keys(r.ASI)) {
 		said = append(said, r.ASI[library]...)
 	}
-	f.message = cmp.Or(r.ExceptionReason.Message, strings.Join(said, "; "), strings.Join(r.Termination.Reasons, " "), r.Exception.Subtype, r.Termination.Indicator)
+	f.message = cmp.Or(
+		r.ExceptionReason.Message,
+		strings.Join(said, "; "),
+		strings.Join(r.Termination.Reasons, " "),
+		r.Exception.Subtype,
+		r.Termination.Indicator,
+	)
 	// After an uncaught exception, the faulting thread shows only the way to abort().
 	frames := r.LastExceptionBacktrace
 	if len(frames) == 0 && r.FaultingThread >= 0 && r.FaultingThread < len(r.Threads) {

@@ -12,7 +12,9 @@ var (
 	javaProcess = regexp.MustCompile(`^(?:Process: (\S+?),? *)?(?:PID: (\d+))?$`)
 	javaFrame   = regexp.MustCompile(`^at (\S+)\((.*?)(?::(\d+))?\)`)
 	// libraryCode is where the platform and the usual libraries live.
-	libraryCode = regexp.MustCompile(`^(javax?|jdk|sun|libcore|dalvik|androidx?|kotlinx?|okhttp3|retrofit2|com\.(android|google|facebook\.react)|io\.(flutter|reactivex))\.`)
+	libraryCode = regexp.MustCompile(
+		`^(javax?|jdk|sun|libcore|dalvik|androidx?|kotlinx?|okhttp3|retrofit2|com\.(android|google|facebook\.react)|io\.(flutter|reactivex))\.`,
+	)
 )
 
 // readJavaCrash reads what follows "FATAL EXCEPTION". The last "Caused by" is

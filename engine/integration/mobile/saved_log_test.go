@@ -87,7 +87,11 @@ func TestSavedMonkeyOutput(t *testing.T) {
 	assert.Equal(t, "exit | java.lang.NullPointerException: the cart has no items | Cart.kt:31 | com.example.shop.cart.Cart.total",
 		diagnose(t, report.Android, fixture(t, "monkey/crash.txt")))
 	assert.Equal(t, "exit | SIGABRT: bad frame |  |", diagnose(t, report.Android, fixture(t, "monkey/native.txt")))
-	assert.Equal(t, "exit | SIGABRT: bad frame |  |", diagnose(t, report.Android, strings.ReplaceAll(fixture(t, "monkey/native.txt"), "// ", "\x1b[31m//\u00a0")))
+	assert.Equal(
+		t,
+		"exit | SIGABRT: bad frame |  |",
+		diagnose(t, report.Android, strings.ReplaceAll(fixture(t, "monkey/native.txt"), "// ", "\x1b[31m//\u00a0")),
+	)
 	assert.Equal(t, "hang | ANR |  |\nhang | ANR: slow |  |", diagnose(t, report.Android,
 		"// NOT RESPONDING: "+shop+" (pid 1)\n// NOT RESPONDING: "+shop+" (pid 2)\nReason: slow\n"))
 }

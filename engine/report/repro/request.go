@@ -126,5 +126,7 @@ func hiddenFields(step scenario.Step, encoding string) template {
 	if step.Page == "" {
 		return nil
 	}
-	return template{{command: strings.Join(append([]string{"hidden_fields", encoding}, prefixed("", slices.Sorted(maps.Keys(step.SendForm)))...), " ")}}
+	return template{
+		{command: strings.Join(append([]string{"hidden_fields", encoding}, prefixed("", slices.Sorted(maps.Keys(step.SendForm)))...), " ")},
+	}
 }

@@ -46,7 +46,16 @@ func Script(crash report.Crash, actors []scenario.Actor, language string) string
 	if language == "python" {
 		runtime, helper = "'python3 -I -S'", pythonHelper
 	}
-	return fmt.Sprintf(layout, oneLine(crash.Name()+": "+crash.Error), w.variablesText(), runtime, w.requiredText(), w.steps.String(), functions, helper)
+	return fmt.Sprintf(
+		layout,
+		oneLine(crash.Name()+": "+crash.Error),
+		w.variablesText(),
+		runtime,
+		w.requiredText(),
+		w.steps.String(),
+		functions,
+		helper,
+	)
 }
 
 const layout = `#!/bin/sh

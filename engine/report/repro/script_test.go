@@ -25,7 +25,12 @@ var actors = []scenario.Actor{
 		Name: "user", Values: object{"user.email": "ada@example.com"}, Headers: map[string]string{"Authorization": "Bearer {{user.token}}"},
 		Steps: scenario.Scenario{
 			{Method: "POST", Route: "/signup", Send: object{"email": "{{user.email}}", "password": "pw"}},
-			{Method: "POST", Route: "/token", Send: object{"email": "{{user.email}}", "password": "pw"}, Capture: map[string]string{"user.token": "data.token"}},
+			{
+				Method:  "POST",
+				Route:   "/token",
+				Send:    object{"email": "{{user.email}}", "password": "pw"},
+				Capture: map[string]string{"user.token": "data.token"},
+			},
 		},
 	},
 	{Name: "admin", Steps: scenario.Scenario{{Method: "POST", Route: "/login", Page: "/login", SendForm: object{"password": "***"}}}},
@@ -89,8 +94,11 @@ func TestAScriptSendsWhatTheStepsSay(t *testing.T) {
 				"id": "items[-1].id", "slug": "$.items[*].slug", "made": `location:made=(\d+)`, "link": "header:Location",
 			}}
 			crash := crashOf(create, scenario.Step{
-				As: "user", Method: "PUT", Route: "/echo/{{slug}}/[é ]'$(x)?n={{made}}&q=%25", Headers: map[string]string{"X-Note": "'`x`", "X-Empty": ""},
-				Send: object{"id": "{{id}}", "note": "by {{slug}}", typed: []any{typed, nil}},
+				As:      "user",
+				Method:  "PUT",
+				Route:   "/echo/{{slug}}/[é ]'$(x)?n={{made}}&q=%25",
+				Headers: map[string]string{"X-Note": "'`x`", "X-Empty": ""},
+				Send:    object{"id": "{{id}}", "note": "by {{slug}}", typed: []any{typed, nil}},
 			})
 			crash.Error = typed
 			a.replay(1, crash)
@@ -99,7 +107,11 @@ func TestAScriptSendsWhatTheStepsSay(t *testing.T) {
 			assert.Equal(t, "PUT /echo/a%2Fb%20%22%C3%A9%22/[%C3%A9%20]'$(x)?n=7&q=%25", sent.Method+" "+sent.URL)
 			assert.JSONEq(t, `{"id":9007199254740993,"note":"by a/b \"é\"",`+string(quoted)+`:[`+string(quoted)+`,null]}`, string(sent.Body))
 			assert.Contains(t, string(sent.Body), "9007199254740993")
-			assert.Subset(t, sent.Headers, map[string]string{"authorization": "Bearer t0k/en", "x-note": "'`x`", "x-empty": "", "content-type": "application/json"})
+			assert.Subset(
+				t,
+				sent.Headers,
+				map[string]string{"authorization": "Bearer t0k/en", "x-note": "'`x`", "x-empty": "", "content-type": "application/json"},
+			)
 
 			// The account is there by now. The link names another host, and is asked of this one.
 			upload := crashOf(create, scenario.Step{
@@ -110,7 +122,11 @@ func TestAScriptSendsWhatTheStepsSay(t *testing.T) {
 			assert.Contains(t, a.replay(1, upload, `REPRO_ADMIN_PASSWORD=s3 "cret`), "POST /signup -> 409")
 			sent = a.last()
 			assert.Equal(t, "/echo?made=7", sent.URL)
-			assert.Subset(t, sent.Headers, map[string]string{"cookie": "csrftoken=c%2F1; sid=c/1; old=1", "x-csrftoken": "c/1", "x-csrf-token": "m&1"})
+			assert.Subset(
+				t,
+				sent.Headers,
+				map[string]string{"cookie": "csrftoken=c%2F1; sid=c/1; old=1", "x-csrftoken": "c/1", "x-csrf-token": "m&1"},
+			)
 			assert.NotContains(t, sent.Headers, "authorization")
 			request, _ := http.NewRequest("POST", "/", strings.NewReader(string(sent.Body)))
 			request.Header.Set("Content-Type", sent.Headers["content-type"])

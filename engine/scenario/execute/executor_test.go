@@ -91,7 +91,15 @@ func TestTheExecutor(t *testing.T) {
 		}
 	})
 	t.Run("keeps actors apart, and sends nothing for one who cannot log in", func(t *testing.T) {
-		got := run(t, nil, execute.Detail{}, scenario.Get("user", "/me"), scenario.Get("", "/me"), scenario.Get("other", "/me"), scenario.Get("", "/notes/{{note}}"))
+		got := run(
+			t,
+			nil,
+			execute.Detail{},
+			scenario.Get("user", "/me"),
+			scenario.Get("", "/me"),
+			scenario.Get("other", "/me"),
+			scenario.Get("", "/notes/{{note}}"),
+		)
 		var user map[string]string
 		require.NoError(t, json.Unmarshal(got[0].Body, &user))
 		assert.Equal(t, "Bearer for-user", user["token"])

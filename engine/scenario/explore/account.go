@@ -56,7 +56,10 @@ func (a *account) value(kind generate.Kind) (any, bool) {
 
 // key gives the value by which a parameter or field names the account.
 func (a *account) key(name string) (any, bool) {
-	if kind := generate.KindOf(name); kind == generate.Username && a.values[string(kind)] != nil && scenario.PlainName(name) != "user" || kind == generate.Email {
+	if kind := generate.KindOf(
+		name,
+	); kind == generate.Username && a.values[string(kind)] != nil && scenario.PlainName(name) != "user" ||
+		kind == generate.Email {
 		return a.value(kind)
 	}
 	if slices.Contains(a.captured, "id") && (strings.HasSuffix(scenario.PlainName(name), "id") || a.values[string(generate.Username)] == nil) {
@@ -72,7 +75,10 @@ func (a *account) key(name string) (any, bool) {
 func (e *explorer) newAccount(name string, fields map[string]any) *account {
 	a := &account{name: name, fields: fields, values: map[string]any{}}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		if kind := generate.KindOf(field); (kind == generate.Email || kind == generate.Username || kind == generate.Password) && a.values[string(kind)] == nil {
+		if kind := generate.KindOf(
+			field,
+		); (kind == generate.Email || kind == generate.Username || kind == generate.Password) &&
+			a.values[string(kind)] == nil {
 			a.values[string(kind)] = fields[field]
 		}
 	}
@@ -146,7 +152,8 @@ func (e *explorer) accountRecord(a *account, noun string) *record {
 		a.record = &record{name: e.newName("account"), noun: noun, account: a, sent: a.fields}
 		if !slices.Contains(a.captured, "id") {
 			pages := e.where(func(op *operation) bool {
-				return op.role == reads && len(op.params) == 0 && op.accepted != nil && (op.noun == noun || op.endsIn("me profile account whoami self user"))
+				return op.role == reads && len(op.params) == 0 && op.accepted != nil &&
+					(op.noun == noun || op.endsIn("me profile account whoami self user"))
 			})
 			e.search(a.record, &call{as: a.name}, pages)
 		}
@@ -190,7 +197,8 @@ func (e *explorer) mustWait(op *operation) bool {
 // spoils starts afresh after a request that has harmed what others rest on.
 func (e *explorer) spoils(op *operation, c *call, x *execute.Exchange) {
 	subject := op.subject()
-	removedListed := op.role == removes && subject != nil && c.records[subject.noun] != nil && !c.records[subject.noun].made && c.records[subject.noun].account == nil
+	removedListed := op.role == removes && subject != nil && c.records[subject.noun] != nil && !c.records[subject.noun].made &&
+		c.records[subject.noun].account == nil
 	if x.Accepted() && (removedListed || e.mustWait(op)) {
 		op.restarts++
 		e.endSession()
@@ -227,7 +235,8 @@ func (e *explorer) accountValue(op *operation, c *call, f *generate.Field) (any,
 
 // isRepeat says that a field for a password repeats the new one, or is the new one beside a field for the old.
 func isRepeat(op *operation, f *generate.Field) bool {
-	return op.draft.Has(generate.OldPassword) || op.draft.Has(generate.NewPassword) && scenario.FindWord(f.Name, "confirm", "confirmation", "repeat") != ""
+	return op.draft.Has(generate.OldPassword) ||
+		op.draft.Has(generate.NewPassword) && scenario.FindWord(f.Name, "confirm", "confirmation", "repeat") != ""
 }
 
 // actorsToTry lists who may be let in at an operation, the least privileged first.

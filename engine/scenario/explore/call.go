@@ -190,7 +190,8 @@ func (e *explorer) nounOfField(op *operation, f *generate.Field, shape inputs.Sh
 	}
 	best := ""
 	for _, noun := range slices.Sorted(maps.Keys(e.nouns)) {
-		fits := noun != "" && (noun == wanted || len(noun) > 2 && strings.HasSuffix(wanted, noun) || len(wanted) > 2 && strings.HasSuffix(noun, wanted))
+		fits := noun != "" &&
+			(noun == wanted || len(noun) > 2 && strings.HasSuffix(wanted, noun) || len(wanted) > 2 && strings.HasSuffix(noun, wanted))
 		if fits && best != wanted && (noun == wanted || len(noun) > len(best)) {
 			best = noun
 		}
@@ -203,7 +204,8 @@ func (e *explorer) nounOfField(op *operation, f *generate.Field, shape inputs.Sh
 	}
 	// A field such as sku may name the records that have one.
 	for _, other := range e.withRole(creates) {
-		if other != op && slices.ContainsFunc(other.draft.All(), func(own *generate.Field) bool { return own.Name == f.Name && own.Shape().Refers == "" }) {
+		if other != op &&
+			slices.ContainsFunc(other.draft.All(), func(own *generate.Field) bool { return own.Name == f.Name && own.Shape().Refers == "" }) {
 			return other.noun
 		}
 	}

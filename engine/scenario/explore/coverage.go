@@ -136,7 +136,13 @@ func (r *row) probes() []report.Probe {
 }
 
 func probeOf(x *execute.Exchange, withBodies bool) report.Probe {
-	probe := report.Probe{As: scenario.Shown(x.Step.Actor()), Method: x.Sent.Method, Request: x.Target(), Status: x.Status, Result: report.ProbeAnswered}
+	probe := report.Probe{
+		As:      scenario.Shown(x.Step.Actor()),
+		Method:  x.Sent.Method,
+		Request: x.Target(),
+		Status:  x.Status,
+		Result:  report.ProbeAnswered,
+	}
 	switch {
 	case x.Environment || x.StoppedBySeal():
 		probe.Result = report.ProbeEnvironment

@@ -77,7 +77,8 @@ func (e *explorer) keepNested(op *operation, from *source, object map[string]any
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		list, _ := object[key].([]any)
 		noun := nounIn(key)
-		if _, holdsRecords := firstItem(list).(map[string]any); holdsRecords && key != except && e.named[noun] && !e.nouns[noun] && parents[noun] == nil {
+		if _, holdsRecords := firstItem(list).(map[string]any); holdsRecords && key != except && e.named[noun] && !e.nouns[noun] &&
+			parents[noun] == nil {
 			e.keepListed(op, from, noun, itemsAt(list, value.Field(at, key)), parents)
 		}
 	}
@@ -114,7 +115,13 @@ func listIn(v any, at, key string, depth int) ([]item, string) {
 			continue
 		}
 		_, isList := object[name].([]any)
-		if items, inner := listIn(object[name], value.Field(at, name), name, depth+1); len(items) > 0 && (isList || slices.Contains(listWrappers, name)) {
+		if items, inner := listIn(
+			object[name],
+			value.Field(at, name),
+			name,
+			depth+1,
+		); len(items) > 0 &&
+			(isList || slices.Contains(listWrappers, name)) {
 			return items, inner
 		}
 	}

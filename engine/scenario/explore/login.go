@@ -93,7 +93,11 @@ func tokenHeaders(locked []*operation) [][2]string {
 	forms := [][2]string{{"Authorization", "Bearer "}, {"Authorization", "Token "}, {"Authorization", ""}, {"Authorization", "JWT "}}
 	for _, op := range locked {
 		for _, p := range op.row.Params {
-			if form := [2]string{p.Name, ""}; p.In == routes.InHeader && generate.IsCredential(p.Name) && p.Name != "authorization" && p.Name != "cookie" &&
+			if form := [2]string{
+				p.Name,
+				"",
+			}; p.In == routes.InHeader && generate.IsCredential(p.Name) && p.Name != "authorization" &&
+				p.Name != "cookie" &&
 				!slices.Contains(forms, form) {
 				forms = slices.Insert(forms, 1, form)
 			}
@@ -125,8 +129,10 @@ func asksForBasic(x *execute.Exchange) bool {
 }
 
 var (
-	accessTokenName = regexp.MustCompile(`^((access|auth|id|session|bearer|user|api|jwt)?token|jwt|access|key|apikey|bearer|sessionid|authorization)$`)
-	webToken        = `^\s*"?((?:Bearer )?eyJ[\w-]+\.[\w-]+\.[\w-]+)`
+	accessTokenName = regexp.MustCompile(
+		`^((access|auth|id|session|bearer|user|api|jwt)?token|jwt|access|key|apikey|bearer|sessionid|authorization)$`,
+	)
+	webToken = `^\s*"?((?:Bearer )?eyJ[\w-]+\.[\w-]+\.[\w-]+)`
 )
 
 // tokenPaths says where an answer holds tokens. The one that logs in is named "token".
@@ -151,7 +157,11 @@ func tokenPaths(x *execute.Exchange) map[string]string {
 			paths["token"] = scenario.FromHeader + name
 		}
 	}
-	if _, found := scenario.Pick(scenario.Answer{Body: x.Body[:min(len(x.Body), 5000)]}, scenario.FromFirstMatch+webToken); found && paths["token"] == "" {
+	if _, found := scenario.Pick(
+		scenario.Answer{Body: x.Body[:min(len(x.Body), 5000)]},
+		scenario.FromFirstMatch+webToken,
+	); found &&
+		paths["token"] == "" {
 		paths["token"] = scenario.FromFirstMatch + webToken
 	}
 	return paths

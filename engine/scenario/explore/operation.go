@@ -73,7 +73,14 @@ func (e *explorer) operationOf(r *row, method string) *operation {
 	if i := slices.IndexFunc(r.operations, func(op *operation) bool { return op.method == method }); i >= 0 {
 		return r.operations[i]
 	}
-	op := &operation{row: r, method: method, draft: generate.NewDraft(), noun: lastNoun(r.Path), loginName: generate.Username, linksFollowed: map[string]int{}}
+	op := &operation{
+		row:           r,
+		method:        method,
+		draft:         generate.NewDraft(),
+		noun:          lastNoun(r.Path),
+		loginName:     generate.Username,
+		linksFollowed: map[string]int{},
+	}
 	documented := e.plan.Documented[routes.Shape(method+" "+r.Path)]
 	fromSource := inputs.Merge(e.plan.FromSource(r.Route), readParams(r.Route))
 	op.draft.Absorb(documented, true)

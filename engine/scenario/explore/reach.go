@@ -137,7 +137,8 @@ func (e *explorer) tryPlainValues(op *operation, as string) {
 // reachAfterOthers is for an action that a new record is not ready for, as an empty order is not for paying.
 func (e *explorer) reachAfterOthers(op *operation) {
 	subject, x := op.subject(), op.last
-	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() || len(x.Handled) == 0 && len(x.Matched) > 0 {
+	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() ||
+		len(x.Handled) == 0 && len(x.Matched) > 0 {
 		return
 	}
 	earlier := nearest(op, e.where(func(other *operation) bool {

@@ -102,7 +102,10 @@ func (e *explorer) sharedRecord(op *operation, noun string, c *call) *record {
 	}
 	key := sharedKey{makers[0], c.as}
 	holdsTheSame := func(r *record) bool {
-		return !slices.ContainsFunc(makers[0].params, func(p param) bool { return c.records[p.noun] != nil && c.records[p.noun] != r.parents[p.noun] })
+		return !slices.ContainsFunc(
+			makers[0].params,
+			func(p param) bool { return c.records[p.noun] != nil && c.records[p.noun] != r.parents[p.noun] },
+		)
 	}
 	if r := e.shared[key]; r != nil && holdsTheSame(r) {
 		return r
@@ -201,7 +204,8 @@ func keyField(fields map[string]any, name, noun string) string {
 	}
 	// book_id is the id in a list of books, and bookingid, which reads like paid, only where there is nothing else.
 	ids := slices.DeleteFunc(keys, func(key string) bool {
-		return !strings.HasSuffix(key, "_id") && !strings.HasSuffix(key, "Id") && !strings.HasSuffix(key, "ID") && (len(fields) > 1 || !strings.HasSuffix(key, "id"))
+		return !strings.HasSuffix(key, "_id") && !strings.HasSuffix(key, "Id") && !strings.HasSuffix(key, "ID") &&
+			(len(fields) > 1 || !strings.HasSuffix(key, "id"))
 	})
 	if len(ids) == 1 && isKey(fields[ids[0]]) {
 		return ids[0]

@@ -70,7 +70,10 @@ func (r *Result) DeadLinks() []string {
 func (r *Result) Locked() int {
 	count := 0
 	for _, row := range r.explorer.rows {
-		plain := slices.DeleteFunc(slices.Clone(row.exchanges), func(x *execute.Exchange) bool { return x.Step.Intent.Varied || x.Step.Method != "GET" })
+		plain := slices.DeleteFunc(
+			slices.Clone(row.exchanges),
+			func(x *execute.Exchange) bool { return x.Step.Intent.Varied || x.Step.Method != "GET" },
+		)
 		if len(plain) > 0 && !row.isOnlyTheFrontDoor() && !slices.ContainsFunc(plain, func(x *execute.Exchange) bool { return !x.RefusesLogin() }) {
 			count++
 		}
@@ -93,7 +96,10 @@ func (r *Result) Admit(steps scenario.Scenario) (admitted scenario.Scenario, ref
 			return nil, "this run has no account for " + step.Actor()
 		}
 		step.Intent.Route = row.Name()
-		step.Intent.Existing = slices.ContainsFunc(r.Reads, func(x *execute.Exchange) bool { return x.Step.Intent.Existing && x.Target() == step.Route })
+		step.Intent.Existing = slices.ContainsFunc(
+			r.Reads,
+			func(x *execute.Exchange) bool { return x.Step.Intent.Existing && x.Target() == step.Route },
+		)
 		admitted = append(admitted, step)
 	}
 	return admitted, ""

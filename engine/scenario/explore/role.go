@@ -123,12 +123,14 @@ func (e *explorer) assignRole(op *operation) {
 	isPost, hasParams := op.method == "POST", len(op.params) > 0
 	removal := op.method == "DELETE" || op.endsIn("delete remove destroy del erase")
 	// A page that shows a form only says what sending the form would do.
-	isFormPage := op.method == "GET" && (op.row.Method == "GET" && e.rowFor("POST", op.row.Path, false) != nil || op.row.Method != "GET" && op.draft.TakesBody())
+	isFormPage := op.method == "GET" &&
+		(op.row.Method == "GET" && e.rowFor("POST", op.row.Path, false) != nil || op.row.Method != "GET" && op.draft.TakesBody())
 	switch {
 	case step.Reads() || !e.plan.Writes || op.method == "GET" && listed(e.plan.Config.Allow, "GET", op.row.Path),
 		isFormPage && !op.says("logout signout logoff"):
 		op.role = reads
-	case op.says("logout signout logoff revoke"), removal && !hasParams && op.endsIn("me session sessions token tokens account profile user self login"):
+	case op.says("logout signout logoff revoke"),
+		removal && !hasParams && op.endsIn("me session sessions token tokens account profile user self login"):
 		op.role = endsAccount
 	case op.says("forgot forgotten recover recovery resend verify verification confirm") && !hasRecord(op),
 		op.says("reset") && (op.says("password") || op.draft.Has(generate.Password) || op.draft.Has(generate.NewPassword)):

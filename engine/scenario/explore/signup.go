@@ -74,7 +74,10 @@ func (e *explorer) makeAccounts() {
 // lockedOperations lists some that turn a stranger away: reads, or if no read does, writes.
 func (e *explorer) lockedOperations() []*operation {
 	refuses := func(op *operation) bool {
-		return slices.ContainsFunc(op.row.exchanges, func(x *execute.Exchange) bool { return scenario.IsAnonymous(x.Step.Actor()) && x.RefusesLogin() })
+		return slices.ContainsFunc(
+			op.row.exchanges,
+			func(x *execute.Exchange) bool { return scenario.IsAnonymous(x.Step.Actor()) && x.RefusesLogin() },
+		)
 	}
 	locked := e.where(func(op *operation) bool { return op.role == reads && len(op.params) == 0 && refuses(op) })
 	if len(locked) == 0 && (len(e.withRole(logsIn, signsUp)) > 0 || e.mainActor != scenario.Anonymous) {
@@ -233,6 +236,11 @@ func (e *explorer) whyNoAccount(login *operation) string {
 			fields = append(fields, f.Name+`: "${`+strings.ToUpper(scenario.PlainName(f.Name))+`}"`)
 		}
 	}
-	return fmt.Sprintf("Reprobe has no account in this app: %s. Put `login: { route: %s, %s: { %s } }` in .reprobe/config.yaml, with an account that it has.",
-		why, login.row.Path, kind, strings.Join(fields, ", "))
+	return fmt.Sprintf(
+		"Reprobe has no account in this app: %s. Put `login: { route: %s, %s: { %s } }` in .reprobe/config.yaml, with an account that it has.",
+		why,
+		login.row.Path,
+		kind,
+		strings.Join(fields, ", "),
+	)
 }

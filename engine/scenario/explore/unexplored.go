@@ -16,7 +16,11 @@ var protocols = []struct {
 	name         string
 	path, answer *regexp.Regexp
 }{
-	{"GraphQL", regexp.MustCompile(`(?i)/(graphql|gql)/?$`), regexp.MustCompile(`"message": ?"Must provide query string|GRAPHQL_(PARSE|VALIDATION)_FAILED`)},
+	{
+		"GraphQL",
+		regexp.MustCompile(`(?i)/(graphql|gql)/?$`),
+		regexp.MustCompile(`"message": ?"Must provide query string|GRAPHQL_(PARSE|VALIDATION)_FAILED`),
+	},
 	{"tRPC", regexp.MustCompile(`(?i)/trpc(/[:*][^/]*)?/?$`), regexp.MustCompile(`No (\S+-)?procedure (found )?on path`)},
 	{"RPC", regexp.MustCompile(`(?i)/(json|xml)?-?rpc/?$`), regexp.MustCompile(`^\s*\{[^{]*"jsonrpc": ?"|<(\w+:Envelope|methodResponse)\b`)},
 }

@@ -79,7 +79,8 @@ func (e *explorer) isWorthVarying(op *operation) bool {
 	}
 	x := op.last
 	return op.accepted != nil || x == nil ||
-		x.Unsent == "" && !x.Hung && !x.StoppedBySeal() && !x.Limited() && (!x.RefusesLogin() || op.role == logsIn) && x.Miss != report.ReasonNotServed
+		x.Unsent == "" && !x.Hung && !x.StoppedBySeal() && !x.Limited() && (!x.RefusesLogin() || op.role == logsIn) &&
+			x.Miss != report.ReasonNotServed
 }
 
 // pathExperiments lists the wrong ids, and the wrong cookies.

@@ -14,7 +14,11 @@ var versionHeader = regexp.MustCompile(`(?i)['"]((?:x-)?(?:api|accept)-version|x
 func (e *explorer) tryVersions() {
 	var headers [][2]string
 	for _, variant := range e.executor.UnrunVariants() {
-		if version, isVersion := strings.CutPrefix(variant.Label, "version "); isVersion && !slices.Contains(headers, [2]string{"Accept-Version", version}) {
+		if version, isVersion := strings.CutPrefix(
+			variant.Label,
+			"version ",
+		); isVersion &&
+			!slices.Contains(headers, [2]string{"Accept-Version", version}) {
 			headers = append(headers, [2]string{"Accept-Version", version})
 		}
 	}

@@ -62,7 +62,11 @@ func (d *Draft) Absorb(r inputs.Request, trusted bool) bool {
 	}
 	d.Body.absorb(r.Body, trusted, 0)
 	d.Query.absorb(inputs.Shape{Fields: r.Query}, trusted, 0)
-	d.Headers.absorb(inputs.Shape{Fields: slices.DeleteFunc(slices.Clone(r.Headers), func(f inputs.Field) bool { return !mayMakeUp(f.Name) })}, trusted, 0)
+	d.Headers.absorb(
+		inputs.Shape{Fields: slices.DeleteFunc(slices.Clone(r.Headers), func(f inputs.Field) bool { return !mayMakeUp(f.Name) })},
+		trusted,
+		0,
+	)
 	return d.signature() != before
 }
 
@@ -199,5 +203,7 @@ func (d *Draft) encoding() inputs.Encoding { return cmp.Or(d.Encoding, inputs.JS
 
 // signature changes whenever the request that the draft makes does.
 func (d *Draft) signature() string {
-	return d.Make(Context{Find: func(_ *Field, shape inputs.Shape) (any, bool) { return "record", shape.Refers != "" }}).Step(scenario.Step{Method: "POST"}).Key()
+	return d.Make(Context{Find: func(_ *Field, shape inputs.Shape) (any, bool) { return "record", shape.Refers != "" }}).
+		Step(scenario.Step{Method: "POST"}).
+		Key()
 }

@@ -199,7 +199,8 @@ func (d *Draft) fieldAt(part *Field, c Complaint) *Field {
 
 // isWrapper says that the field is, or may well be, the one object that holds the whole body.
 func (f *Field) isWrapper() bool {
-	return len(f.Members) > 0 || f.known.Type == inputs.Object || f.known.Type == "" && f.demanded && !isLabel.MatchString(f.Name) && f.Shape().Format != "email"
+	return len(f.Members) > 0 || f.known.Type == inputs.Object ||
+		f.known.Type == "" && f.demanded && !isLabel.MatchString(f.Name) && f.Shape().Format != "email"
 }
 
 var fieldName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)

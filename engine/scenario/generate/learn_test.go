@@ -68,7 +68,9 @@ func TestValuesFitTheirShapesAndDifferBySerial(t *testing.T) {
 		{Type: inputs.String, Min: new(30.0), Max: new(31.0)}, {Type: inputs.String, Max: new(4.0)},
 	} {
 		d := draftOf(inputs.Field{Name: "value", Shape: shape})
-		made := func(serial int) string { return d.Make(Context{Serial: serial}).Body.(map[string]any)["value"].(string) }
+		made := func(serial int) string {
+			return d.Make(Context{Serial: serial}).Body.(map[string]any)["value"].(string)
+		}
 		assert.Regexp(t, regexp.MustCompile(lookaround.ReplaceAllString(shape.Pattern, "")), made(1))
 		assert.True(t, shape.Min == nil || len(made(1)) >= int(*shape.Min), made(1))
 		assert.True(t, shape.Max == nil || len(made(1)) <= int(*shape.Max), made(1))

@@ -19,9 +19,13 @@ var (
 	unwanted = pattern(`not allowed(\.|,|$)|should not exist|unknown (field|key|propert|argument)|unrecogni[sz]ed key|extra (input|field)|` +
 		`additional propert|read.?only|invalid keyword|unexpected keyword|cannot be (set|changed|updated)|no column named|has no column`)
 	taken    = pattern(`already|taken|in use|duplicate|unique|exists$|conflict`)
-	noRecord = pattern(`not found|no such|unknown|(does not|doesn't|must) exist|foreign key|invalid pk|object ?id|one of your|valid \w* ?id\b|valid choice`)
-	choices  = pattern(`(?:(?:must be )?one of(?: the following(?: values)?| these)?|(?:allowed|valid|permitted|possible|expected) (?:values|options)(?: are)?|` +
-		`must be either|must be in|enum value\. expected|input should be(?: ')|must be)\s*:?\s*[\[(]?(.+?)(?:[\])]|, received|\.\s|\.?$)`)
+	noRecord = pattern(
+		`not found|no such|unknown|(does not|doesn't|must) exist|foreign key|invalid pk|object ?id|one of your|valid \w* ?id\b|valid choice`,
+	)
+	choices = pattern(
+		`(?:(?:must be )?one of(?: the following(?: values)?| these)?|(?:allowed|valid|permitted|possible|expected) (?:values|options)(?: are)?|` +
+			`must be either|must be in|enum value\. expected|input should be(?: ')|must be)\s*:?\s*[\[(]?(.+?)(?:[\])]|, received|\.\s|\.?$)`,
+	)
 	between = pattern(`(?:between |from )?(-?\d+(?:\.\d+)?) ?(?:and|to|-|–) ?(-?\d+(?:\.\d+)?)`)
 	atLeast = pattern(`(at least|minimum(?: allowed)?(?: length| value)?(?: is| of)?|min(?: length)?|(?:greater|longer|more) than or equal to|` +
 		`not be (?:less|shorter) than|>=|needs|greater than|longer than|more than|above|>)[ :(]*(-?\d+(?:\.\d+)?)`)
@@ -41,7 +45,10 @@ var (
 		sign  *regexp.Regexp
 		shape inputs.Shape
 	}{
-		{pattern(`(be|expected|valid|of type) (an? |a valid |a non-empty )?(array|list)|must list|at least one (item|element)`), inputs.Shape{Type: inputs.Array}},
+		{
+			pattern(`(be|expected|valid|of type) (an? |a valid |a non-empty )?(array|list)|must list|at least one (item|element)`),
+			inputs.Shape{Type: inputs.Array},
+		},
 		{pattern(`valid e-?mail|be an e-?mail|invalid e-?mail`), text("email")},
 		{pattern(`\b(be|valid|invalid) (an? |a valid )?(https? (or https )?)?(url|uri)\b`), text("uri")},
 		{pattern(`\b(be|valid|invalid) (an? |a valid )?(uuid|guid)`), text("uuid")},
@@ -50,7 +57,10 @@ var (
 		{pattern(`HH:MM|valid time`), text("time")},
 		{pattern(`valid phone|phone number`), text("phone")},
 		{pattern(`integer|whole number|\bint\b`), inputs.Shape{Type: inputs.Integer}},
-		{pattern(`(be|expected|valid|not|to) (an? |a valid )?(positive |non-negative )?(number|numeric|float|decimal)`), inputs.Shape{Type: inputs.Number}},
+		{
+			pattern(`(be|expected|valid|not|to) (an? |a valid )?(positive |non-negative )?(number|numeric|float|decimal)`),
+			inputs.Shape{Type: inputs.Number},
+		},
 		{pattern(`boolean|true or false`), inputs.Shape{Type: inputs.Boolean}},
 		{pattern(`(be|expected|valid) (of type )?(an? |a valid )?(object|dict)\b`), inputs.Shape{Type: inputs.Object}},
 		{pattern(`(be|expected|valid|as) (an? |a valid )?(non-empty )?(string|text)\b`), inputs.Shape{Type: inputs.String}},
@@ -172,8 +182,10 @@ func choicesIn(sentence string) []any {
 const nameList = quotes + `[A-Za-z_][\w-]*` + quotes + `(?:(?:, ?(?:and )?| and | & )(?:an? )?` + quotes + `[A-Za-z_][\w-]*` + quotes + `)*`
 
 var demands = []*regexp.Regexp{
-	pattern(`(?:required (?:property|field|parameter|argument|key)s?|missing(?: required)?(?: query)?(?: field| param(?:eter)?| key| argument| header)?s?|` +
-		`please (?:provide|add|enter|include))[: ]+(?:an? |the |your )?\[?(` + nameList + `)`),
+	pattern(
+		`(?:required (?:property|field|parameter|argument|key)s?|missing(?: required)?(?: query)?(?: field| param(?:eter)?| key| argument| header)?s?|` +
+			`please (?:provide|add|enter|include))[: ]+(?:an? |the |your )?\[?(` + nameList + `)`,
+	),
 	pattern(`(` + nameList + `)(?: query)?(?: fields?| param(?:eter)?s?| header)? (?:is |are )?(?:a )?(?:required|missing|mandatory)`),
 	pattern(`(` + nameList + `) (?:must|should|cannot|can't|needs)\b`),
 	pattern(`(?:NOT NULL constraint failed: \w+\.|null value in column "|Field '|KeyError: ')(\w+)`),

@@ -167,8 +167,10 @@ const (
 )
 
 var (
-	futureWords = strings.Fields("due expires expiry expiration deadline start starts end ends until check checkin checkout scheduled departure arrival pickup")
-	laterWords  = strings.Fields("end ends until to out checkout return expires expiry due finish")
+	futureWords = strings.Fields(
+		"due expires expiry expiration deadline start starts end ends until check checkin checkout scheduled departure arrival pickup",
+	)
+	laterWords = strings.Fields("end ends until to out checkout return expires expiry due finish")
 )
 
 // moment is fixed, so that the same app gets the same requests on any day. An end comes after its start.

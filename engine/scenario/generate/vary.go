@@ -26,9 +26,11 @@ const (
 var (
 	longText = strings.Repeat("long", 1250)
 	// A large number there asks for a long wait or a long answer, which would be our own doing.
-	quantityName = regexp.MustCompile(`(?i)delay|sleep|wait|timeout|seconds|duration|status|codes|size|bytes|count|length|times|repeat|rounds|^(n|ms)$`)
-	uuidShape    = regexp.MustCompile(`^[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}$`)
-	objectID     = regexp.MustCompile(`^[0-9a-f]{24}$`)
+	quantityName = regexp.MustCompile(
+		`(?i)delay|sleep|wait|timeout|seconds|duration|status|codes|size|bytes|count|length|times|repeat|rounds|^(n|ms)$`,
+	)
+	uuidShape = regexp.MustCompile(`^[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}$`)
+	objectID  = regexp.MustCompile(`^[0-9a-f]{24}$`)
 )
 
 // Variation is one thing that is changed in a valid request.
@@ -188,7 +190,16 @@ func wrongTexts(f *Field) []wrong {
 	case shape.Format == "date" || shape.Format == "date-time":
 		values = append(values, wrong{3, "2021-13-45"})
 	}
-	return append(values, wrong{0, Malformed}, wrong{2, ""}, wrong{2, Punctuated}, wrong{3, longText}, wrong{4, foreign}, wrong{6, " "}, wrong{6, "-1"})
+	return append(
+		values,
+		wrong{0, Malformed},
+		wrong{2, ""},
+		wrong{2, Punctuated},
+		wrong{3, longText},
+		wrong{4, foreign},
+		wrong{6, " "},
+		wrong{6, "-1"},
+	)
 }
 
 // WrongIDs are for a parameter of a path, where known is a value that worked, or "".

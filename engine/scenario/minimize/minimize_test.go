@@ -52,7 +52,13 @@ func TestAStepBringsThoseThatItRestsOn(t *testing.T) {
 	steps := scenario.Scenario{
 		{As: "user7", Method: "POST", Route: "/plots", Intent: scenario.Intent{Makes: "made plot4"}},
 		{As: "guest2", Method: "POST", Route: "/noise"},
-		{As: "user7", Method: "GET", Route: "/plots", Capture: map[string]string{"plot4": "[-1].id", "plot5": "[0].id"}, Intent: scenario.Intent{After: []string{"made plot4"}}},
+		{
+			As:      "user7",
+			Method:  "GET",
+			Route:   "/plots",
+			Capture: map[string]string{"plot4": "[-1].id", "plot5": "[0].id"},
+			Intent:  scenario.Intent{After: []string{"made plot4"}},
+		},
 		{As: "guest3", Method: "DELETE", Route: "/plots/{{plot4}}?as={{user7.email}}"},
 	}
 	tidy := Tidy(Select(steps, 3))

@@ -63,7 +63,8 @@ func byGitleaks(name, text string, guess bool) []match {
 	lower := strings.ToLower(text)
 	for _, s := range shapes() {
 		// Documents and tests are full of sample JWTs.
-		if (s.id == genericRule || s.id == "jwt") && !guess || !slices.ContainsFunc(s.keywords, func(k string) bool { return strings.Contains(lower, k) }) {
+		if (s.id == genericRule || s.id == "jwt") && !guess ||
+			!slices.ContainsFunc(s.keywords, func(k string) bool { return strings.Contains(lower, k) }) {
 			continue
 		}
 		//nolint:staticcheck // Detect takes no other type in this version of gitleaks.

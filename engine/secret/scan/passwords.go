@@ -15,12 +15,16 @@ const (
 var (
 	comparedWith  = lazily(`(?i)(typeof[ (][\w.?]*)?(` + credentialName + `)['"\])]*(?:\.trim\(\))?\s*[!=]==?\s*` + quoted)
 	comparedFirst = lazily(`(?i)` + quoted + `\s*[!=]==?\s*[\w.?\['"-]*?(` + credentialName + `)\b['"\]]*\s*(?:[)&|;?]|$)`)
-	givenInCode   = lazily(`(?i)(?:^|[{,(]|const|let|var)\s*[\w.'"]*?` + passwordName + `['"]?\s*(?:[:=]|=[\s\w.]*(?:\|\||\?\?))\s*` + quoted + `\s*(?:[,;})]|$)`)
-	givenAsValue  = lazily(`(?i)^[^#]*?` + credentialName + `["']?[ \t]*[:=][ \t]*(?:"([^"]+)"|'([^']+)'|([^\s"'#&*!|>][^\s,]*)[ \t]*(?:#.*)?$)`)
+	givenInCode   = lazily(
+		`(?i)(?:^|[{,(]|const|let|var)\s*[\w.'"]*?` + passwordName + `['"]?\s*(?:[:=]|=[\s\w.]*(?:\|\||\?\?))\s*` + quoted + `\s*(?:[,;})]|$)`,
+	)
+	givenAsValue = lazily(`(?i)^[^#]*?` + credentialName + `["']?[ \t]*[:=][ \t]*(?:"([^"]+)"|'([^']+)'|([^\s"'#&*!|>][^\s,]*)[ \t]*(?:#.*)?$)`)
 
 	dataFile     = lazily(`(?i)\.(json[c5]?|ya?ml|toml|ini|cfg|conf|properties|env)$|(^|/)(\.env[^/]*|\.npmrc|[^/]*dockerfile[^/]*)$`)
-	settingsFile = lazily(`(?i)conf|setting|secret|credential|compose|default|production|database|\bdb\b|\benv\b|docker|\.(ini|cfg|properties|npmrc)$`)
-	aboutOthers  = lazily(`(?i)(^|/)(package\.json$|\.github/|lang|translations?/)|openapi|swagger|postman|schema|example|sample|template`)
+	settingsFile = lazily(
+		`(?i)conf|setting|secret|credential|compose|default|production|database|\bdb\b|\benv\b|docker|\.(ini|cfg|properties|npmrc)$`,
+	)
+	aboutOthers = lazily(`(?i)(^|/)(package\.json$|\.github/|lang|translations?/)|openapi|swagger|postman|schema|example|sample|template`)
 	// onlyAWord matches what stands beside a credential's name without being one: a label, a type, a path, a key of the environment.
 	onlyAWord = lazily(`(?i:password|passw|secret$|token$|^(string|number|object|undefined|null|none|true|false|required|optional|` +
 		`text|hidden|bearer ?|basic ?|invalid|expired|missing|write|read)$)|^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|^[/.~^<>=]|\||://|\$\{|\{\{`)

@@ -18,12 +18,16 @@ const signingPlaces = `\bsecret(?:OrKey)?\s*:|process\.env\.\w*SECRET\w*\s*(?:\|
 
 var (
 	passwordInURL = lazily("://([^\\s:/@'\"`]*):([^\\s/@'\"`]{3,})@[\\w.-]")
-	namedSecret   = lazily("(?i)(?:secret|password|passwd|pwd|passphrase|(?:api|secret|private)_?key)['\"]?\\s*(?:[:=]|\\|\\||\\?\\?)\\s*['\"`]([^\\s'\"`]{8,})['\"`]")
+	namedSecret   = lazily(
+		"(?i)(?:secret|password|passwd|pwd|passphrase|(?:api|secret|private)_?key)['\"]?\\s*(?:[:=]|\\|\\||\\?\\?)\\s*['\"`]([^\\s'\"`]{8,})['\"`]",
+	)
 	// A signing secret needs no randomness to be one: any word that tokens or cookies are signed with is.
 	signingSecret = lazily(`(?:` + signingPlaces + `)\s*` + "['\"`]([a-z][^'\"`]{5,})['\"`]")
 	longLiteral   = lazily("['\"`]([A-Za-z0-9+/_=-]{32,128})['\"`]")
-	placeholder   = lazily(`(?i)^[$<%{\[(#]|\$\{|\{\{|example|placeholder|change.?(me|this)|your.?(own|api|secret|pass|key|token|db)|dummy|xxxx|\*\*\*|\.\.\.|^(my|db|the|test)?[_-]?(pass(word|wd)?|pwd|secret|postgres|root|admin|guest|test)$`)
-	notRandom     = lazily(`(?i)abcdef|012345|123456|^sha\d+-|^iVBOR|^R0lGOD|/.*/.*/|[_-].*[_-].*[_-].*[_-]`)
+	placeholder   = lazily(
+		`(?i)^[$<%{\[(#]|\$\{|\{\{|example|placeholder|change.?(me|this)|your.?(own|api|secret|pass|key|token|db)|dummy|xxxx|\*\*\*|\.\.\.|^(my|db|the|test)?[_-]?(pass(word|wd)?|pwd|secret|postgres|root|admin|guest|test)$`,
+	)
+	notRandom = lazily(`(?i)abcdef|012345|123456|^sha\d+-|^iVBOR|^R0lGOD|/.*/.*/|[_-].*[_-].*[_-].*[_-]`)
 )
 
 // IsPlaceholder recognises a value that only stands where a credential would.
@@ -45,7 +49,8 @@ func byPatterns(name, text string) []match {
 	}
 	if mentionsSecret(text) {
 		for _, m := range namedSecret().FindAllStringSubmatch(text, -1) {
-			if value := m[1]; hasRange(value, '0', '9') && entropy(value) >= 3 && !IsPlaceholder(value) && value[0] != '/' && !strings.Contains(value, "://") {
+			if value := m[1]; hasRange(value, '0', '9') && entropy(value) >= 3 && !IsPlaceholder(value) && value[0] != '/' &&
+				!strings.Contains(value, "://") {
 				found = append(found, match{"password", value})
 			}
 		}

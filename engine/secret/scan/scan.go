@@ -23,9 +23,13 @@ type Secret struct {
 type match struct{ kind, value string }
 
 var (
-	passedOver = lazily(`(?i)(^|/)(node_modules|vendor|\.yarn)/|(\.(min\.js|min\.css|map|svg|lock|lockb|snap)|[-.]lock\.(json|yaml)|shrinkwrap\.json)$`)
+	passedOver = lazily(
+		`(?i)(^|/)(node_modules|vendor|\.yarn)/|(\.(min\.js|min\.css|map|svg|lock|lockb|snap)|[-.]lock\.(json|yaml)|shrinkwrap\.json)$`,
+	)
 	// In these files, something that merely looks like a password is nearly always made up.
-	illustrative = lazily(`(?i)(^|/)(tests?|__tests__|__mocks__|mocks?|testing|fixtures?|e2e|cypress|docs?|locales?|i18n)/|\.(test|spec|stories|mock)\.|\.(mdx?|rst|txt|http|example|sample)$`)
+	illustrative = lazily(
+		`(?i)(^|/)(tests?|__tests__|__mocks__|mocks?|testing|fixtures?|e2e|cypress|docs?|locales?|i18n)/|\.(test|spec|stories|mock)\.|\.(mdx?|rst|txt|http|example|sample)$`,
+	)
 )
 
 // Worth says whether a file of that name is scanned at all: lockfiles, minified
@@ -64,7 +68,10 @@ func passage(text string, previous, start, end int) string {
 	if strings.Contains(text[start:end], "-----BEGIN") {
 		end = min(len(text), end+longestKey)
 	}
-	if above := strings.TrimSpace(text[previous:start]); strings.HasSuffix(above, "=") || strings.HasSuffix(above, ":") || strings.HasSuffix(above, "||") {
+	if above := strings.TrimSpace(
+		text[previous:start],
+	); strings.HasSuffix(above, "=") || strings.HasSuffix(above, ":") ||
+		strings.HasSuffix(above, "||") {
 		start = previous
 	}
 	return text[start:end]

@@ -11,7 +11,10 @@ import (
 // These are put together here, so that the repository holds nothing with the shape of a credential.
 var (
 	awsKey     = "AKIA" + "QYLPMN5H" + "HHFPZAM2"
-	privateKey = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + strings.Repeat("MIIEowIBAAKCAQEAx7Jq2LmZ0vTn5YwBc7XdJ3sHf9GaUe1Ko4Pi\n", 3) + "-----END RSA " + "PRIVATE KEY-----\n"
+	privateKey = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + strings.Repeat(
+		"MIIEowIBAAKCAQEAx7Jq2LmZ0vTn5YwBc7XdJ3sHf9GaUe1Ko4Pi\n",
+		3,
+	) + "-----END RSA " + "PRIVATE KEY-----\n"
 )
 
 func TestEveryRuleOfGitleaksCompiles(t *testing.T) {

@@ -12,7 +12,9 @@ const exampleWord = `(?:example|sample|template|dist|defaults?|tpl)`
 
 var (
 	// exampleName takes the variant, which may stand on either side of the word.
-	exampleName = regexp.MustCompile(`(?i)^[._]?(?:dot)?env(?:[._-](\w+))?[._-]` + exampleWord + `(?:[._-]([\w-]+))?$|^\.?` + exampleWord + `[._-]env$`)
+	exampleName = regexp.MustCompile(
+		`(?i)^[._]?(?:dot)?env(?:[._-](\w+))?[._-]` + exampleWord + `(?:[._-]([\w-]+))?$|^\.?` + exampleWord + `[._-]env$`,
+	)
 	// otherKinds end the names of code and documents.
 	otherKinds = []string{"js", "cjs", "mjs", "ts", "py", "json", "yml", "yaml", "toml", "md", "sh"}
 )

@@ -116,7 +116,10 @@ func (r *reader) typedGeneric(n syntax.Node, depth int) Field {
 		}
 	case "Omit", "Pick":
 		keys := r.typed(arguments[len(arguments)-1], depth+1).Enum
-		f.Fields = slices.DeleteFunc(f.Fields, func(field Field) bool { return slices.Contains(keys, any(field.Name)) == (n.Child(0).Text() == "Omit") })
+		f.Fields = slices.DeleteFunc(
+			f.Fields,
+			func(field Field) bool { return slices.Contains(keys, any(field.Name)) == (n.Child(0).Text() == "Omit") },
+		)
 	case "Literal":
 		for _, argument := range arguments[1:] {
 			f.Enum = slices.Concat(f.Enum, r.typed(argument, depth+1).Enum)

@@ -16,13 +16,15 @@ var (
 	createTable   = regexp.MustCompile(`(?i)create\s+table\s+(?:if\s+not\s+exists\s+)?` + sqlName + `\s*\(`)
 	sqlComment    = regexp.MustCompile(`--[^\n]*|\\\n`)
 	sqlColumn     = regexp.MustCompile(`^` + sqlName + `\s*(\w*)(?:\s+varying)?\s*(?:\(\s*(\d+)\s*\))?`)
-	sqlConstraint = regexp.MustCompile(`(?i)^(?:constraint\s+\S+\s+)?(primary\s+key|foreign\s+key|unique|check|key|index)\b[^(]*\(\s*` + sqlName + `\s*(,?)`)
-	sqlReference  = regexp.MustCompile(`(?i)references\s+` + sqlName)
-	sqlChoices    = regexp.MustCompile(`(?i)\b(?:in|enum)\s*\(\s*('[^)]*)\)`)
-	sqlLimit      = regexp.MustCompile(`(?i)check\s*\(.*?(>=?|between)\s*(-?[\d.]+)(?:\s+and\s+(?:\w+\s*<=\s*)?(-?[\d.]+))?`)
-	prismaBlock   = regexp.MustCompile(`(?ms)^\s*(model|enum)\s+(\w+)\s*\{(.*?)^\s*\}`)
-	prismaLink    = regexp.MustCompile(`fields:\s*\[(\w+)\]`)
-	prismaLength  = regexp.MustCompile(`Char\((\d+)\)`)
+	sqlConstraint = regexp.MustCompile(
+		`(?i)^(?:constraint\s+\S+\s+)?(primary\s+key|foreign\s+key|unique|check|key|index)\b[^(]*\(\s*` + sqlName + `\s*(,?)`,
+	)
+	sqlReference = regexp.MustCompile(`(?i)references\s+` + sqlName)
+	sqlChoices   = regexp.MustCompile(`(?i)\b(?:in|enum)\s*\(\s*('[^)]*)\)`)
+	sqlLimit     = regexp.MustCompile(`(?i)check\s*\(.*?(>=?|between)\s*(-?[\d.]+)(?:\s+and\s+(?:\w+\s*<=\s*)?(-?[\d.]+))?`)
+	prismaBlock  = regexp.MustCompile(`(?ms)^\s*(model|enum)\s+(\w+)\s*\{(.*?)^\s*\}`)
+	prismaLink   = regexp.MustCompile(`fields:\s*\[(\w+)\]`)
+	prismaLength = regexp.MustCompile(`Char\((\d+)\)`)
 )
 
 func (c *catalog) readSchemaFiles(project *syntax.Project) {

@@ -22,10 +22,13 @@ var protocols = []struct {
 	library, path   *regexp.Regexp
 }{
 	{
-		"GraphQL", "/graphql",
-		regexp.MustCompile(`['"](graphql-http/lib/use|express-graphql|koa-graphql|@apollo/server|apollo-server|graphql-yoga|@graphql-yoga/|mercurius|` +
-			`@nestjs/graphql|@hono/graphql-server|postgraphile|type-graphql)|\b(buildSchema|makeExecutableSchema|new GraphQLSchema)\(\s*[{'"\x60]|` +
-			`(?m:^\s*(from|import) (strawberry|graphene|ariadne|flask_graphql|graphql_server|starlette_graphene))`),
+		"GraphQL",
+		"/graphql",
+		regexp.MustCompile(
+			`['"](graphql-http/lib/use|express-graphql|koa-graphql|@apollo/server|apollo-server|graphql-yoga|@graphql-yoga/|mercurius|` +
+				`@nestjs/graphql|@hono/graphql-server|postgraphile|type-graphql)|\b(buildSchema|makeExecutableSchema|new GraphQLSchema)\(\s*[{'"\x60]|` +
+				`(?m:^\s*(from|import) (strawberry|graphene|ariadne|flask_graphql|graphql_server|starlette_graphene))`,
+		),
 		regexp.MustCompile(`['"]\^?(/[\w/-]*\b(?:graphql|gql)|[\w/-]*graphql/)/?\$?['"]`),
 	},
 	{

@@ -13,7 +13,10 @@ func expressCall(f *finder, callee *eval.Outside, _ *eval.Call) eval.Value {
 	switch {
 	case callee.Is("express", ""):
 		return f.newApp("express", expressMethods)
-	case callee.Is("express", "Router"), callee.Is("express-promise-router", ""), callee.Is("router", ""), callee.Is("express-async-router", "AsyncRouter"):
+	case callee.Is("express", "Router"),
+		callee.Is("express-promise-router", ""),
+		callee.Is("router", ""),
+		callee.Is("express-async-router", "AsyncRouter"):
 		return f.newRouter("express", expressMethods)
 	}
 	return nil
@@ -90,7 +93,9 @@ func (h *handle) use(c *eval.Call) {
 
 var (
 	pathWord       = regexp.MustCompile(`(?i)prefix|path|base|url|root|version|env\b|config|endpoint`)
-	middlewareWord = regexp.MustCompile(`(?i)middleware|auth|guard|limit|valid|check|verify|require[A-Z]|protect|cors|parse|handler|passport|jwt|urlencoded`)
+	middlewareWord = regexp.MustCompile(
+		`(?i)middleware|auth|guard|limit|valid|check|verify|require[A-Z]|protect|cors|parse|handler|passport|jwt|urlencoded`,
+	)
 )
 
 // mayBePath tells a path from middleware, by its name where its value is not known.

@@ -136,7 +136,8 @@ func isScalar(annotation eval.Value) bool {
 	case *eval.Class:
 		return slices.ContainsFunc(annotation.OutsideBases(), func(base *eval.Outside) bool { return base.Package == "enum" })
 	case *eval.Outside:
-		return schemaType(annotation) != "" || slices.Contains([]string{"str", "Literal", "EmailStr", "constr", "time", "timedelta"}, annotation.Last())
+		return schemaType(annotation) != "" ||
+			slices.Contains([]string{"str", "Literal", "EmailStr", "constr", "time", "timedelta"}, annotation.Last())
 	}
 	return false
 }

@@ -90,7 +90,9 @@ func under(base *url.URL, target string) string {
 }
 
 var (
-	linkKey   = regexp.MustCompile(`(?i)(href|urls?|uri|links?|endpoints?|routes)$|^(self|next|prev|previous|first|last|related|location|docs|documentation|@id)$`)
+	linkKey = regexp.MustCompile(
+		`(?i)(href|urls?|uri|links?|endpoints?|routes)$|^(self|next|prev|previous|first|last|related|location|docs|documentation|@id)$`,
+	)
 	assetName = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|svg|webp|avif|ico|css|js|woff2?|mp[34])$`)
 	methodKey = regexp.MustCompile(`^(?i)(GET|POST|PUT|PATCH|DELETE)$`)
 )

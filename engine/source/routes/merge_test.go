@@ -32,7 +32,16 @@ func summary(list []Route) (lines []string) {
 }
 
 func TestMerge(t *testing.T) {
-	source := rows(report.FromSource, `GET /a/:id(\d+) a.js:1`, "GET /b a.js:2", "GET /b/ a.js:3", "GET /<x> a.js:4", "GET /<x> a.js:5", "ALL /c a.js:6", "GET /old/d a.js:7")
+	source := rows(
+		report.FromSource,
+		`GET /a/:id(\d+) a.js:1`,
+		"GET /b a.js:2",
+		"GET /b/ a.js:3",
+		"GET /<x> a.js:4",
+		"GET /<x> a.js:5",
+		"ALL /c a.js:6",
+		"GET /old/d a.js:7",
+	)
 	source[6].guessed = true
 	merged := Merge(source,
 		rows(report.FromOpenAPI, "GET /a/:key", "GET /c"),

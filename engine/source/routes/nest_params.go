@@ -10,7 +10,13 @@ import (
 
 var (
 	nestPlaces = map[string]string{"Query": InQuery, "Param": InPath, "Headers": InHeader}
-	nestPipes  = map[string]string{"ParseIntPipe": "int", "ParseFloatPipe": "float", "ParseBoolPipe": "bool", "ParseUUIDPipe": "uuid", "ParseDatePipe": "date"}
+	nestPipes  = map[string]string{
+		"ParseIntPipe":   "int",
+		"ParseFloatPipe": "float",
+		"ParseBoolPipe":  "bool",
+		"ParseUUIDPipe":  "uuid",
+		"ParseDatePipe":  "date",
+	}
 )
 
 // nestParams reads a controller method's decorated parameters, and then what it does with them.
@@ -65,7 +71,8 @@ func (config nestConfig) Call(_ string, c *eval.Call) eval.Value {
 			continue
 		}
 		factory, rest := eval.DefaultOf(f.machine.Module(file.Path)), words
-		if registered, ok := factory.(*eval.Outside); ok && registered.Name == "registerAs" && registered.Call != nil && registered.Call.Arg(0) == (eval.Text{S: words[0]}) {
+		if registered, ok := factory.(*eval.Outside); ok && registered.Name == "registerAs" && registered.Call != nil &&
+			registered.Call.Arg(0) == (eval.Text{S: words[0]}) {
 			factory, rest = registered.Call.Arg(1), words[1:]
 		}
 		if _, ok := factory.(*eval.Function); !ok {

@@ -57,7 +57,10 @@ func regexpPieces(re *resyntax.Regexp) pattern {
 	case resyntax.OpQuest:
 		return optional(regexpPieces(re.Sub[0]))
 	case resyntax.OpCapture:
-		if inner := regexpPieces(re.Sub[0]); re.Name == "" && len(inner) > 0 && inner[0].param == nil && (len(inner) == 1 || strings.HasPrefix(inner[0].text, "/")) {
+		if inner := regexpPieces(
+			re.Sub[0],
+		); re.Name == "" && len(inner) > 0 && inner[0].param == nil &&
+			(len(inner) == 1 || strings.HasPrefix(inner[0].text, "/")) {
 			return inner
 		}
 		return regexpParam(re.Name, re.Sub[0])

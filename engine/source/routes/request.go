@@ -199,7 +199,8 @@ func (f *finder) requestCall(callee *eval.Outside, c *eval.Call) eval.Value {
 				argument.Call("get", &eval.Call{Args: []eval.Value{key}})
 			}
 		}
-		if name == "URLSearchParams" || strings.HasSuffix(strings.ToLower(name), "dict") || slices.Contains([]string{"querystring", "qs"}, callee.Package) {
+		if name == "URLSearchParams" || strings.HasSuffix(strings.ToLower(name), "dict") ||
+			slices.Contains([]string{"querystring", "qs"}, callee.Package) {
 			return argument
 		}
 		f.readSchema(callee.From, argument.in) // schema.parse(req.query)

@@ -58,7 +58,8 @@ func (f *finder) readSchema(schema eval.Value, in string) {
 		}
 	case *eval.Outside:
 		for at := schema; at != nil; at = at.From {
-			if at.Call != nil && slices.Contains([]string{"object", "Object", "strictObject", "looseObject", "keys", "shape", "extend", "merge"}, at.Last()) {
+			if at.Call != nil &&
+				slices.Contains([]string{"object", "Object", "strictObject", "looseObject", "keys", "shape", "extend", "merge"}, at.Last()) {
 				f.readSchema(at.Call.Arg(0), in)
 			}
 		}

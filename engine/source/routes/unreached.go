@@ -59,7 +59,9 @@ func mayDeclare(call syntax.Node) bool {
 }
 
 var (
-	appParameter    = regexp.MustCompile(`^(app|application|server|fastify|instance)$|^(express\.)?(Express|Application)\b|^(Fastify\w*Instance|Flask|FastAPI|(OpenAPI)?Hono)\b`)
+	appParameter = regexp.MustCompile(
+		`^(app|application|server|fastify|instance)$|^(express\.)?(Express|Application)\b|^(Fastify\w*Instance|Flask|FastAPI|(OpenAPI)?Hono)\b`,
+	)
 	routerParameter = regexp.MustCompile(`(?i)^\w*router$|^(bp|blueprint|express\.Router)$`)
 )
 

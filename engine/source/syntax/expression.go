@@ -99,7 +99,13 @@ func (n Node) Dotted() string {
 
 // Key is the name that a key of an object, a dict or a pattern spells. It is empty when computed.
 func (n Node) Key() string {
-	if n.Is("property_identifier", "private_property_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern", "number") {
+	if n.Is(
+		"property_identifier",
+		"private_property_identifier",
+		"shorthand_property_identifier",
+		"shorthand_property_identifier_pattern",
+		"number",
+	) {
 		return n.Text()
 	}
 	key, _ := n.Literal()

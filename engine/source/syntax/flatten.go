@@ -89,7 +89,15 @@ func (g *grammar) flatten(root *sitter.Node, sourceBytes int) ([]node, error) {
 			*scratch = make([]node, room)
 		}
 		nodes := *scratch
-		count := C.flatten(tsNode, (*C.bool)(&g.punctuation[0]), C.uint16_t(len(g.kinds)-1), (*C.flat_node)(unsafe.Pointer(&nodes[0])), C.int32_t(room), maxDepth, maxLooseTokens)
+		count := C.flatten(
+			tsNode,
+			(*C.bool)(&g.punctuation[0]),
+			C.uint16_t(len(g.kinds)-1),
+			(*C.flat_node)(unsafe.Pointer(&nodes[0])),
+			C.int32_t(room),
+			maxDepth,
+			maxLooseTokens,
+		)
 		switch {
 		case count >= 0:
 			return slices.Clone(nodes[:count]), nil

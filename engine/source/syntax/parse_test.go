@@ -26,7 +26,9 @@ func FuzzParse(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, boundOutline(sitter.NewTreeCursor(root)), outline(file.Root()))
 
-		p := (&Project{paths: map[string]bool{}, pythonDirs: map[string]bool{}, byPath: map[string]*File{}}).With(map[string][]byte{name: file.Source})
+		p := (&Project{paths: map[string]bool{}, pythonDirs: map[string]bool{}, byPath: map[string]*File{}}).With(
+			map[string][]byte{name: file.Source},
+		)
 		for _, file := range p.Files() {
 			file.Imports()
 			for i := range file.nodes {

@@ -58,7 +58,11 @@ func TestLoadTakesOnlyTheAppsOwnFiles(t *testing.T) {
 		"env/pyvenv.cfg": "", "env/bin/tool.py": "", "main.py": "from vendors import views",
 		"vendors/views.py": "", "test_main.py": "", ".next/page.js": "",
 	})
-	assert.Equal(t, []string{"app.js", "bin/www", "build/deeper.js", "build/info.js", "main.py", "routes/test/index.js", "vendors/views.py"}, pathsOf(p))
+	assert.Equal(
+		t,
+		[]string{"app.js", "bin/www", "build/deeper.js", "build/info.js", "main.py", "routes/test/index.js", "vendors/views.py"},
+		pathsOf(p),
+	)
 }
 
 func TestLoadStaysInsideTheRoot(t *testing.T) {
@@ -84,7 +88,11 @@ func TestWithLeavesTheOriginal(t *testing.T) {
 
 func TestFilesPastALimitAreNamedAndLeftOut(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	refused := files{"broken.js": strings.Repeat("(", 2*maxLooseTokens), "deep.js": nested(maxDepth + 1), "huge.js": strings.Repeat("\n", maxFileBytes+1)}
+	refused := files{
+		"broken.js": strings.Repeat("(", 2*maxLooseTokens),
+		"deep.js":   nested(maxDepth + 1),
+		"huge.js":   strings.Repeat("\n", maxFileBytes+1),
+	}
 	for name, content := range refused {
 		assert.ErrorContains(t, Check(t.Context(), name, []byte(content), ""), name+" could not be checked")
 	}

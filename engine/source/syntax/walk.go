@@ -16,10 +16,23 @@ import (
 
 var (
 	installedDirs = []string{"node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages", "__pycache__", "__pypackages__"}
-	testDirs      = []string{"test", "tests", "spec", "specs", "e2e", "cypress", "testdata", "fixtures", "__tests__", "__test__", "__mocks__", "__fixtures__"}
-	vendorDirs    = []string{"vendor", "vendors", "vendored", "_vendor", "third_party", "third-party", "coverage", "htmlcov"}
-	buildDirs     = []string{"dist", "build", "out"}
-	testFile      = regexp.MustCompile(`[._-](test|spec|e2e|cy|stories|min|d)\.[cm]?[jt]sx?$|^(test_.*|.*_tests?|tests?|conftest)\.py$`)
+	testDirs      = []string{
+		"test",
+		"tests",
+		"spec",
+		"specs",
+		"e2e",
+		"cypress",
+		"testdata",
+		"fixtures",
+		"__tests__",
+		"__test__",
+		"__mocks__",
+		"__fixtures__",
+	}
+	vendorDirs = []string{"vendor", "vendors", "vendored", "_vendor", "third_party", "third-party", "coverage", "htmlcov"}
+	buildDirs  = []string{"dist", "build", "out"}
+	testFile   = regexp.MustCompile(`[._-](test|spec|e2e|cy|stories|min|d)\.[cm]?[jt]sx?$|^(test_.*|.*_tests?|tests?|conftest)\.py$`)
 )
 
 // standing is how likely a file is to be the app's own, going by its path.

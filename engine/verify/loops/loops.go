@@ -118,10 +118,13 @@ func isTypeScript(file *syntax.File) bool { return strings.Contains(path.Ext(fil
 func (p Plan) helper(file *syntax.File) []insertion {
 	for statement := range file.Root().Each() {
 		switch {
-		case statement.Is("hash_bang_line", "future_import_statement"), file.IsPython() && statement.Child(0).IsString() && statement.Is("expression_statement"):
+		case statement.Is("hash_bang_line", "future_import_statement"),
+			file.IsPython() && statement.Child(0).IsString() && statement.Is("expression_statement"):
 		case file.IsPython():
 			plan := encode(map[string][]string{"log": {p.Log}, "skipped": append([]string{}, p.Skipped...)})
-			return []insertion{{statement.Start(), fmt.Sprintf("%s\ndef reprobeEach(site, items):\n    return reprobe_loop(%s, site, items)\n", pythonHelper, plan)}}
+			return []insertion{
+				{statement.Start(), fmt.Sprintf("%s\ndef reprobeEach(site, items):\n    return reprobe_loop(%s, site, items)\n", pythonHelper, plan)},
+			}
 		case isTypeScript(file):
 			return []insertion{{statement.Start(), "// @ts-nocheck\n"}}
 		default:

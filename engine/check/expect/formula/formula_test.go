@@ -22,7 +22,11 @@ func compare(t *testing.T, source, got string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	scope := Scope{Body: body, Params: map[string]string{"id": "007"}, Query: map[string][]string{"amount": {"100"}, "name": {"Al"}, "gift": {"true"}}}
+	scope := Scope{
+		Body:   body,
+		Params: map[string]string{"id": "007"},
+		Query:  map[string][]string{"amount": {"100"}, "name": {"Al"}, "gift": {"true"}},
+	}
 	_, same, err := f.Compare(scope, value.Found{Path: "result", Value: answer})
 	return same, err
 }

@@ -62,7 +62,8 @@ func (d *Document) Match(path, route string) *Operation {
 			continue
 		}
 		// Only their names tell /users/{id} from /users/{username} in one document.
-		namedAlike := best != nil && best.spec == operation.spec && params == len(best.template.Names) && slices.Equal(operation.template.Names, names)
+		namedAlike := best != nil && best.spec == operation.spec && params == len(best.template.Names) &&
+			slices.Equal(operation.template.Names, names)
 		if best == nil || params < len(best.template.Names) || namedAlike {
 			best = operation
 		}

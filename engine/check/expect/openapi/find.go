@@ -19,12 +19,25 @@ var (
 	// read. One with a likely name has to show its version.
 	certainName = regexp.MustCompile(`(?i)^(openapi|swagger)\.(json|ya?ml)$`)
 	likelyFile  = regexp.MustCompile(`(?i)(api|swagger|spec|oas|schema|contract|docs?/).*\.(json|ya?ml)$`)
-	likelyPath  = regexp.MustCompile(`(?i)openapi|swagger|api-?(docs?|spec|json|yaml)|(docs?|documentation|spec|schema)[-./](json|ya?ml)$|/(spec|schema)/?$`)
-	hasVersion  = regexp.MustCompile(`(?m)(^|["'])(openapi|swagger)["']?\s*:\s*["']?\d`)
-	skipped     = regexp.MustCompile(`(?i)^(\..+|node_modules|vendor|third[-_]?party|site-packages|v?env|dist|build|coverage|_*(tests?|fixtures?|mocks?)_*|testdata|examples?|samples?)$`)
+	likelyPath  = regexp.MustCompile(
+		`(?i)openapi|swagger|api-?(docs?|spec|json|yaml)|(docs?|documentation|spec|schema)[-./](json|ya?ml)$|/(spec|schema)/?$`,
+	)
+	hasVersion = regexp.MustCompile(`(?m)(^|["'])(openapi|swagger)["']?\s*:\s*["']?\d`)
+	skipped    = regexp.MustCompile(
+		`(?i)^(\..+|node_modules|vendor|third[-_]?party|site-packages|v?env|dist|build|coverage|_*(tests?|fixtures?|mocks?)_*|testdata|examples?|samples?)$`,
+	)
 )
 
-var wellKnownPaths = []string{"/openapi.json", "/openapi.yaml", "/swagger.json", "/api-docs", "/api-docs.json", "/api-json", "/docs/json", "/documentation/json"}
+var wellKnownPaths = []string{
+	"/openapi.json",
+	"/openapi.yaml",
+	"/swagger.json",
+	"/api-docs",
+	"/api-docs.json",
+	"/api-json",
+	"/docs/json",
+	"/documentation/json",
+}
 
 // Served is the app's answer to a request for a document.
 type Served struct {

@@ -38,7 +38,11 @@ func (o Operation) Inputs() inputs.Request {
 }
 
 func (o Operation) paramInputs(param *node) inputs.Request {
-	field := inputs.Field{Name: textOf(param.Get("name")), Shape: o.spec.shapeOf(cmp.Or(param.Get("schema"), param), param), Presence: inputs.Optional}
+	field := inputs.Field{
+		Name:     textOf(param.Get("name")),
+		Shape:    o.spec.shapeOf(cmp.Or(param.Get("schema"), param), param),
+		Presence: inputs.Optional,
+	}
 	if isTrue(param.Get("required")) {
 		field.Presence = inputs.Required
 	}

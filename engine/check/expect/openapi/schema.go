@@ -165,7 +165,9 @@ func (b *bundle) keyword(schema map[string]any, member *node, writeOnly []string
 		if limit, err := value.Decode([]byte(member.Text)); err == nil {
 			schema[key] = limit
 		}
-	case slices.Contains(value.ByNameKeywords, key), slices.Contains(value.PlainKeywords, key), key == "format" && slices.Contains(checkedFormats, member.Text):
+	case slices.Contains(value.ByNameKeywords, key),
+		slices.Contains(value.PlainKeywords, key),
+		key == "format" && slices.Contains(checkedFormats, member.Text):
 		schema[key] = member.Value()
 	case key == "$dynamicRef":
 		b.err = member.Errorf("$dynamicRef is not supported")

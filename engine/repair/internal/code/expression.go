@@ -188,7 +188,24 @@ func IsNothing(n Node) bool { return n.Is("null", "undefined", "none") }
 // IsPlain says whether evaluating n twice costs and changes nothing.
 func IsPlain(n Node) bool {
 	for call := range n.Find(Calls...) {
-		if !Named(call, "get", "header", "query", "param", "len", "Number", "String", "str", "lower", "upper", "strip", "trim", "toLowerCase", "toUpperCase") || IsAwaited(call) {
+		if !Named(
+			call,
+			"get",
+			"header",
+			"query",
+			"param",
+			"len",
+			"Number",
+			"String",
+			"str",
+			"lower",
+			"upper",
+			"strip",
+			"trim",
+			"toLowerCase",
+			"toUpperCase",
+		) ||
+			IsAwaited(call) {
 			return false
 		}
 	}
@@ -197,7 +214,8 @@ func IsPlain(n Node) bool {
 
 // Grouped is n's text, in parentheses unless it can stand before a dot as it is.
 func Grouped(n Node) string {
-	if IsVariable(n) || n.Is(Accesses...) || n.IsCall() || n.Is(Strings...) || n.Is(Lists...) || n.Is("parenthesized_expression", "non_null_expression", "this") {
+	if IsVariable(n) || n.Is(Accesses...) || n.IsCall() || n.Is(Strings...) || n.Is(Lists...) ||
+		n.Is("parenthesized_expression", "non_null_expression", "this") {
 		return n.Text()
 	}
 	return "(" + n.Text() + ")"

@@ -117,7 +117,9 @@ func (p *Patch) joinImport(w wanted) bool {
 	return true
 }
 
-var pythonStandard = strings.Fields("base64 collections csv datetime decimal functools hashlib itertools json logging math operator os pathlib random re statistics string time typing urllib uuid")
+var pythonStandard = strings.Fields(
+	"base64 collections csv datetime decimal functools hashlib itertools json logging math operator os pathlib random re statistics string time typing urllib uuid",
+)
 
 func (p *Patch) newImport(w wanted) {
 	var statements []node

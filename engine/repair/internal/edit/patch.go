@@ -64,8 +64,23 @@ func (p *Patch) Wrap(n syntax.Node, before, after string) {
 // conditional, with parentheses where its place calls for them.
 func (p *Patch) Loosen(n syntax.Node, before, after string) {
 	parent := n.Parent()
-	free := parent.Is("pair", "keyword_argument", "arguments", "argument_list", "array", "list", "tuple", "variable_declarator",
-		"assignment", "assignment_expression", "return_statement", "parenthesized_expression", "template_substitution", "for_in_statement", "for_statement") ||
+	free := parent.Is(
+		"pair",
+		"keyword_argument",
+		"arguments",
+		"argument_list",
+		"array",
+		"list",
+		"tuple",
+		"variable_declarator",
+		"assignment",
+		"assignment_expression",
+		"return_statement",
+		"parenthesized_expression",
+		"template_substitution",
+		"for_in_statement",
+		"for_statement",
+	) ||
 		parent.IsFunction()
 	if !free {
 		before, after = "("+before, after+")"

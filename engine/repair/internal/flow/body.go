@@ -58,7 +58,8 @@ func (t *Tracer) givesBody(n node, budget int) bool {
 		}
 		checked := t.Trace(owner).Node
 		return slices.Contains(bodyFields, code.Key(n)) && t.isRequest(owner) && !code.Named(owner, "ctx") ||
-			slices.Contains([]string{"data", "value"}, code.Key(n)) && code.IsCall(checked, "safeParse", "validate") && t.isBody(checked.Argument(0), budget)
+			slices.Contains([]string{"data", "value"}, code.Key(n)) && code.IsCall(checked, "safeParse", "validate") &&
+				t.isBody(checked.Argument(0), budget)
 	case code.IsFallback(n):
 		return t.isBody(n.Field("left"), budget)
 	case !n.IsCall():
@@ -78,7 +79,8 @@ func (t *Tracer) givesBody(n node, budget int) bool {
 	}
 	helper := t.Callee(n)
 	return slices.ContainsFunc(helper.Returns(), func(result node) bool {
-		return code.IsCall(result, "Promise") && t.parsesBody(helper) || result.Is(code.Choices...) && t.parsesBody(helper) || t.isBody(result, budget)
+		return code.IsCall(result, "Promise") && t.parsesBody(helper) || result.Is(code.Choices...) && t.parsesBody(helper) ||
+			t.isBody(result, budget)
 	})
 }
 
@@ -100,7 +102,10 @@ func (t *Tracer) ParsesBody(call syntax.Node) bool {
 			return true
 		}
 	}
-	stored := slices.ContainsFunc(slices.Collect(text.Node.Find(code.Calls...)), func(read node) bool { return code.HasWord(code.Name(read), "file") })
+	stored := slices.ContainsFunc(
+		slices.Collect(text.Node.Find(code.Calls...)),
+		func(read node) bool { return code.HasWord(code.Name(read), "file") },
+	)
 	return text.Kind == Computed && !stored && t.collectsBody() && !t.Trace(code.Root(text.Node)).Owner.Exists()
 }
 
@@ -108,6 +113,7 @@ func (t *Tracer) ParsesBody(call syntax.Node) bool {
 func (t *Tracer) collectsBody() bool {
 	return slices.ContainsFunc(t.InReach("call_expression", "for_in_statement"), func(n node) bool {
 		event, _ := n.Argument(0).Literal()
-		return code.IsCall(n, "on") && event == "data" && code.Named(code.Receiver(n), "req", "request") || code.Named(n.Field("right"), "req", "request")
+		return code.IsCall(n, "on") && event == "data" && code.Named(code.Receiver(n), "req", "request") ||
+			code.Named(n.Field("right"), "req", "request")
 	})
 }

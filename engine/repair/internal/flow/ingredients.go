@@ -38,7 +38,8 @@ func (t *Tracer) Ingredients(n syntax.Node) []Input {
 		for _, holder := range origin.Trail {
 			writes, _ := code.Occurrences(holder)
 			for _, write := range writes {
-				if len(writes) > 1 && write.Function() == holder.Function() && write.Start() < holder.Start() && !code.Binder(write).Contains(holder) {
+				if len(writes) > 1 && write.Function() == holder.Function() && write.Start() < holder.Start() &&
+					!code.Binder(write).Contains(holder) {
 					queue = append(queue, write)
 				}
 			}

@@ -17,7 +17,14 @@ var (
 		"cookies": "cookie", "signedCookies": "cookie", "COOKIES": "cookie",
 	}
 	injectors = map[string]string{
-		"Query": "query", "Param": "path", "Path": "path", "Headers": "header", "Header": "header", "Cookie": "cookie", "Body": "body", "Form": "body",
+		"Query":   "query",
+		"Param":   "path",
+		"Path":    "path",
+		"Headers": "header",
+		"Header":  "header",
+		"Cookie":  "cookie",
+		"Body":    "body",
+		"Form":    "body",
 	}
 	urlFields = []string{"url", "originalUrl", "path"}
 	// conversions give the same input in another form.

@@ -18,7 +18,12 @@ func (w Writer) imitated(at node, r Refusal) []string {
 		numbers, texts := slices.Collect(exit.Find(code.Numbers...)), slices.Collect(exit.Find(code.Strings...))
 		if len(numbers) != 1 || len(texts) != 1 || !isRefusal(statusOf(numbers[0])) || strings.Contains(exit.Text(), "\n") ||
 			code.Has(exit, code.Objects...) || code.Has(exit, "keyword_argument") || exit.Ancestor(code.Catches...).Exists() ||
-			code.IsCall(exit.Child(0), "render", "redirect", "render_template") || code.Named(code.CallTaking(texts[0]), "render_template", "render") ||
+			code.IsCall(
+				exit.Child(0),
+				"render",
+				"redirect",
+				"render_template",
+			) || code.Named(code.CallTaking(texts[0]), "render_template", "render") ||
 			!code.VisibleAt(exit, code.Statement(at)) || exit.Is(code.Throws...) && code.CatchAllAround(at).Exists() {
 			continue
 		}

@@ -47,7 +47,11 @@ func (w Writer) javascript(at node, r Refusal) []string {
 	case w.Uses("koa") && strings.Contains(string(at.File().Source), name+".throw("):
 		return []string{style.Return(fmt.Sprintf("%s.throw(%d, %s)", name, r.Status, style.Quote(r.Message)))}
 	case w.Uses("koa"):
-		return []string{fmt.Sprintf("%s.status = %d%s", name, r.Status, style.Semicolon), name + ".body = " + body + style.Semicolon, style.Return("")}
+		return []string{
+			fmt.Sprintf("%s.status = %d%s", name, r.Status, style.Semicolon),
+			name + ".body = " + body + style.Semicolon,
+			style.Return(""),
+		}
 	case w.Uses("fastify"):
 		return Stop(at, fmt.Sprintf("%s.code(%d).send(%s)", name, r.Status, body))
 	}
@@ -57,7 +61,14 @@ func (w Writer) javascript(at node, r Refusal) []string {
 	if _, listed := w.Project.DependsOn(at.File().Path, "next"); listed || w.Uses("express") {
 		return Stop(at, fmt.Sprintf("%s.status(%d).json(%s)", name, r.Status, body))
 	}
-	head := fmt.Sprintf("%s.writeHead(%d, { %s: %s })%s", name, r.Status, style.Quote("Content-Type"), style.Quote("application/json"), style.Semicolon)
+	head := fmt.Sprintf(
+		"%s.writeHead(%d, { %s: %s })%s",
+		name,
+		r.Status,
+		style.Quote("Content-Type"),
+		style.Quote("application/json"),
+		style.Semicolon,
+	)
 	return append([]string{head}, Stop(at, name+".end(JSON.stringify("+body+"))")...)
 }
 
@@ -80,9 +91,10 @@ func ReturnsAnswers(at syntax.Node) bool {
 	if fn.Field("return_type").Exists() || code.Target(fn).Parent().Field("type").Exists() {
 		return slices.ContainsFunc(fn.Returns(), Sends)
 	}
-	return code.Imports(at.File(), "fastify") || slices.ContainsFunc(slices.Collect(at.File().Root().Find("return_statement", "arrow_function")), func(n node) bool {
-		return Sends(code.First(n.Field("body"), n.Child(0)))
-	})
+	return code.Imports(at.File(), "fastify") ||
+		slices.ContainsFunc(slices.Collect(at.File().Root().Find("return_statement", "arrow_function")), func(n node) bool {
+			return Sends(code.First(n.Field("body"), n.Child(0)))
+		})
 }
 
 // endsRequest says whether returning from a function leaves nothing that would answer again.
@@ -96,11 +108,13 @@ func (w Writer) endsRequest(fn, res node) bool {
 	case code.Binder(res) != fn:
 		// A callback that does the answering stands in for its handler.
 		later := code.Key(code.AccessOn(code.CallTaking(fn))) == "then"
-		return !later && code.CallTaking(fn).Exists() && (slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), Sends) || code.IsCall(code.CallTaking(fn), "catch"))
+		return !later && code.CallTaking(fn).Exists() &&
+			(slices.ContainsFunc(slices.Collect(fn.Find(code.Calls...)), Sends) || code.IsCall(code.CallTaking(fn), "catch"))
 	}
 	return !slices.ContainsFunc(w.Callers(fn), func(call node) bool {
 		statement := code.Outer(call).Parent()
-		return !code.IsResult(call) && (!statement.Is("expression_statement") || code.Next(statement).Exists() && !code.Next(statement).Is(code.Jumps...))
+		return !code.IsResult(call) &&
+			(!statement.Is("expression_statement") || code.Next(statement).Exists() && !code.Next(statement).Is(code.Jumps...))
 	})
 }
 

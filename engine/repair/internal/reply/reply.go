@@ -30,7 +30,11 @@ type Writer struct {
 // Lines are the statements that end the request at a place. There are none
 // where the function cannot answer, and its caller must.
 func (w Writer) Lines(at syntax.Node, refusal Refusal) []string {
-	if lines := w.imitated(at, refusal); len(lines) > 0 && (code.IsPython(at) && w.IsRoute(at.Function()) || w.endsRequest(at.Function(), Response(at))) {
+	if lines := w.imitated(
+		at,
+		refusal,
+	); len(lines) > 0 &&
+		(code.IsPython(at) && w.IsRoute(at.Function()) || w.endsRequest(at.Function(), Response(at))) {
 		return lines
 	}
 	if code.IsPython(at) {
@@ -106,12 +110,26 @@ func Sends(n syntax.Node) bool {
 
 // Payload is the value that a call sends or serialises, such as the x of res.json(x) and jsonify(x).
 func Payload(call syntax.Node) []syntax.Node {
-	if !Sends(call) && !code.IsCall(call, "json", "jsonify", "JSONResponse", "JsonResponse", "Response", "stringify", "dumps", "make_response", "render_template", "render") {
+	if !Sends(call) &&
+		!code.IsCall(
+			call,
+			"json",
+			"jsonify",
+			"JSONResponse",
+			"JsonResponse",
+			"Response",
+			"stringify",
+			"dumps",
+			"make_response",
+			"render_template",
+			"render",
+		) {
 		return nil
 	}
 	var values []node
 	for _, argument := range call.Field("arguments").Children() {
-		if !code.Named(argument, ResponseNames...) && !argument.Is(code.Numbers...) && !code.HasWord(code.Key(argument), "header mimetype media code") {
+		if !code.Named(argument, ResponseNames...) && !argument.Is(code.Numbers...) &&
+			!code.HasWord(code.Key(argument), "header mimetype media code") {
 			values = append(values, code.Value(argument))
 		}
 	}

@@ -18,7 +18,12 @@ type Graph struct {
 
 // NewGraph reads the imports of every file.
 func NewGraph(project *syntax.Project) *Graph {
-	g := &Graph{Project: project, packages: map[*syntax.File][]string{}, needs: map[*syntax.File][]*syntax.File{}, importers: map[*syntax.File][]*syntax.File{}}
+	g := &Graph{
+		Project:   project,
+		packages:  map[*syntax.File][]string{},
+		needs:     map[*syntax.File][]*syntax.File{},
+		importers: map[*syntax.File][]*syntax.File{},
+	}
 	for _, file := range project.Files() {
 		if file.IsPython() {
 			continue

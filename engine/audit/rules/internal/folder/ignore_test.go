@@ -33,7 +33,10 @@ func TestIgnoredAgreesWithGit(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for _, name := range []string{".gitignore", "a/.gitignore"} {
-			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(rapid.SliceOfN(line, 0, 4).Draw(t, name), "\n")+"\n"), 0o644))
+			require.NoError(
+				t,
+				os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(rapid.SliceOfN(line, 0, 4).Draw(t, name), "\n")+"\n"), 0o644),
+			)
 		}
 		// git exits 1 when it ignores none of them.
 		out, _ := exec.Command("git", append([]string{"-C", dir, "-c", "core.excludesFile=", "check-ignore"}, files...)...).Output()

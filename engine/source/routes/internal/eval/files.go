@@ -53,7 +53,20 @@ func strs(values []Value) ([]string, bool) {
 	return known, len(known) > 0
 }
 
-var libraryAlias = strings.NewReplacer("os.path.", "path.", "path.posix.", "path.", "posixpath.", "path.", "fs.promises.", "fs.", "fs-extra.", "fs.", "Sync", "")
+var libraryAlias = strings.NewReplacer(
+	"os.path.",
+	"path.",
+	"path.posix.",
+	"path.",
+	"posixpath.",
+	"path.",
+	"fs.promises.",
+	"fs.",
+	"fs-extra.",
+	"fs.",
+	"Sync",
+	"",
+)
 
 func (m *Machine) fileLibrary(name string, c *Call) (Value, bool) {
 	name = libraryAlias.Replace(name)
@@ -123,7 +136,9 @@ func pathLibrary(name string, c *Call) (Value, bool) {
 	case "path.splitext":
 		return listOfStrings([]string{strings.TrimSuffix(file, extension), extension}), true
 	case "path.parse":
-		return ObjectOf([]string{"name", "base", "ext", "dir"}, listOfStrings([]string{strings.TrimSuffix(base, extension), base, extension, path.Dir(file)}).Items...), true
+		return ObjectOf(
+			[]string{"name", "base", "ext", "dir"},
+			listOfStrings([]string{strings.TrimSuffix(base, extension), base, extension, path.Dir(file)}).Items...), true
 	case "url.fileURLToPath", "url.pathToFileURL", "path.normalize":
 		return Text{S: strings.TrimPrefix(file, "file://")}, true
 	case "URL", "url.URL":
@@ -157,7 +172,14 @@ func (m *Machine) readFolder(dir string, asEntries bool, c *Call) Value {
 func (m *Machine) folderEntry(file string) Value {
 	is := func(holds bool) Value { return &Native{func(*Call) Value { return Bool(holds) }} }
 	isDir := m.Folder(file) != nil
-	return ObjectOf([]string{"name", "isDirectory", "is_dir", "isFile", "is_file"}, Text{S: path.Base(file)}, is(isDir), is(isDir), is(!isDir), is(!isDir))
+	return ObjectOf(
+		[]string{"name", "isDirectory", "is_dir", "isFile", "is_file"},
+		Text{S: path.Base(file)},
+		is(isDir),
+		is(isDir),
+		is(!isDir),
+		is(!isDir),
+	)
 }
 
 // filesUnder lists the source files under a folder, relative to it.

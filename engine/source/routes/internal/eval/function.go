@@ -153,7 +153,14 @@ func (m *Machine) callFunction(function *Function, c *Call) Value {
 		assumed.Callee = n
 	}
 	const leastBudget = 2_000
-	m.frame = &frame{caller: m.frame, function: function, args: c.Args, depth: m.frame.depth + 1, start: m.steps, budget: max(m.frame.budget/2, leastBudget)}
+	m.frame = &frame{
+		caller:   m.frame,
+		function: function,
+		args:     c.Args,
+		depth:    m.frame.depth + 1,
+		start:    m.steps,
+		budget:   max(m.frame.budget/2, leastBudget),
+	}
 	s := m.newScope(function.scope, true)
 	m.passArguments(function, c, s)
 	if body := n.Field("body"); !body.Is("statement_block", "block") {

@@ -15,7 +15,9 @@ import (
 
 // pathSetting matches a line of an env file that may be part of a route's path,
 // and nothing that may be a secret.
-var pathSetting = regexp.MustCompile(`(?m)^(?:export +)?(\w*(?:PREFIX|BASE_?PATH|ROOT_PATH|API_(?:VERSION|PATH|ROOT|BASE|URL|V\d_STR)))\s*=\s*["']?(/[\w/.-]{0,60}|api[\w/.-]{0,20}|v?\d{1,2})["']?\s*(?:#.*)?$`)
+var pathSetting = regexp.MustCompile(
+	`(?m)^(?:export +)?(\w*(?:PREFIX|BASE_?PATH|ROOT_PATH|API_(?:VERSION|PATH|ROOT|BASE|URL|V\d_STR)))\s*=\s*["']?(/[\w/.-]{0,60}|api[\w/.-]{0,20}|v?\d{1,2})["']?\s*(?:#.*)?$`,
+)
 
 // setting gives what the app's env file says of a variable, as a guess, or nil.
 func (m *Machine) setting(name string) Value {
