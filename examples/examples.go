@@ -26,7 +26,7 @@ func List() []Example {
 		{"six-crashes", "Events API", "An Express API with six different crashes."},
 		{"tax", "Tax API", "Answers 200 with the wrong total, which only a declared answer shows."},
 		{"library", "Library API", "A Flask app in which nothing crashes."},
-		{"cannot-run", "Payments API", "Dies at boot for want of a setting."},
+		{"cannot-run", "Payments API", "Dies at boot for want of a file."},
 	}
 }
 

@@ -1,11 +1,10 @@
 const express = require('express');
 
-if (!process.env.PAYMENTS_API_KEY) {
-  throw new Error('PAYMENTS_API_KEY is not set');
-}
+// This file is on its author's machine, and was never committed.
+const { currency } = require('./local-settings');
 
 const app = express();
 
-app.get('/payments', (req, res) => res.json([]));
+app.get('/payments', (req, res) => res.json({ currency, payments: [] }));
 
 app.listen(process.env.PORT || 3000);
