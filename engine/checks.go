@@ -124,8 +124,8 @@ func (c *checks) answers(reads []*execute.Exchange, scripts []played, access []e
 }
 
 // judge holds the reads, and the flows as the code as given took them, against what is declared.
-func (c *checks) judge(reads []*execute.Exchange, document *expect.Document) (report.Answers, []string) {
-	return c.set.Judge(c.answers(reads, c.played, c.access), document)
+func (c *checks) judge(reads []*execute.Exchange, document *expect.Document, probed ...string) (report.Answers, []string) {
+	return c.set.Judge(c.answers(reads, c.played, c.access), document, probed...)
 }
 
 // Generated implements verify.Checks.

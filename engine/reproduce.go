@@ -22,7 +22,13 @@ func (r *run) reproduce(ctx context.Context) error {
 	}
 	r.noteOddities()
 	r.checks.set.KnowRoutes(r.servedPaths())
-	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document)
+	var probed []string
+	for _, route := range r.explored.Routes() {
+		if route.State == report.Probed {
+			probed = append(probed, route.Path)
+		}
+	}
+	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document, probed...)
 	r.report.Answers = answers
 	r.note(notes...)
 	return nil

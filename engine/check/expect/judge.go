@@ -17,7 +17,8 @@ import (
 // Judge holds a run's answers against the declarations and the OpenAPI
 // document, which may be nil. Of several answers to one request, the first
 // counts. The notes decide nothing.
-func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) {
+// probed holds the paths of the routes that were probed, which may be more than those that were read.
+func (s *Set) Judge(answers []Answer, doc *Document, probed ...string) (report.Answers, []string) {
 	j := newJudgement(s, answers)
 	if s != nil {
 		j.notes = slices.Clone(s.notes)
@@ -33,7 +34,7 @@ func (s *Set) Judge(answers []Answer, doc *Document) (report.Answers, []string) 
 		}
 	}
 	j.contract(doc)
-	j.result.StatusOnly = j.statusOnly()
+	j.result.StatusOnly = j.statusOnly(probed)
 	return j.result, j.notes
 }
 
@@ -75,6 +76,7 @@ type judgement struct {
 	routes map[string]bool
 	// contentChecked has the routes, by path, of which a body was looked at.
 	contentChecked map[string]bool
+	writesChecked  []string
 	result         report.Answers
 	notes          []string
 }
@@ -107,6 +109,8 @@ func (j *judgement) entry(e entry) {
 func (j *judgement) looked(a *reading) {
 	if method := cmp.Or(a.Sent.Method, a.Request.Method); method == "" || method == http.MethodGet {
 		j.contentChecked[a.routePath()] = true
+	} else {
+		j.writesChecked = append(j.writesChecked, a.routePath())
 	}
 }
 
@@ -256,8 +260,10 @@ func (j *judgement) add(check report.Check) {
 	}
 }
 
-func (j *judgement) statusOnly() []string {
-	paths := []string{}
+func (j *judgement) statusOnly(probed []string) []string {
+	paths := slices.DeleteFunc(append([]string{}, probed...), func(path string) bool {
+		return j.contentChecked[path] || slices.Contains(j.writesChecked, path)
+	})
 	for _, a := range j.answers {
 		if path := a.routePath(); a.Unreached == "" && path != "" && !j.contentChecked[path] {
 			paths = append(paths, path)
