@@ -346,7 +346,7 @@ func TestOnlyTheNewestBackendRunSaysThatItCanBeCheckedAgain(t *testing.T) {
 
 func TestAFoldersRunIsOfTheBranchThatItFound(t *testing.T) {
 	s := newStory(t)
-	require.NoError(t, s.MoveProject(t.Context(), s.project.ID, store.Location{Source: t.TempDir(), Branch: "main"}))
+	require.NoError(t, s.MoveProject(t.Context(), s.project.ID, store.Location{Source: t.TempDir()}))
 	r := storetest.ReportOf()
 	r.App.Branch = "feature"
 	assert.Equal(t, "feature", s.AddRun(s.project, store.Outcome{Report: r}).Branch)

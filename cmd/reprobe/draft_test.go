@@ -27,7 +27,7 @@ func TestDraftsApprovedUnchangedHoldOnTheNextRun(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, printed.String(), string(saved))
 	assert.NotContains(t, string(saved), secret)
-	for _, check := range []string{`{ "path": "service", "equals": "restless" }`, `{ "path": "served", "type": "number" }`, `"location": "/notes"`, `"route": "/notes/:id"`} {
+	for _, check := range []string{`{ "path": "service", "type": "string" }`, `{ "path": "served", "type": "number" }`, `"location": "/notes"`, `"route": "/notes/:id"`} {
 		assert.Contains(t, string(saved), check)
 	}
 
