@@ -13,7 +13,7 @@ import (
 
 const (
 	signOnPath = "/sign-in/oidc"
-	// SignOnCallbackPath, below the public URL, is the redirect URI to register with the provider.
+	// SignOnCallbackPath is the redirect URI to register with the provider, below the public URL.
 	SignOnCallbackPath = signOnPath + "/callback"
 	signOnPatience     = 15 * time.Minute
 )

@@ -18,7 +18,7 @@ import (
 	"reprobe/store"
 )
 
-// AnyGroup, among a role's groups, stands for everybody whom the provider signs in.
+// AnyGroup stands, among a role's groups, for everybody whom the provider signs in.
 const AnyGroup = "*"
 
 // OIDC says how people sign in through an OpenID Connect provider. Without an Issuer they do not.

@@ -50,6 +50,7 @@ func siteWithProvider(t *testing.T) *webtest.Site {
 	_, err = fmt.Fprintln(in, site.URL+web.SignOnCallbackPath)
 	require.NoError(t, err)
 	for lines.Scan() && lines.Text() != "ready" {
+		t.Log(lines.Text())
 	}
 	return site
 }

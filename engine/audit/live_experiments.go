@@ -136,7 +136,7 @@ func neverRefused(route string, exchanges []*execute.Exchange) sighting {
 // stackFrame finds a place in a file as Node.js prints it, also inside JSON or HTML, and a frame that was taken apart.
 var stackFrame = regexp.MustCompile(`\.[cm]?[jt]sx?:\d+:\d+|node:internal|node_modules`)
 
-func readErrors(_ context.Context, trial engine.Trial, _ rules.Question) (sighting, error) {
+func readErrors(ctx context.Context, trial engine.Trial, _ rules.Question) (sighting, error) {
 	seen := sighting{unsettled, "no request made it fail with an exception"}
 	for _, x := range trial.Explored {
 		if _, threw := x.Trace.Last(witness.Escaped); !threw || x.Status == 0 {
@@ -154,5 +154,5 @@ func readErrors(_ context.Context, trial engine.Trial, _ rules.Question) (sighti
 			seen = sighting{held, route + " failed, and its answer held no stack trace"}
 		}
 	}
-	return seen, nil
+	return seen, ctx.Err()
 }

@@ -73,7 +73,7 @@ func (t *trial) allows(change compare.Change, patched *Outcome) bool {
 	wasLocked := change.Before.Status == http.StatusUnauthorized || change.Before.Status == http.StatusForbidden
 	return slices.ContainsFunc(t.mended, func(m mend) bool {
 		switch route := x.Step.Intent.Route; {
-		case x.RefusesLogin() && !(m.concerns(route) && wasLocked):
+		case x.RefusesLogin() && (!m.concerns(route) || !wasLocked):
 			return m.answer.RefusesLogin() && x.Step.Intent.Varied && (len(x.Step.Headers) > 0 || endedAccount(x))
 		case isRefusal(x) && !change.Before.Accepted:
 			isAlike := slices.ContainsFunc(t.defectsOf(x.Step), func(d defect) bool { return slices.Contains(m.defects, d) })

@@ -102,7 +102,7 @@ func seedRecords(root syntax.Node) []syntax.Node {
 func isConstant(n syntax.Node) bool {
 	for part := range n.Find(append([]string{"identifier", "shorthand_property_identifier"}, functionKinds...)...) {
 		isMaker := part.Parent().IsCall() && className.MatchString(part.Text())
-		if !isMaker && !(part.FieldName() == "name" && part.Parent().Is("keyword_argument")) {
+		if !isMaker && (part.FieldName() != "name" || !part.Parent().Is("keyword_argument")) {
 			return false
 		}
 	}

@@ -31,16 +31,16 @@ type Page struct {
 // Open gives an empty tab, which is closed when the test ends. It accepts every confirmation.
 func Open(t testing.TB) *Page {
 	t.Helper()
-	return open(t, browser(t), chromedp.WithNewBrowserContext())
+	return open(browser(t), t, chromedp.WithNewBrowserContext())
 }
 
 // NewTab gives another tab with the same cookies and storage.
 func (p *Page) NewTab() *Page {
 	p.t.Helper()
-	return open(p.t, p.Ctx, chromedp.WithExistingBrowserContext(chromedp.FromContext(p.Ctx).BrowserContextID))
+	return open(p.Ctx, p.t, chromedp.WithExistingBrowserContext(chromedp.FromContext(p.Ctx).BrowserContextID))
 }
 
-func open(t testing.TB, parent context.Context, option chromedp.ContextOption) *Page {
+func open(parent context.Context, t testing.TB, option chromedp.ContextOption) *Page {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(parent, option)
 	p := &Page{Ctx: ctx, Close: closeTab, t: t}

@@ -32,7 +32,7 @@ func TestASealedAppGetsOnlyTheVariablesThatItReads(t *testing.T) {
 	}
 	c, err := workspace.New(t.Context(), dir, workspace.Options{})
 	require.NoError(t, err)
-	defer c.Remove()
+	defer func() { assert.NoError(t, c.Remove()) }()
 
 	p := &Plan{copy: c, config: config.Config{Setup: []string{"node seed.js $SEED_SIZE"}}}
 	assert.Subset(t, p.inheritedEnv(), withheld)

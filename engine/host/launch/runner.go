@@ -146,7 +146,7 @@ func prependPath(r *proc.Runner, name string, dirs ...string) {
 // findProgram looks on the app's PATH, and gives "" if name is not there.
 func (p *Plan) findProgram(name string) string {
 	for _, dir := range filepath.SplitList(p.Runner.Getenv("PATH")) {
-		if program := filepath.Join(dir, name); filepath.IsAbs(program) && isFile(program) && !(p.sealed && isCorepack(program)) {
+		if program := filepath.Join(dir, name); filepath.IsAbs(program) && isFile(program) && (!p.sealed || !isCorepack(program)) {
 			return program
 		}
 	}

@@ -38,7 +38,7 @@ func (e *explorer) harvest(op *operation, c *call, x *execute.Exchange) {
 			e.keepListed(op, from, noun, items, c.records)
 		}
 	}
-	eachObject(document, "", "", func(object map[string]any, _, _ string, _ int) {
+	eachObject(document, func(object map[string]any, _, _ string, _ int) {
 		for _, name := range slices.Sorted(maps.Keys(object)) {
 			e.see(name, object[name])
 			e.see(op.noun+name, object[name])

@@ -39,7 +39,7 @@ func (e *explorer) locate(op *operation, c *call, x *execute.Exchange) *record {
 func findInAnswer(r *record, x *execute.Exchange) bool {
 	document, _ := scenario.ParseJSON(x.Body)
 	best := 0
-	eachObject(document, "", "", func(object map[string]any, at, key string, depth int) {
+	eachObject(document, func(object map[string]any, at, key string, depth int) {
 		field := keyField(object, "id", r.noun)
 		// An envelope has a code, and a link to a parent an id, that is not the record's.
 		if field == "" || field == "code" && !r.matches(object) || r.parents[stemOf(field)] != nil && stemOf(field) != r.noun {
@@ -82,7 +82,7 @@ func (r *record) marks() []string {
 }
 
 // eachObject visits the objects of a document. The last of a list is named from the end, so that it is still found with fewer before it.
-func eachObject(v any, at, key string, visit func(object map[string]any, at, key string, depth int)) {
+func eachObject(v any, visit func(object map[string]any, at, key string, depth int)) {
 	var walk func(v any, at, key string, depth int)
 	walk = func(v any, at, key string, depth int) {
 		switch v := v.(type) {
@@ -102,7 +102,7 @@ func eachObject(v any, at, key string, visit func(object map[string]any, at, key
 			}
 		}
 	}
-	walk(v, at, key, 0)
+	walk(v, "", "", 0)
 }
 
 func (e *explorer) findInLocation(r *record, x *execute.Exchange) bool {
@@ -193,7 +193,7 @@ func (e *explorer) search(r *record, c *call, pages []*operation) {
 
 func (e *explorer) findInList(r *record, x *execute.Exchange) (found bool) {
 	document, _ := scenario.ParseJSON(x.Body)
-	eachObject(document, "", "", func(object map[string]any, at, _ string, _ int) {
+	eachObject(document, func(object map[string]any, at, _ string, _ int) {
 		isLast := strings.HasSuffix(at, "[-1]") && strings.Count(at, "[") == 1 && len(r.marks()) == 0
 		if !found && keyField(object, "id", r.noun) != "" && (r.matches(object) || isLast) {
 			r.fields, r.at, found = object, at, true

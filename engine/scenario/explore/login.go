@@ -118,7 +118,7 @@ func (e *explorer) unlocks(as string, headers map[string]string, locked []*opera
 		step.Headers = headers
 		x := e.send(op, step)
 		// Some apps call a token that they cannot read a bad request.
-		return x.Answered() && !x.RefusesLogin() && !(x.Invalid() && aboutLogin.Match(x.Body))
+		return x.Answered() && !x.RefusesLogin() && (!x.Invalid() || !aboutLogin.Match(x.Body))
 	})
 }
 
@@ -139,7 +139,7 @@ var (
 func tokenPaths(x *execute.Exchange) map[string]string {
 	paths := map[string]string{}
 	document, _ := scenario.ParseJSON(x.Body)
-	eachObject(document, "", "", func(object map[string]any, at, outer string, _ int) {
+	eachObject(document, func(object map[string]any, at, outer string, _ int) {
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			text, _ := object[key].(string)
 			name := scenario.PlainName(key)

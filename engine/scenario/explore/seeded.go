@@ -79,9 +79,10 @@ func (e *explorer) useSeededAccount(logins, locked []*operation) {
 		}
 		e.plan.OnSecret(scenario.Text(trial.values[string(generate.Password)]))
 		e.define(e.newAccount(names[0], fields), nil, working, headers)
-		if names[0] == admin {
+		switch names[0] {
+		case admin:
 			e.privileged = append(e.privileged, admin)
-		} else if names[0] == scenario.User {
+		case scenario.User:
 			e.mainActor = scenario.User
 		}
 		names = names[1:]

@@ -101,7 +101,7 @@ func (m maker) object(f *Field) map[string]any {
 	object := map[string]any{}
 	for _, member := range f.Members {
 		unwanted := m.Minimal && member.Presence == inputs.Optional ||
-			member.Presence != inputs.Required && slices.Contains(serverSet, scenario.PlainName(member.Name)) && !(m.Changes && member.IsOwnID())
+			member.Presence != inputs.Required && slices.Contains(serverSet, scenario.PlainName(member.Name)) && (!m.Changes || !member.IsOwnID())
 		if member.omitted || unwanted || member.Name == "*" {
 			continue
 		}
