@@ -47,15 +47,16 @@ func TestAnIncidentFollowsARealApp(t *testing.T) {
 	opened := run()
 	assert.Equal(t, store.IncidentOpen, opened.State)
 	require.NotNil(t, opened.FixRunID)
+	patch := client.Get(opened.Path() + "/patch").Body
 
-	write("server.js", strings.Replace(basketApp, `app.get("/basket"`, `app.post("/basket"`, 1))
+	write("server.js", strings.Replace(basketApp, `app.get("/basket"`, `app.set("basket"`, 1))
 	gone := run()
 	assert.Equal(t, store.IncidentOpen, gone.State, "a 404 is no fix")
 	assert.NotEmpty(t, gone.Unchecked)
 
 	write("server.js", basketApp)
 	apply := exec.Command("git", "apply")
-	apply.Dir, apply.Stdin = dir, strings.NewReader(client.Get(opened.Path()+"/patch").Body)
+	apply.Dir, apply.Stdin = dir, strings.NewReader(patch)
 	output, err := apply.CombinedOutput()
 	require.NoError(t, err, string(output))
 	assert.Equal(t, store.IncidentResolved, run().State)

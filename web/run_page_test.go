@@ -152,7 +152,7 @@ func TestARouteWithABrokenCheckIsNotShownAsMerelyProbed(t *testing.T) {
 		{ID: "count", Request: "/stock", Route: "GET /stock", State: report.CheckHeld},
 	}}
 	run := site.AddRun(site.AddProject("shop"), store.Outcome{Report: r})
-	assert.Regexp(t, `/tax Wrong answer 200 .*/stock Probed 200`, pageText(t, site.As(store.Viewer), "/runs/%d", run.ID))
+	assert.Regexp(t, `/tax → 200 Wrong answer 200 .*/stock → 200 Probed 200`, pageText(t, site.As(store.Viewer), "/runs/%d", run.ID))
 }
 
 func TestARunSaysWhatToDoNext(t *testing.T) {
