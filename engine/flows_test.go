@@ -65,7 +65,8 @@ const starFlow = `{ "flow": "two stars count as two", "steps": [
 func TestAFlowGuardsAPatch(t *testing.T) {
 	t.Parallel()
 	const crash = "app.get('/first', (req, res) => res.json(notes.get(0).title));\n"
-	source := strings.Replace(notesSource(t), "app.listen(", crash+"app.listen(", 1)
+	// What the app picks at random would now and then look like the patch's doing.
+	source := strings.NewReplacer("app.listen(", crash+"app.listen(", "Math.random()", "0").Replace(notesSource(t))
 	dir := writeApp(t, "-- .reprobe/expectations.json --\n"+starFlow+"\n-- server.js --\n"+source)
 	mended := strings.Replace(source, "notes.get(0).title", "notes.get(0)?.title ?? null", 1)
 	harmful := strings.Replace(mended, "{ title: req.body.title })", "{ title: req.body.title.replace('rare', 'odd') })", 1)
