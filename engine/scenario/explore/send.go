@@ -128,7 +128,8 @@ func (e *explorer) note(op *operation, x *execute.Exchange) {
 	if x.Unsent != "" {
 		return
 	}
-	if x.Failed() {
+	// A read that only wrong values crash may yet show what a write has stored.
+	if x.Failed() && !x.Step.Intent.Varied {
 		op.failures++
 	}
 	r.exchanges = append(r.exchanges, x)
