@@ -1,18 +1,17 @@
-# One set of build flags everywhere, so that each target reuses the others' work.
-GO_FLAGS := -trimpath
+# No -trimpath here: checkouts would then share cached cgo output, and go vet would open files of one that is gone.
 TOOLS := .tools
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!examples' ':!*testdata*')
 
 .PHONY: build test race lint generate bench dist setup
 
 build:
-	go build $(GO_FLAGS) -o bin/reprobe ./cmd/reprobe
+	go build -o bin/reprobe ./cmd/reprobe
 
 test: setup
-	go test $(GO_FLAGS) -timeout 20m ./...
+	go test -timeout 20m ./...
 
 race: setup
-	go test $(GO_FLAGS) -race -timeout 60m ./...
+	go test -race -timeout 60m ./...
 
 setup: node_modules $(TOOLS)/actionlint
 	.ci/setup
@@ -20,8 +19,8 @@ setup: node_modules $(TOOLS)/actionlint
 # The linter's cache holds absolute paths, so a shared one blames files of other checkouts.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/$(TOOLS)/lint-cache
 lint: node_modules $(TOOLS)/python $(TOOLS)/golangci-lint
-	go vet $(GO_FLAGS) ./...
-	GOFLAGS="$(GO_FLAGS) $$(go env GOFLAGS)" $(TOOLS)/golangci-lint run ./...
+	go vet ./...
+	$(TOOLS)/golangci-lint run ./...
 	npm run --silent lint
 	$(TOOLS)/python/bin/ruff check
 	$(TOOLS)/python/bin/mypy --strict $(PYTHON_SOURCES)
@@ -33,7 +32,7 @@ generate: node_modules
 
 # Pick some with, for example, `make bench BENCH=HealthyRun`.
 BENCH ?= .
-BENCHMARK = go test $(GO_FLAGS) -p 1 -run '^$$' -bench '$(BENCH)' -timeout 60m
+BENCHMARK = go test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 60m
 bench: setup build
 	$(BENCHMARK) -benchtime 1x ./cmd/reprobe/...
 	$(BENCHMARK) -benchtime 5x ./engine/host/service

@@ -17,7 +17,7 @@ import (
 // BenchmarkServeAtRest reads the resident memory of the real binary, which has no tests linked in.
 func BenchmarkServeAtRest(b *testing.B) {
 	binary := filepath.Join(b.TempDir(), "reprobe")
-	complaint, err := exec.Command("go", "build", "-trimpath", "-o", binary, ".").CombinedOutput()
+	complaint, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput()
 	require.NoError(b, err, "%s", complaint)
 	for b.Loop() {
 		cmd := reprobeProcess(b, "serve", "--data-dir", b.TempDir())
