@@ -137,6 +137,16 @@ func (c *checks) Before(answers []*execute.Exchange) report.Answers {
 	return judged
 }
 
+// Leading implements verify.Checks.
+func (c *checks) Leading(check report.Check) []*execute.Exchange {
+	for _, p := range c.played {
+		if p.script.Has(check) {
+			return p.exchanges[:min(check.Step, len(p.exchanges))]
+		}
+	}
+	return nil
+}
+
 // After implements verify.Checks. It runs each flow, and each request that a rule of access rests on, on that version.
 func (c *checks) After(ctx context.Context, version execute.Version, answers []*execute.Exchange) (report.Answers, []string) {
 	document, problems := expect.RereadOpenAPI(c.document, c.fetcher(ctx, version))

@@ -106,3 +106,21 @@ func TestAFlowSendsNothingThatIsExcludedOrReadOnly(t *testing.T) {
 		assert.Equal(t, [2]int{held, 5 - held}, [2]int{result.Judged.Held, result.Judged.Unchecked}, config)
 	}
 }
+
+func TestAPatchForABrokenFlowMayChangeOnlyWhatTheFlowIsAbout(t *testing.T) {
+	t.Parallel()
+	const ownersOnly = `{ "flow": "only its owner deletes a note", "steps": [
+	  { "method": "POST", "route": "/notes", "send": { "title": "a" }, "capture": { "note": "id" } },
+	  { "as": "other", "method": "DELETE", "route": "/notes/{{note}}", "status": 403 }
+	] }`
+	sound := strings.ReplaceAll(notesSource(t), "Math.random()", "0")
+	source := strings.NewReplacer("stars += 1", "stars = 0", "mine, (req, res) => res.sendStatus", "(req, res) => res.sendStatus").Replace(sound)
+	dir := writeApp(t, "-- .reprobe/expectations.json --\n["+starFlow+","+ownersOnly+"]\n-- server.js --\n"+source)
+	harmful := strings.Replace(sound, "req.note.stars += 1;", "req.note.stars += 1, req.note.title = '';", 1)
+	for patched, want := range map[string]report.Outcome{sound: report.Resolved, harmful: report.Blocked} {
+		patch := []byte(udiff.Unified("a/server.js", "b/server.js", source, patched))
+		judged, err := engine.Verify(t.Context(), dir, patch, "", engine.Options{NoEdges: true}, nil)
+		require.NoError(t, err)
+		assert.Equal(t, want, judged.Outcome, judged.Reason)
+	}
+}

@@ -45,6 +45,16 @@ func dataDifference(before [][]snapshot, after []snapshot) (reading int, text st
 	if len(before) == 0 {
 		return 0, ""
 	}
+	// Another number of rows matters more, wherever it comes.
+	if reading, text = firstDifference(before, after, false); text == "" {
+		reading, text = firstDifference(before, after, true)
+	}
+	return reading, text
+}
+
+const otherValues = " holds other values than it did"
+
+func firstDifference(before [][]snapshot, after []snapshot, inValues bool) (reading int, text string) {
 	first := before[0]
 	for i, now := range after {
 		if now == nil && first[i] != nil {
@@ -60,9 +70,10 @@ func dataDifference(before [][]snapshot, after []snapshot) (reading int, text st
 			case isNamedAtRandom:
 			case differs(func(run []snapshot) any { return run[i].rows(table) }):
 				return i, fmt.Sprintf("the rows of %s numbered %d, and now number %d", table, first[i].rows(table), now.rows(table))
+			case !inValues:
 			case differs(func(run []snapshot) any { return run[i][table] }),
 				i > 0 && differs(func(run []snapshot) any { return run[i][table] == run[i-1][table] }):
-				return i, table + " holds other values than it did"
+				return i, table + otherValues
 			}
 		}
 	}

@@ -39,8 +39,8 @@ func (t *trial) corrects(change compare.Change, x *execute.Exchange) bool {
 	isAllowed := false
 	for _, check := range t.Broken() {
 		mayChange := change.Before.Status == x.Status || x.Step.Intent.Varied && isRefusal(x) || check.Request == x.Target() && !wasLocked
-		if isAbout(check, x) && mayChange {
-			t.corrected[check.ID], isAllowed = change.Text, true
+		if check.Flow == "" && isAbout(check, x) && mayChange {
+			t.corrected[check.ID], isAllowed = append(t.corrected[check.ID], change.Text), true
 		}
 	}
 	return isAllowed
@@ -65,8 +65,10 @@ func (t *trial) brokenChecks(ctx context.Context) (report.Answers, []string) {
 	}
 	// An answer that changed is excused only by a check that it now meets.
 	holds, excused := heldAmong(answers.Checks), map[string]bool{}
-	for id, text := range t.corrected {
-		excused[text] = excused[text] || holds[id]
+	for id, texts := range t.corrected {
+		for _, text := range texts {
+			excused[text] = excused[text] || holds[id]
+		}
 	}
 	for _, text := range slices.Sorted(maps.Keys(excused)) {
 		if !excused[text] {

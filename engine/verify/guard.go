@@ -68,7 +68,8 @@ func (t *trial) changesIn(ctx context.Context, explored *execute.Transcript, kep
 		// A bad value that is now refused is no longer stored, which later answers would show.
 		stored := map[*execute.Exchange]bool{}
 		for _, change := range reference.Differences(patched) {
-			if x := patched.Exchanges[change.Position]; change.Before.Accepted && !x.Sent.Reads() && isRefusal(x) && t.allows(change, patched) {
+			x := patched.Exchanges[change.Position]
+			if change.Before.Accepted && !x.Sent.Reads() && isRefusal(x) && (t.allows(change, patched) || t.mendsFlow(reference, change, x)) {
 				stored[kept[change.Position]] = true
 			}
 		}
@@ -76,7 +77,7 @@ func (t *trial) changesIn(ctx context.Context, explored *execute.Transcript, kep
 			return t.confirm(ctx, reference, nil, patched, func(change compare.Change) bool {
 				x := patched.Exchanges[change.Position]
 				isDocument := change.Kind != DataChanged && change.Before.Status == x.Status && t.Checks.Generated(x.Target())
-				return isDocument || t.allows(change, patched) || t.corrects(change, x)
+				return isDocument || t.allows(change, patched) || t.corrects(change, x) || t.mendsFlow(reference, change, x)
 			})
 		}
 		kept = slices.DeleteFunc(slices.Clone(kept), func(x *execute.Exchange) bool { return stored[x] })
@@ -200,7 +201,7 @@ func (t *trial) exceptions() string {
 	}
 	switch {
 	case len(t.corrected) > 0:
-		return ", but for those of the route whose expectation was broken"
+		return ", but for those that the broken expectation is about"
 	case refused > 0:
 		return fmt.Sprintf(", but for %s like the one that crashed, now refused", report.Count(refused, "request"))
 	}

@@ -31,7 +31,7 @@ type trial struct {
 	mended    []mend
 	// wanted are the broken checks that it must meet. corrected holds, by a broken check's id, a change that was put down to it.
 	wanted    []report.Check
-	corrected map[string]string
+	corrected map[string][]string
 	// accepting holds the routes at which it has accepted a request.
 	accepting map[string]bool
 	// after holds the patched app's answer to each exchange of the code as given.
@@ -46,7 +46,7 @@ func newTrial(v *Verifier, changes workspace.Changes) *trial {
 	return &trial{
 		Verifier: v, changes: changes, declared: declared,
 		examiner: crash.NewExaminer(v.Executor, changes, project, declared),
-		after:    map[*execute.Exchange]*execute.Exchange{}, corrected: map[string]string{}, accepting: map[string]bool{},
+		after:    map[*execute.Exchange]*execute.Exchange{}, corrected: map[string][]string{}, accepting: map[string]bool{},
 	}
 }
 

@@ -79,6 +79,8 @@ type Checks interface {
 	Generated(path string) bool
 	// Before judges the answers of the code as given.
 	Before(answers []*execute.Exchange) report.Answers
+	// Leading gives the steps of a check's flow up to its own, as the code as given answered them. It is empty for any other check.
+	Leading(check report.Check) []*execute.Exchange
 	// After reads a generated document again from that version, and names any that it cannot.
 	After(ctx context.Context, version execute.Version, answers []*execute.Exchange) (judged report.Answers, unreadable []string)
 }

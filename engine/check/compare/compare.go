@@ -147,3 +147,31 @@ func SampleOf(x *execute.Exchange, root string) Sample {
 		Status: x.Status, Location: string(portable([]byte(x.Header.Get("Location")))), Body: body, Truncated: x.Truncated, Accepted: x.Accepted(),
 	}
 }
+
+// SameExcept says that a changed JSON answer differs only in the values of the fields which are picked.
+func (b *Baseline) SameExcept(change Change, picks func(field string) bool) bool {
+	var before []any
+	for _, sample := range b.Samples[change.Position] {
+		if document, isJSON := scenario.ParseJSON(sample.Body); isJSON && sample.Status == change.After.Status {
+			before = append(before, blanked(document, picks))
+		}
+	}
+	after, isJSON := scenario.ParseJSON(change.After.Body)
+	return isJSON && len(before) > 0 && sameJSON(before, blanked(after, picks))
+}
+
+func blanked(value any, picks func(field string) bool) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for field, member := range value {
+			if value[field] = blanked(member, picks); picks(field) {
+				value[field] = nil
+			}
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = blanked(item, picks)
+		}
+	}
+	return value
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/report"
 	"reprobe/engine/scenario"
 )
 
@@ -17,6 +18,9 @@ type Script struct {
 	Key   string
 	Steps scenario.Scenario
 }
+
+// Has says that a check belongs to the flow which the script stands for.
+func (s Script) Has(check report.Check) bool { return check.Flow != "" && s.Key == flowKey(check.Flow) }
 
 // Scripts lists what must be run beside Requests, each once.
 func (s *Set) Scripts() []Script {
