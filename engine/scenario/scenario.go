@@ -46,6 +46,8 @@ type Intent struct {
 	Varied bool
 	// Existing says that its path names a record which the app itself listed or made.
 	Existing bool
+	// Seeded says that the app came with the last record in its path.
+	Seeded bool
 	// Makes names what the step leaves in the app, and After what it needs there,
 	// where no capture shows that one step rests on another.
 	Makes string

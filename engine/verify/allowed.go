@@ -133,10 +133,11 @@ func sharesRecord(a, b scenario.Step) bool {
 	return slices.ContainsFunc(a.Uses(), func(name string) bool { return slices.Contains(b.Uses(), name) })
 }
 
+// removesReferenced counts a record that the app came with, which any other of those may name.
 func removesReferenced(x *execute.Exchange) bool {
-	return removes(x.Step) && slices.ContainsFunc(earlierThan(x), func(use *execute.Exchange) bool {
+	return removes(x.Step) && (x.Step.Intent.Seeded || slices.ContainsFunc(earlierThan(x), func(use *execute.Exchange) bool {
 		return use.Accepted() && !use.Sent.Reads() && use.Sent.Path() != x.Sent.Path() && sharesRecord(x.Step, use.Step)
-	})
+	}))
 }
 
 func followsItsLike(x *execute.Exchange) bool {

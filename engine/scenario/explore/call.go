@@ -125,6 +125,9 @@ func (e *explorer) fillPath(op *operation, c *call) (path string, intent scenari
 		}
 		values[p.Name] = value
 	}
+	if subject := op.subject(); subject != nil && c.values[subject.Name] == "" && c.records[subject.noun] != nil {
+		intent.Seeded = !c.records[subject.noun].made && c.records[subject.noun].account == nil
+	}
 	path, _ = op.row.Fill(values)
 	return generate.KeepPlaceholders(path), intent, true
 }

@@ -95,6 +95,7 @@ func Run(ctx context.Context, executor *execute.Executor, plan Plan) (*Result, e
 		e.vary()
 	}
 	if plan.Writes {
+		e.removeListed()
 		e.endAccounts()
 		e.wipe()
 	}

@@ -180,6 +180,35 @@ func (e *explorer) removeParents(op *operation) {
 	}
 }
 
+// removeListed removes a record that the app came with, since only those may have children that no route makes.
+func (e *explorer) removeListed() {
+	for _, op := range e.withRole(removes) {
+		subject := op.subject()
+		if op.accepted == nil || subject == nil || e.touchesAccount(op) {
+			continue
+		}
+		for _, r := range firstOf(e.listedFor(op, subject.noun), 1) {
+			c := on(e.actorFor(op, e.mainActor), r)
+			c.varied, c.onlyListed = true, true
+			if x, _ := e.perform(op, c); x != nil && x.Accepted() {
+				e.readListedOthers(op, subject.noun)
+				e.readLists(op)
+			}
+		}
+	}
+}
+
+// readListedOthers reads the first few of the app's own records of each other kind.
+func (e *explorer) readListedOthers(near *operation, except string) {
+	others := e.where(func(op *operation) bool { return op.isWorthReading() && op.subject() != nil && !op.names(except) })
+	for _, op := range firstOf(nearest(near, others), mostReads) {
+		for _, c := range firstOf(e.listedCalls(op, e.actorFor(op, e.mainActor)), leadingItems) {
+			c.varied = true
+			e.do(op, c)
+		}
+	}
+}
+
 // useRemoved sends each request that takes such a record with one that is gone.
 func (e *explorer) useRemoved(op *operation) {
 	c := e.prepareAsAccepted(op)

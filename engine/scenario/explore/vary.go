@@ -45,6 +45,8 @@ func (e *explorer) vary() {
 	for _, op := range e.where(e.isWorthVarying) {
 		queues = append(queues, &queue{op: op, experiments: e.pathExperiments(op), planned: map[*generate.Field]bool{}})
 	}
+	// The clock may run out, so what the caller favours goes first.
+	slices.SortStableFunc(queues, func(a, b *queue) int { return rank(!e.favours(a.op)) - rank(!e.favours(b.op)) })
 	share := min(max(variationBudget/max(len(queues), 1), leastVariations), mostVariations)
 	for _, limit := range []int{firstRound, share} {
 		for _, q := range queues {
