@@ -43,7 +43,25 @@ func (s *pythonStack) tableMaker() (env string, words []string) {
 
 func (s *pythonStack) migration() (step, error) { return s.unasked(s.tableMaker()) }
 
-func (s *pythonStack) tableScript() (step, error) { return s.unasked("", s.scriptLike(tableScript)) }
+const createAll = `from flask.cli import ScriptInfo
+app = ScriptInfo().load_app()
+app.app_context().push()
+extension = app.extensions["sqlalchemy"]
+getattr(extension, "db", extension).create_all()`
+
+func (s *pythonStack) tableScript() (step, error) {
+	if script := s.scriptLike(tableScript); script != nil || !s.leavesTablesToItsOwner() {
+		return s.unasked("", script)
+	}
+	return step{shell: s.flaskApp(s.apps[0]) + " " + proc.Quote("python", "-c", createAll), shown: "db.create_all()"}, nil
+}
+
+// leavesTablesToItsOwner spots a Flask-SQLAlchemy app whose tables are made by hand, in `flask shell`.
+func (s *pythonStack) leavesTablesToItsOwner() bool {
+	makesItsOwn := s.wanted.mentions("create_all(") &&
+		slices.ContainsFunc([]string{"app_context(", "before_first_request", "before_request", "exists(", "create_all(app"}, s.wanted.mentions)
+	return s.sealed && len(s.apps) > 0 && s.apps[0].object != "" && s.wanted.mentions("flask_sqlalchemy") && !makesItsOwn
+}
 
 func (s *pythonStack) seed() (step, error) {
 	for _, app := range s.apps {
