@@ -53,7 +53,9 @@ func (b *bisector) replayAt(ctx context.Context, commit string) (result history.
 	}
 	known := routes.Merge(past.declared, past.executor.LiveRoutes())
 	find := func(name string) int {
-		return slices.IndexFunc(known, func(route routes.Route) bool { return routes.Shape(route.Name()) == routes.Shape(name) })
+		return slices.IndexFunc(known, func(route routes.Route) bool {
+			return routes.Covers(route.Name(), name) || routes.Covers(name, route.Name())
+		})
 	}
 	for i, step := range steps {
 		if j := find(step.Intent.Route); j >= 0 {

@@ -110,8 +110,12 @@ func (s *sides) compare(ctx context.Context, edits []history.Edit, progress repo
 	head.config.Exclude = base.config.Exclude
 	if ran, err := s.each(ctx, func(r *run) error {
 		r.report.ReadOnly, r.favours = readOnly, favours
-		return r.steps(ctx, r.explore, r.playFlows, r.reproduce)
+		return r.steps(ctx, r.explore, r.playFlows)
 	}); !ran {
+		return nil, err
+	}
+	base.sharedCrashes, head.sharedCrashes = head.examiner().Crashes(head.explored.Transcripts), base.examiner().Crashes(base.explored.Transcripts)
+	if ran, err := s.each(ctx, func(r *run) error { return r.reproduce(ctx) }); !ran {
 		return nil, err
 	}
 	return differential.Run(ctx, differential.Plan{

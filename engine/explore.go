@@ -106,7 +106,8 @@ func (r *run) weighExploration() {
 		}
 	}
 	_, hasUser := r.executor.Actor(scenario.User)
-	switch rejected := r.explored.Locked(); {
+	rejected := r.explored.Locked()
+	switch {
 	case r.explored.NoAccount != "" && locked+rejected > 0:
 		r.report.Help = append(r.report.Help, r.explored.NoAccount)
 	case locked > 0 && !hasUser && r.config.Login == nil:
@@ -116,7 +117,7 @@ func (r *run) weighExploration() {
 		)
 	}
 	// A handler that checks the login itself has run, and has shown as little.
-	if rejected := r.explored.Locked(); rejected*2 > gets && lockedGets*2 <= gets {
+	if rejected*2 > gets && lockedGets*2 <= gets {
 		r.doubt(
 			report.DoubtIncomplete,
 			fmt.Sprintf(

@@ -91,7 +91,7 @@ func (r *run) weighReplays(answers []*execute.Exchange, earlier report.Recheck) 
 			return report.RecheckCrashed, "it " + a.Outcome()
 		case a.Unsent != "":
 			return report.RecheckNotChecked, "it " + a.Outcome()
-		case a.Miss != "" && !isRefusedBody || a.Status >= 500 || earlier.Route != "" && routes.Shape(a.Route) != routes.Shape(earlier.Route):
+		case a.Miss != "" && !isRefusedBody || a.Status >= 500 || earlier.Route != "" && !routes.Covers(earlier.Route, a.Route):
 			return report.RecheckNotChecked, "it " + a.Outcome() + ", but not from the handler that crashed"
 		}
 		if how := verify.Hidden(examiner, r.declared, earlier.Error, a); how != "" {

@@ -13,7 +13,9 @@ import (
 )
 
 func (r *run) examiner() crash.Examiner {
-	return crash.NewExaminer(r.executor, nil, r.project, r.declared)
+	examiner := crash.NewExaminer(r.executor, nil, r.project, r.declared)
+	examiner.Shared = r.sharedCrashes
+	return examiner
 }
 
 func (r *run) reproduce(ctx context.Context) error {

@@ -65,7 +65,7 @@ func (r *run) actors() []scenario.Actor {
 		return nil
 	}
 	actors := slices.DeleteFunc(r.executor.Actors(), func(actor scenario.Actor) bool {
-		isSpare := strings.TrimRight(actor.Name, "0123456789") != actor.Name && r.config.Actors[actor.Name] == nil
+		isSpare := scenario.Shown(actor.Name) != actor.Name && r.config.Actors[actor.Name] == nil
 		return isSpare && !slices.ContainsFunc(r.findings, func(f crash.Finding) bool {
 			return strings.Contains(f.Key(), `"`+actor.Name+`"`) || strings.Contains(f.Key(), "{{"+actor.Name+".")
 		})

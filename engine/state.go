@@ -47,12 +47,14 @@ type run struct {
 	live     []routes.Route
 	checks   *checks
 	// named holds the GETs that the caller asks for, beside the owner's.
-	named    []scenario.Step
-	favours  func(route string) bool
-	explored *explore.Result
-	findings []crash.Finding
-	drafts   []expect.Draft
-	proof    verify.Proof
+	named   []scenario.Step
+	favours func(route string) bool
+	// sharedCrashes are those of the version that this run is compared with.
+	sharedCrashes map[string]bool
+	explored      *explore.Result
+	findings      []crash.Finding
+	drafts        []expect.Draft
+	proof         verify.Proof
 }
 
 // newRun reads what the owner wrote, so that a fault in it is found before any work is done.

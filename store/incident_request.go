@@ -149,6 +149,10 @@ func withoutQuery(request string) string {
 // successes lists the ordinary requests that a route's handler answered with a 2xx.
 func successes(r *report.Report, routeName string) []report.Probe {
 	i := slices.IndexFunc(r.Routes, func(route report.Route) bool { return route.Name() == routeName })
+	// A Django view was stored as a route for any method, and only its GET was sent.
+	if path, isForAny := strings.CutPrefix(routeName, report.AnyMethod+" "); i < 0 && isForAny {
+		return successes(r, "GET "+path)
+	}
 	if i < 0 && strings.Contains(routeName, secret.Mask) {
 		i = secret.MaskedRoute(routeName, r.Routes)
 	}

@@ -153,12 +153,15 @@ func readsRequest(declared []routes.Route, f crash.Finding) bool {
 }
 
 func routeNamed(list []routes.Route, name string) routes.Route {
+	var found routes.Route
 	for _, route := range list {
 		if routes.Shape(route.Name()) == routes.Shape(name) {
 			return route
+		} else if routes.Covers(route.Name(), name) {
+			found = route
 		}
 	}
-	return routes.Route{}
+	return found
 }
 
 func isAmong(list []routes.Route, name string) bool { return routeNamed(list, name).Path != "" }

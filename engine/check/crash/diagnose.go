@@ -50,8 +50,8 @@ func (e Examiner) Diagnose(a *execute.Exchange) Finding {
 		Error:   e.errorText(a, thrown),
 	}
 	_, body := execute.Encode(a.Sent)
-	c.Fingerprint = fingerprint(report.Crash{Kind: c.Kind, Route: c.Route, Request: c.Request, At: stack.At(identifying...), Frames: identifying},
-		thrown, e.failingFunction(identifying), string(body))
+	identity := report.Crash{Kind: c.Kind, Route: e.asDeclared(c.Route), Request: c.Request, At: stack.At(identifying...), Frames: identifying}
+	c.Fingerprint = fingerprint(identity, thrown, e.failingFunction(identifying), string(body))
 	c.Cause, c.Curl = sentence(a, c, thrown), curl(a.Sent, e.credentials(a.Step.Actor()))
 	return Finding{Crash: c, Error: thrown, Exchange: a, Environment: environmentFault(a, thrown, failingLine(frames))}
 }

@@ -59,6 +59,8 @@ type Examiner struct {
 	Executor *execute.Executor
 	Version  execute.Version
 	Project  *syntax.Project
+	// Shared holds the Crashes of the version that this one is compared with. They are no news, and are not replayed.
+	Shared   map[string]bool
 	handlers map[string]syntax.Node
 }
 
@@ -72,4 +74,15 @@ func NewExaminer(executor *execute.Executor, version execute.Version, project *s
 }
 
 // Handler is the last function of a route, if the source shows it.
-func (e Examiner) Handler(route string) syntax.Node { return e.handlers[routes.Shape(route)] }
+func (e Examiner) Handler(route string) syntax.Node {
+	return e.handlers[routes.Shape(e.asDeclared(route))]
+}
+
+// asDeclared gives the source's name for a route, which may be for any method where the running app tells them apart.
+func (e Examiner) asDeclared(route string) string {
+	_, isDeclared := e.handlers[routes.Shape(route)]
+	if forAny := routes.ForAnyMethod(route); !isDeclared && e.handlers[routes.Shape(forAny)].Exists() {
+		return forAny
+	}
+	return route
+}

@@ -19,6 +19,9 @@ import (
 // cheap, and enough to unmask a crash that comes by chance.
 const readReplays = 10
 
+// writeReplays is how often a write is sent on one boot. One that crashes each time is spared another boot.
+const writeReplays = 2
+
 // Replay runs a scenario from the checkpoint, and sends its last step again: a read several
 // times, and a write as often as asked. It gives the answers to that step which count.
 func Replay(
@@ -96,6 +99,10 @@ func (r *replayer) reproduce(known []Finding) (Finding, error) {
 	if found.Environment != "" || indexOfCause(known, found) >= 0 {
 		return found, nil
 	}
+	// A write may be answered otherwise for what its first try left behind, so only a fresh boot can speak against it.
+	if !steps.Last().Reads() && !r.crashesAlike(answers[len(answers)-1]) {
+		answers = answers[:1]
+	}
 	if len(answers) == 1 {
 		again, err := Replay(r.ctx, r.Executor, r.Version, steps, 1)
 		if err != nil {
@@ -134,7 +141,7 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 		return own, nil
 	}
 	steps := own
-	if repeats := r.runs[own.Key()][1:]; !held && slices.ContainsFunc(repeats, r.crashesAlike) {
+	if repeats := r.runs[own.Key()][1:]; !held && own.Last().Reads() && slices.ContainsFunc(repeats, r.crashesAlike) {
 		// It takes the same read twice, or it comes by chance.
 		if !slices.ContainsFunc(repeats, func(x *execute.Exchange) bool { return !x.Failed() }) {
 			steps = append(slices.Clip(own), own.Last())
@@ -160,7 +167,7 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 func (r *replayer) holds(steps scenario.Scenario) (bool, error) {
 	steps = minimize.Tidy(steps)
 	if r.runs[steps.Key()] == nil {
-		answers, err := Replay(r.ctx, r.Executor, r.Version, steps, 1)
+		answers, err := Replay(r.ctx, r.Executor, r.Version, steps, writeReplays)
 		if err != nil {
 			return false, err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reprobe/engine/scenario/execute"
+	"reprobe/engine/source/routes"
 )
 
 const (
@@ -46,7 +47,8 @@ func (e Examiner) Reproduce(
 		}
 		if !isKnown && seen.Environment == "" {
 			found := seen
-			if replayed++; replayed <= maxReplayed {
+			if replayed < maxReplayed && !e.Shared[sharedKey(seen)] {
+				replayed++
 				announce(x.Sent.String())
 				var err error
 				if found, err = e.replay(ctx, seen, findings); err != nil {
@@ -77,6 +79,19 @@ func (e Examiner) Reproduce(
 	}
 	return findings, nil
 }
+
+// Crashes names the failures of these transcripts whose errors were seen, for another version's Shared.
+func (e Examiner) Crashes(transcripts []*execute.Transcript) map[string]bool {
+	crashes := map[string]bool{}
+	for _, x := range failures(transcripts) {
+		if seen := e.Diagnose(x); seen.Error.Type != "" && seen.Error.Status < 500 && !x.Failure().Unconfirmed {
+			crashes[sharedKey(seen)] = true
+		}
+	}
+	return crashes
+}
+
+func sharedKey(f Finding) string { return f.Crash.Fingerprint + " " + routes.Shape(f.Crash.Route) }
 
 // failures lists those of requests that were meant to be valid first, since such a one shows a cause best,
 // and then those that rest on the fewest others.

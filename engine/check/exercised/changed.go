@@ -91,7 +91,9 @@ func (c *Change) MayReach() func(route string) bool {
 		}
 		reaching[routes.Shape(route.Name())] = byFile[path]
 	}
-	return func(route string) bool { return reaching[routes.Shape(route)] }
+	return func(route string) bool {
+		return reaching[routes.Shape(route)] || reaching[routes.Shape(routes.ForAnyMethod(route))]
+	}
 }
 
 // imported gives these files, and all of the project's that they may load.

@@ -45,7 +45,7 @@ func either(a, b []fact) []fact {
 		i := slices.IndexFunc(facts, func(known fact) bool { return known.of == f.of && len(known.shape.Enum) > 0 })
 		if i >= 0 && len(f.shape.Enum) > 0 {
 			for _, v := range f.shape.Enum {
-				facts[i].shape.Enum = appendNew(facts[i].shape.Enum, v)
+				facts[i].shape.Enum = withChoice(facts[i].shape.Enum, v)
 			}
 		} else {
 			facts = append(facts, f)
@@ -90,7 +90,7 @@ func (r *reader) consider(t *test) {
 		}
 		r.hint(r.see(f.of), Shape{Type: f.shape.Type, Format: f.shape.Format})
 		for _, v := range f.shape.Enum {
-			f.of.compared = appendNew(f.of.compared, v)
+			f.of.compared = withChoice(f.of.compared, v)
 		}
 		if f.absent {
 			r.allowAbsent(f.of)

@@ -101,9 +101,9 @@ func (p *place) shape() Shape {
 	}
 	for _, v := range p.compared {
 		if len(shape.Enum) > 0 {
-			shape.Enum = appendNew(shape.Enum, v)
+			shape.Enum = withChoice(shape.Enum, v)
 		} else {
-			shape.Examples = appendNew(shape.Examples, v)
+			shape.Examples = withChoice(shape.Examples, v)
 		}
 	}
 	if values := slices.Concat(shape.Enum, shape.Examples); len(values) > 0 {
@@ -118,7 +118,7 @@ func (p *place) shape() Shape {
 	return shape
 }
 
-func appendNew(values []any, v any) []any {
+func withChoice(values []any, v any) []any {
 	if t := TypeOf(v); t == Object || t == Array || slices.Contains(values, v) {
 		return values
 	}

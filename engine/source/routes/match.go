@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/report"
 )
 
 var normalParam = regexp.MustCompile(`:(\w+)(\?)?|\*`)
@@ -118,6 +120,17 @@ func (r Route) Fill(values map[string]string) (path string, missing []string) {
 }
 
 var namedParam = regexp.MustCompile(`:\w+\??`)
+
+// ForAnyMethod gives the name that a route would have if it took every method.
+func ForAnyMethod(name string) string {
+	_, path, _ := strings.Cut(name, " ")
+	return report.AnyMethod + " " + path
+}
+
+// Covers says that one name stands for the other's route, be it by taking every method.
+func Covers(name, other string) bool {
+	return Shape(name) == Shape(other) || Shape(name) == Shape(ForAnyMethod(other))
+}
 
 // Shape is equal for patterns, or names of routes, that differ only in their parameters' names or a last slash.
 func Shape(path string) string { return strings.TrimRight(namedParam.ReplaceAllString(path, ":"), "/") }

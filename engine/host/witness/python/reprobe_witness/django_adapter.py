@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import inspect
 import sys
 from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
 from typing import Any
 
 from . import events, hooks, reads, serving, tracing
@@ -63,8 +66,47 @@ def _handler(view: Any, method: str) -> Any:
 def _methods(view: Any) -> list[str]:
     view_class = _view_class(view)
     if view_class is None:
-        return ["all"]
+        return _allowed_by_decorator(view) or _handled_by_function(view)
     return [method for method in _METHODS if method in view_class.http_method_names and _handler(view, method)]
+
+
+def _allowed_by_decorator(view: Any) -> list[str]:
+    """require_POST and its like keep their list of methods in a closure."""
+    while hasattr(view, "__wrapped__"):
+        for cell in getattr(view, "__closure__", None) or ():
+            with contextlib.suppress(ValueError):
+                held = cell.cell_contents
+                named = [method for method in _METHODS if type(held) in (list, tuple, set) and method.upper() in held]
+                if named:
+                    return named
+        view = view.__wrapped__
+    return []
+
+
+def _handled_by_function(view: Any) -> list[str]:
+    """Django hands a function every method, so its code must show which it has a use for."""
+    if tracing.code_of(view) is None:
+        return ["all"]
+    words = set(_words_of(inspect.unwrap(view), set()))
+    # One that asks for the method and names only GET does something else for the others.
+    takes_others = "method" in words and not words & {"PUT", "PATCH", "DELETE"}
+    takes_post = takes_others or bool(words & {"FILES", "body"}) or getattr(view, "csrf_exempt", False)
+    return [method for method in _METHODS if method == "get" or method.upper() in words or method == "post" and takes_post]
+
+
+def _words_of(function: Any, seen: set[CodeType]) -> Iterator[str]:
+    """The names and texts in a function, and in those of the app's that it may hand its request to."""
+    code = tracing.code_of(function)
+    if code is None or code in seen or seen and "request" not in code.co_varnames[: code.co_argcount]:
+        return
+    seen.add(code)
+    for constant in code.co_consts:
+        yield from (word for word in (constant if isinstance(constant, (tuple, frozenset)) else [constant]) if isinstance(word, str))
+    for name in code.co_names:
+        yield name
+        helper = getattr(function, "__globals__", {}).get(name)
+        if type(helper) is FunctionType:
+            yield from _words_of(inspect.unwrap(helper), seen)
 
 
 def _routes(_app: Any) -> Iterator[dict[str, Any]]:
