@@ -77,7 +77,7 @@ func (r *row) missOf(x *execute.Exchange) (report.Reason, string) {
 		return report.ReasonNeedsBody, x.Outcome() + quoteComplaint(x)
 	case x.Miss == report.ReasonNeedsLogin || isWrite && x.Miss == "" && x.RefusesLogin():
 		return report.ReasonNeedsLogin, cmp.Or(x.MissDetail, x.Outcome()) + rightsHint(x)
-	case x.Miss == "" && x.Status == http.StatusNotFound && len(r.pathParams()) > 0 && !x.Step.Intent.Existing:
+	case x.Miss == "" && x.Status == http.StatusNotFound && (r.hasGivenValues || len(r.pathParams()) > 0 && !x.Step.Intent.Existing):
 		return report.ReasonNeedsParameter, x.Target() + " answered 404; give a value that exists under `params`"
 	}
 	return x.Miss, x.MissDetail
@@ -98,7 +98,8 @@ func rightsHint(x *execute.Exchange) string {
 	if scenario.IsAnonymous(x.Step.Actor()) {
 		return ""
 	}
-	return ", although the app took the login; name an account that may use it under `actors`"
+	// Whether the login worked is not known here: an app may refuse one with a plain 200.
+	return ", also after the login; check the login, or name an account that may use it under `actors`"
 }
 
 func (r *row) wants() string {

@@ -22,12 +22,15 @@ type row struct {
 	exchanges []*execute.Exchange
 	access    map[string]int
 	links     int
+	// hasGivenValues says that its owner chose values for it, which may be mistyped.
+	hasGivenValues bool
 	// told holds the kinds of answer of which OnRoute has been told.
 	told map[string]bool
 }
 
 func (e *explorer) addRow(route routes.Route) *row {
 	r := &row{Route: route, access: map[string]int{}, told: map[string]bool{}}
+	r.hasGivenValues = len(e.givenValues(r)) > 0
 	r.forbidden, r.detail = e.policy.forbidsRoute(route)
 	e.rows = append(e.rows, r)
 	if r.forbidden != "" {
