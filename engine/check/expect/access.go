@@ -136,7 +136,7 @@ func (j *judgement) accessRules(e entry) {
 
 func (r accessRule) identity() string { return "access " + strings.Join(r.wanted, " ") }
 
-func (r accessRule) judge(a Answer) outcome {
+func (r accessRule) judge(a Answer) checkResult {
 	got := fmt.Sprint(a.Status) + a.redirection()
 	switch {
 	case !a.reached():

@@ -36,30 +36,32 @@ type check struct {
 	written *node
 }
 
-// outcome is what came of a check. Its text lacks only the request.
-type outcome struct {
+// checkResult is what came of a check. Its text lacks only the request.
+type checkResult struct {
 	state report.CheckState
 	text  string
 }
 
-func held(format string, args ...any) outcome {
-	return outcome{report.CheckHeld, fmt.Sprintf(format, args...)}
+func held(format string, args ...any) checkResult {
+	return checkResult{report.CheckHeld, fmt.Sprintf(format, args...)}
 }
 
-func broken(format string, args ...any) outcome {
-	return outcome{report.CheckBroken, fmt.Sprintf(format, args...)}
+func broken(format string, args ...any) checkResult {
+	return checkResult{report.CheckBroken, fmt.Sprintf(format, args...)}
 }
 
-func unchecked(format string, args ...any) outcome {
-	return outcome{report.CheckUnchecked, fmt.Sprintf(format, args...)}
+func unchecked(format string, args ...any) checkResult {
+	return checkResult{report.CheckUnchecked, fmt.Sprintf(format, args...)}
 }
 
-func (o outcome) about(what string) outcome { return outcome{o.state, what + ": " + o.text} }
+func (o checkResult) about(what string) checkResult {
+	return checkResult{o.state, what + ": " + o.text}
+}
 
 // worst gives the first that broke, or else the first unchecked, or else the first.
-func worst(outcomes []outcome) outcome {
+func worst(outcomes []checkResult) checkResult {
 	for _, state := range []report.CheckState{report.CheckBroken, report.CheckUnchecked} {
-		if i := slices.IndexFunc(outcomes, func(o outcome) bool { return o.state == state }); i >= 0 {
+		if i := slices.IndexFunc(outcomes, func(o checkResult) bool { return o.state == state }); i >= 0 {
 			return outcomes[i]
 		}
 	}
@@ -162,7 +164,7 @@ func (c *check) has(operator string) bool {
 	return slices.ContainsFunc(c.conditions, func(cond condition) bool { return cond.name == operator })
 }
 
-func (c *check) run(a *reading, params map[string]string) outcome {
+func (c *check) run(a *reading, params map[string]string) checkResult {
 	switch c.subject {
 	case ofHeader:
 		var found []value.Found
@@ -190,7 +192,7 @@ func (c *check) run(a *reading, params map[string]string) outcome {
 }
 
 // applyWithin follows the check's path from owner. Where that leads nowhere, it says what is there instead.
-func (c *check) applyWithin(owner value.Found, scope formula.Scope) outcome {
+func (c *check) applyWithin(owner value.Found, scope formula.Scope) checkResult {
 	sought := c.name
 	if owner.Path != "" {
 		sought = owner.Path + "." + strings.TrimLeft(c.name, "$.")
@@ -208,8 +210,8 @@ func (c *check) applyWithin(owner value.Found, scope formula.Scope) outcome {
 }
 
 // apply holds each value that was found against each condition.
-func (c *check) apply(found []value.Found, sought string, scope formula.Scope) outcome {
-	var outcomes []outcome
+func (c *check) apply(found []value.Found, sought string, scope formula.Scope) checkResult {
+	var outcomes []checkResult
 	for _, cond := range c.conditions {
 		if len(found) == 0 {
 			outcomes = append(outcomes, cond.onAbsent().about(c.describe(sought)+" "+cond.name))
@@ -240,10 +242,10 @@ type reading struct {
 	known    map[string]any
 	decoded  bool
 	document any
-	failure  *outcome
+	failure  *checkResult
 }
 
-func (a *reading) json() (any, *outcome) {
+func (a *reading) json() (any, *checkResult) {
 	if a.decoded {
 		return a.document, a.failure
 	}

@@ -37,6 +37,14 @@ func fetcher(fetch func(string) (Answer, bool)) openapi.Fetch {
 	}
 }
 
+const openAPISubject = "OpenAPI"
+
+// IsOpenAPICheck tells an answer held against the app's OpenAPI document from a check that an owner declared.
+// Reports of schema 1 say so only in the message.
+func IsOpenAPICheck(check report.Check) bool {
+	return strings.HasPrefix(check.Message, check.Request+": "+openAPISubject+": ")
+}
+
 // contract holds each answer against the schema that the document gives for it.
 func (j *judgement) contract(doc *Document) {
 	described := false
@@ -66,7 +74,7 @@ func (j *judgement) contract(doc *Document) {
 				continue
 			}
 		}
-		j.record(a, promise.At, "openapi", result.about("OpenAPI"))
+		j.record(a, promise.At, "openapi", result.about(openAPISubject))
 		if a.succeeded() && promise.Schema != nil && !a.Truncated {
 			j.contentChecked[a.routePath()] = true
 		}
@@ -76,7 +84,7 @@ func (j *judgement) contract(doc *Document) {
 	}
 }
 
-func keeps(a *reading, promise openapi.Promise) outcome {
+func keeps(a *reading, promise openapi.Promise) checkResult {
 	for _, name := range promise.Headers {
 		if a.Header.Values(name) == nil {
 			return broken("the required header %s is absent", name)

@@ -64,8 +64,8 @@ const (
 
 func (s *Set) nearness(a Answer) int {
 	nearest := undeclared
-	for _, e := range s.plain() {
-		if !e.onRoute(e.request, a) {
+	for _, e := range s.inForce() {
+		if !e.isPlain() || !e.onRoute(e.request, a) {
 			continue
 		}
 		if nearest = routeDeclared; e.covers(e.request, a) {

@@ -159,7 +159,7 @@ func TestADraftHoldsOnTheAnswersThatItCameFrom(t *testing.T) {
 			answers = append(answers, answer("/a", 200, string(body)))
 		}
 		file := parse(t, draftOf(t, answers[0], answers[len(answers)-1]).Declaration)
-		set := &Set{own: map[string]bool{}, exact: map[string][]entry{}}
+		set := newSet()
 		set.add(file, "", false)
 		for _, a := range answers {
 			result, _ := set.Judge([]Answer{a}, nil)

@@ -127,7 +127,7 @@ func FuzzParse(f *testing.F) {
 			require.ErrorAs(t, err, &input)
 			return
 		}
-		set := &Set{own: map[string]bool{}, exact: map[string][]entry{}}
+		set := newSet()
 		set.add(file, "f", false)
 		result, _ := set.Judge([]Answer{answer("/basket", 200, basket)}, nil)
 		require.GreaterOrEqual(t, result.Declared, len(set.Requests()), "no request may go uncounted")

@@ -40,8 +40,9 @@ func (s *Set) Judge(answers []Answer, doc *Document, probed ...string) (report.A
 
 func newJudgement(s *Set, answers []Answer) *judgement {
 	j := &judgement{
-		set: s, byKey: map[string]*reading{}, byPath: map[string][]*reading{}, scripts: map[string][]*reading{},
-		ids: map[string]int{}, routes: map[string]bool{}, succeeded: map[string]bool{}, contentChecked: map[string]bool{},
+		set: s, byKey: map[string]*reading{}, byPath: map[string][]*reading{}, byShape: map[string][]*reading{},
+		scripts: map[string][]*reading{},
+		ids:     map[string]int{}, routes: map[string]bool{}, succeeded: map[string]bool{}, contentChecked: map[string]bool{},
 	}
 	for _, a := range answers {
 		switch key := a.Request.Key(); {
@@ -55,6 +56,9 @@ func newJudgement(s *Set, answers []Answer) *judgement {
 			j.routes[a.routePath()] = true
 			j.succeeded[a.Route] = j.succeeded[a.Route] || j.byKey[key].succeeded()
 			j.byPath[loosePath(a.Request)] = append(j.byPath[loosePath(a.Request)], j.byKey[key])
+			for _, shape := range s.shapesOf(a.Request) {
+				j.byShape[shape] = append(j.byShape[shape], j.byKey[key])
+			}
 		}
 	}
 	return j
@@ -69,6 +73,7 @@ type judgement struct {
 	answers []*reading
 	byKey   map[string]*reading
 	byPath  map[string][]*reading
+	byShape map[string][]*reading
 	ids     map[string]int
 	// succeeded has the name of each route that answered with a 2xx.
 	succeeded map[string]bool
@@ -129,7 +134,7 @@ func (j *judgement) answersTo(e entry) []*reading {
 	if e.request.open {
 		var answers []*reading
 		setAside := false
-		for _, a := range j.answers {
+		for _, a := range j.byShape[shapeOf(e.request.Route)] {
 			if j.set.applies(e, a.Answer) && !j.isOfTwin(e, a) {
 				answers = append(answers, a)
 			} else if e.approved && e.covers(e.request, a.Answer) && j.set.own[a.Request.Key()] {
@@ -167,7 +172,7 @@ func (j *judgement) isOfTwin(e entry, a *reading) bool {
 // successesOf gives every 2xx of the entry's route, whatever the query.
 func (j *judgement) successesOf(e entry) []*reading {
 	var answers []*reading
-	candidates := j.answers
+	candidates := j.byShape[shapeOf(e.request.Route)]
 	if !e.request.open {
 		candidates = j.byPath[loosePath(e.request.Request)]
 	}
@@ -206,7 +211,7 @@ func (d *Declaration) cannotJudge(a *reading) string {
 	return cmp.Or(a.Unreached, "there was no answer") + a.redirection()
 }
 
-func (d *Declaration) judgeStatus(a *reading) outcome {
+func (d *Declaration) judgeStatus(a *reading) checkResult {
 	if a.Gone && !d.allows(a.Status) {
 		return broken(noSuchRoute).about("status")
 	}
@@ -216,7 +221,7 @@ func (d *Declaration) judgeStatus(a *reading) outcome {
 	return verdict(d.allows(a.Status), strings.Join(d.statuses, " or "), fmt.Sprint(a.Status)+a.redirection()).about("status")
 }
 
-func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
+func (d *Declaration) judgeCheck(c *check, a *reading) checkResult {
 	if a.Gone && !d.allows(a.Status) {
 		return broken(noSuchRoute).about(c.title())
 	}
@@ -237,7 +242,7 @@ func (d *Declaration) judgeCheck(c *check, a *reading) outcome {
 	return c.run(a, params)
 }
 
-func (j *judgement) record(a *reading, origin, identity string, o outcome) {
+func (j *judgement) record(a *reading, origin, identity string, o checkResult) {
 	j.add(report.Check{
 		ID: digest(a.Request.Key(), identity), Request: a.Request.Target, Route: a.Route, Origin: origin,
 		State: o.state, Message: o.about(a.Request.label()).text,

@@ -15,7 +15,7 @@ import (
 type stepCheck struct {
 	node            *node
 	identity, title string
-	judge           func(a *reading) outcome
+	judge           func(a *reading) checkResult
 }
 
 func (d *Declaration) stepChecks() []stepCheck {
@@ -26,7 +26,7 @@ func (d *Declaration) stepChecks() []stepCheck {
 		checks = append(checks, stepCheck{d.node, "accepted", "status", judgeAccepted})
 	}
 	for _, c := range d.checks {
-		checks = append(checks, stepCheck{c.node, c.identity(), c.title(), func(a *reading) outcome {
+		checks = append(checks, stepCheck{c.node, c.identity(), c.title(), func(a *reading) checkResult {
 			bound, err := c.bind(a.known)
 			if err != nil {
 				return unchecked("%v", err).about(c.title())
@@ -38,7 +38,7 @@ func (d *Declaration) stepChecks() []stepCheck {
 }
 
 // judgeAccepted is for a step that says nothing of its answer. Being sent to the login is under 400, and no success.
-func judgeAccepted(a *reading) outcome {
+func judgeAccepted(a *reading) checkResult {
 	if !a.reached() {
 		return unchecked("%s", cmp.Or(a.Unreached, "there was no answer")).about("status")
 	}
@@ -90,8 +90,8 @@ func (j *judgement) flow(e entry) {
 			a = answers[i]
 		}
 		a.known, known = step.knownBefore(known, a.Values), a.Values
-		var outcomes []outcome
-		record := func(n *node, id string, o outcome) {
+		var outcomes []checkResult
+		record := func(n *node, id string, o checkResult) {
 			outcomes = append(outcomes, o)
 			j.add(report.Check{
 				ID: id, Request: a.Sent.Route, Route: a.Route, Origin: e.origin(n), Flow: e.flow, Step: i + 1,
@@ -110,7 +110,7 @@ func (j *judgement) flow(e entry) {
 		}
 		state := worst(outcomes).state
 		result.Steps = append(result.Steps, j.masker.flowStep(a.Answer, state, stopped == ""))
-		result.State = worst([]outcome{{state: result.State}, {state: state}}).state
+		result.State = worst([]checkResult{{state: result.State}, {state: state}}).state
 		switch {
 		case stopped != "":
 		case state == report.CheckBroken:

@@ -30,6 +30,7 @@ func BenchmarkDeclarations(b *testing.B) {
 		{"equals", `{"route": "/items/#", "status": 200, "checks": [{"path": "id", "equals": #}]}`, "/items/#"},
 		{"formula", `{"route": "/items/#", "checks": [{"path": "id", "equalsExpr": "# + 0"}]}`, "/items/#"},
 		{"open", `{"route": "/items#/:id", "checks": [{"path": "id", "equals": #}]}`, "/items#/1"},
+		{"open-below-one-path", `{"route": "/items/:id/part#", "checks": [{"path": "id", "equals": #}]}`, "/items/1/part#"},
 	} {
 		for _, n := range []int{maxDeclaredRequests / 10, maxDeclaredRequests} {
 			b.Run(fmt.Sprint(kind.name, "-", n), func(b *testing.B) {
@@ -39,6 +40,7 @@ func BenchmarkDeclarations(b *testing.B) {
 					require.NoError(b, err)
 					result, _ := set.Judge(answers, nil)
 					require.Equal(b, result.Declared, result.Held)
+					require.Len(b, set.Record(answers, nil), n)
 				}
 			})
 		}

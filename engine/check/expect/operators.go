@@ -19,7 +19,7 @@ type condition struct {
 	// wants completes "expected ...".
 	wants       string
 	wantsAbsent bool
-	test        func(value.Found, formula.Scope) outcome
+	test        func(value.Found, formula.Scope) checkResult
 }
 
 type operator struct {
@@ -59,7 +59,7 @@ func (p *parser) condition(c *check, name string, operand *node) condition {
 	return cond
 }
 
-func (c condition) onAbsent() outcome {
+func (c condition) onAbsent() checkResult {
 	if c.wantsAbsent {
 		return held("it is absent")
 	}
@@ -68,12 +68,12 @@ func (c condition) onAbsent() outcome {
 
 // simple makes a condition out of a plain predicate.
 func simple(wants string, holds func(got any) bool) condition {
-	return condition{wants: wants, test: func(f value.Found, _ formula.Scope) outcome {
+	return condition{wants: wants, test: func(f value.Found, _ formula.Scope) checkResult {
 		return verdict(holds(f.Value), wants, value.Show(f.Value))
 	}}
 }
 
-func verdict(holds bool, wants, got string) outcome {
+func verdict(holds bool, wants, got string) checkResult {
 	if holds {
 		return held("got %s", got)
 	}
@@ -102,7 +102,7 @@ func (c *check) equal(want, got any) bool {
 
 func equals(p *parser, c *check, n *node) condition {
 	want := p.operand(c, n)
-	return condition{wants: value.Show(want), test: func(f value.Found, _ formula.Scope) outcome {
+	return condition{wants: value.Show(want), test: func(f value.Found, _ formula.Scope) checkResult {
 		if !c.equal(want, f.Value) {
 			return broken("%s", value.Contrast(want, f.Value))
 		}
@@ -179,7 +179,7 @@ func matches(p *parser, _ *check, n *node) condition {
 		p.Failf(n, `"matches" is not a valid regular expression: %v`, err)
 	}
 	wants := "text that matches /" + n.Text + "/"
-	return condition{wants: wants, test: func(f value.Found, _ formula.Scope) outcome {
+	return condition{wants: wants, test: func(f value.Found, _ formula.Scope) checkResult {
 		text, isText := f.Value.(string)
 		matched, err := pattern.Match(text)
 		if err != nil {
@@ -205,7 +205,7 @@ func length(p *parser, c *check, n *node) condition {
 		p.Failf(n, `"length" needs a number, or "min" or "max"`)
 		return condition{}
 	}
-	return condition{wants: "a length of " + limits[0].wants, test: func(f value.Found, scope formula.Scope) outcome {
+	return condition{wants: "a length of " + limits[0].wants, test: func(f value.Found, scope formula.Scope) checkResult {
 		var size int
 		switch got := f.Value.(type) {
 		case string:
@@ -217,7 +217,7 @@ func length(p *parser, c *check, n *node) condition {
 		default:
 			return broken("expected something with a length, got %s", value.Show(got))
 		}
-		outcomes := make([]outcome, len(limits))
+		outcomes := make([]checkResult, len(limits))
 		for i, limit := range limits {
 			outcomes[i] = limit.test(value.Found{Value: big.NewRat(int64(size), 1)}, scope)
 		}
@@ -241,7 +241,7 @@ func equalsExpr(p *parser, _ *check, n *node) condition {
 	if err != nil {
 		p.Failf(n, "the expression %q is not valid: %v", prose.Cut(n.Text, 80), err)
 	}
-	return condition{wants: n.Text, test: func(f value.Found, scope formula.Scope) outcome {
+	return condition{wants: n.Text, test: func(f value.Found, scope formula.Scope) checkResult {
 		want, same, err := expression.Compare(scope, f)
 		if err != nil {
 			return unchecked("%v", err)
@@ -275,7 +275,7 @@ func bound(phrase string, allowed ...int) func(*parser, *check, *node) condition
 			p.Failf(n, "%.40s is too large a number", n.Text)
 		}
 		wants := phrase + n.Text
-		return condition{wants: wants, test: func(f value.Found, _ formula.Scope) outcome {
+		return condition{wants: wants, test: func(f value.Found, _ formula.Scope) checkResult {
 			if value.Type(f.Value) == "string" {
 				return verdict(false, wants, "the text "+value.Show(f.Value))
 			}
@@ -290,7 +290,7 @@ func every(p *parser, c *check, n *node) condition {
 	if checks == nil {
 		p.Failf(n, `"every" checks nothing`)
 	}
-	return condition{wants: "a list", test: func(f value.Found, scope formula.Scope) outcome {
+	return condition{wants: "a list", test: func(f value.Found, scope formula.Scope) checkResult {
 		title := c.describe(f.Path) + " every"
 		items, isList := f.Value.([]any)
 		if !isList {
@@ -303,7 +303,7 @@ func every(p *parser, c *check, n *node) condition {
 		for i, item := range items {
 			scope.Item, scope.ItemPath = item, value.Item(f.Path, i)
 			for _, inner := range checks {
-				result = worst([]outcome{result, inner.applyWithin(value.Found{Path: scope.ItemPath, Value: item}, scope)})
+				result = worst([]checkResult{result, inner.applyWithin(value.Found{Path: scope.ItemPath, Value: item}, scope)})
 			}
 			if result.state != report.CheckHeld {
 				break
@@ -321,12 +321,12 @@ func fitsSchema(p *parser, _ *check, n *node) condition {
 		p.Failf(n, `this "schema" allows anything, so it checks nothing`)
 	}
 	p.refuseUnknownKeywords(n)
-	return condition{wants: "a value that fits the schema", test: func(f value.Found, _ formula.Scope) outcome {
+	return condition{wants: "a value that fits the schema", test: func(f value.Found, _ formula.Scope) checkResult {
 		return holdAgainst(schema, f.Value)
 	}}
 }
 
-func holdAgainst(schema *value.Schema, got any) outcome {
+func holdAgainst(schema *value.Schema, got any) checkResult {
 	switch mismatch, err := schema.Mismatch(got); {
 	case err != nil:
 		return unchecked("%v", err)

@@ -27,7 +27,7 @@ func (d *Declaration) Keys() []string { return d.keys }
 func (s *Set) Record(answers []Answer, secrets []string) []Recording {
 	j, masker := newJudgement(s, answers), drafter{secrets: secrets}
 	var recordings []Recording
-	done := map[*Declaration]bool{}
+	done, keys := map[*Declaration]bool{}, map[string]bool{}
 	for _, e := range s.inForce() {
 		var recording Recording
 		switch {
@@ -45,8 +45,8 @@ func (s *Set) Record(answers []Answer, secrets []string) []Recording {
 				recording = Recording{recorded.Key, []Recorded{recorded}}
 			}
 		}
-		if recording.Answers != nil && !slices.ContainsFunc(recordings, func(r Recording) bool { return r.Key == recording.Key }) {
-			recordings, done[e.Declaration] = append(recordings, recording), true
+		if recording.Answers != nil && !keys[recording.Key] {
+			recordings, done[e.Declaration], keys[recording.Key] = append(recordings, recording), true, true
 		}
 	}
 	return recordings

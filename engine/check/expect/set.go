@@ -47,10 +47,10 @@ type Set struct {
 	entries []entry
 	// own has the key of each request that the app's own file declares.
 	own map[string]bool
-	// exact has the entries that name one very GET, by its key, and open the other plain ones.
-	exact map[string][]entry
-	open  []entry
-	notes []string
+	// exact has the entries that name one very GET, by its key, and open the other plain ones, by their shape.
+	exact, open map[string][]entry
+	shapes      shapes
+	notes       []string
 	// served has the paths of the app's routes, where they are known.
 	served []string
 }
@@ -62,10 +62,14 @@ type entry struct {
 	approved bool
 }
 
+func newSet() *Set {
+	return &Set{own: map[string]bool{}, exact: map[string][]entry{}, open: map[string][]entry{}}
+}
+
 // Load reads the expectations of the app in dir, and adds those approved on the
 // dashboard for other requests. Every error is a *report.InputError.
 func Load(dir string, approved []byte) (*Set, error) {
-	s := &Set{own: map[string]bool{}, exact: map[string][]entry{}}
+	s := newSet()
 	if err := s.findSource(dir); err != nil {
 		return nil, err
 	}
@@ -129,7 +133,8 @@ func (s *Set) add(f *File, name string, approved bool) {
 			switch {
 			case !e.isPlain():
 			case e.request.open:
-				s.open = append(s.open, e)
+				shape := s.shapes.add(e.request.Route)
+				s.open[shape] = append(s.open[shape], e)
 			default:
 				s.exact[e.request.Key()] = append(s.exact[e.request.Key()], e)
 			}
@@ -199,7 +204,22 @@ func (s *Set) Requests() []Request {
 func (s *Set) Declares(r Request, status int) bool {
 	answer := Answer{Request: r, Route: r.Route}
 	declares := func(e entry) bool { return e.allows(status) && s.applies(e, answer) }
-	return s != nil && (slices.ContainsFunc(s.exact[r.Key()], declares) || slices.ContainsFunc(s.open, declares))
+	return s != nil && (slices.ContainsFunc(s.exact[r.Key()], declares) || slices.ContainsFunc(s.openFor(r), declares))
+}
+
+// openFor lists the open entries whose route a request could fit.
+func (s *Set) openFor(r Request) (entries []entry) {
+	for _, shape := range s.shapesOf(r) {
+		entries = append(entries, s.open[shape]...)
+	}
+	return entries
+}
+
+func (s *Set) shapesOf(r Request) []string {
+	if s == nil {
+		return nil
+	}
+	return s.shapes.fitting(r)
 }
 
 // applies lets a declaration of one very request come before an open one.

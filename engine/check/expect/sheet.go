@@ -223,7 +223,7 @@ func (s Sheet) Try(recorded Recorded) []Trial {
 }
 
 // try judges a declaration of one check.
-func (d *Declaration) try(recorded Recorded, a *reading) outcome {
+func (d *Declaration) try(recorded Recorded, a *reading) checkResult {
 	if recorded.Status == 0 {
 		return unchecked("there is no recorded answer; the next run will tell")
 	}
@@ -234,7 +234,7 @@ func (d *Declaration) try(recorded Recorded, a *reading) outcome {
 	return d.tryOn(a)
 }
 
-func (d *Declaration) tryOn(a *reading) outcome {
+func (d *Declaration) tryOn(a *reading) checkResult {
 	if len(d.checks) == 0 {
 		return d.judgeStatus(a)
 	}
@@ -256,7 +256,7 @@ func (d *Declaration) tryOn(a *reading) outcome {
 
 // missesMasked says that the outcome may hang on a secret that its message does not
 // show, or on the layout of a JSON answer, which masking changes.
-func (c *check) missesMasked(a *reading, result outcome) bool {
+func (c *check) missesMasked(a *reading, result checkResult) bool {
 	document, notJSON := a.json()
 	if c.subject == ofBody {
 		found := result.state == report.CheckHeld && len(c.conditions) == 1 && c.has("contains")
