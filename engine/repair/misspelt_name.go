@@ -9,6 +9,7 @@ import (
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
 	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/textfile"
 )
 
 var missingAttribute = regexp.MustCompile(`has no attribute '(\w+)'`)
@@ -213,10 +214,10 @@ func nearest(wrong string, names []string) string {
 	if len(wrong) <= mediumName {
 		bestDistance = 2
 	}
-	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	fold := func(name string) []rune { return []rune(strings.ToLower(strings.ReplaceAll(name, "_", ""))) }
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		distance := editDistance(fold(wrong), fold(name))
+		distance := textfile.EditDistance(fold(wrong), fold(name))
 		alias := slices.ContainsFunc(aliases, func(group []string) bool { return slices.Contains(group, wrong) && slices.Contains(group, name) })
 		switch {
 		case name == wrong || name == "":
@@ -241,27 +242,4 @@ func isSlip(a, b string) bool {
 	return !code.HasWord(a, telling) || !code.HasWord(b, telling) || slices.ContainsFunc(code.Words(a), func(word string) bool {
 		return code.HasWord(word, telling) && code.HasWord(b, word)
 	})
-}
-
-// editDistance counts insertions, deletions, substitutions and swaps of neighbours.
-func editDistance(a, b string) int {
-	rows := make([][]int, len(a)+1)
-	for i := range rows {
-		rows[i] = make([]int, len(b)+1)
-		for j := range rows[i] {
-			if i == 0 || j == 0 {
-				rows[i][j] = i + j
-				continue
-			}
-			substitution := rows[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				substitution++
-			}
-			rows[i][j] = min(rows[i-1][j]+1, rows[i][j-1]+1, substitution)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				rows[i][j] = min(rows[i][j], rows[i-2][j-2]+1)
-			}
-		}
-	}
-	return rows[len(a)][len(b)]
 }

@@ -15,7 +15,7 @@ func Nearest(word string, known []string) string {
 	best, bestScore := "", 0.0
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
 		folded := fold(candidate)
-		score := float64(editDistance(typed, folded)) / float64(max(len(typed), len(folded), 1))
+		score := float64(EditDistance(typed, folded)) / float64(max(len(typed), len(folded), 1))
 		if strings.Contains(string(typed), string(folded)) || strings.Contains(string(folded), string(typed)) {
 			score /= 2
 		}
@@ -26,8 +26,8 @@ func Nearest(word string, known []string) string {
 	return best
 }
 
-// editDistance counts two swapped neighbours as one edit.
-func editDistance(a, b []rune) int {
+// EditDistance counts insertions, deletions, substitutions and swaps of neighbours.
+func EditDistance(a, b []rune) int {
 	rows := make([][]int, len(a)+1)
 	for i := range rows {
 		rows[i] = make([]int, len(b)+1)

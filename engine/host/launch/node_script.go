@@ -124,6 +124,10 @@ func (m manifest) serverAmong(c call, depth int) string {
 	return c.as(servers[0])
 }
 
+// NodemonOptions mean nothing without the watcher. Those that take a value end in "=".
+const NodemonOptions = "--config= --watch= -w= --ext= -e= --ignore= -i= --delay= -d= --signal= -s= " +
+	"-L --legacy-watch -q --quiet -V --verbose -I --no-stdin --exitcrash"
+
 func (m manifest) withoutNodemon(c call, depth int) string {
 	settings := m.json.Get("nodemonConfig")
 	if file, _ := textfile.ParseToolJSON("", m.read(cmp.Or(c.option("--config"), "nodemon.json"))); file != nil {
@@ -133,8 +137,7 @@ func (m manifest) withoutNodemon(c call, depth int) string {
 		c.env = append(slices.Clone(c.env), variable.Key+"="+proc.Quote(variable.Text))
 	}
 	exec := cmp.Or(c.option("--exec", "-x"), textAt(settings, "exec"))
-	rest := c.without("--exec= -x= --config= --watch= -w= --ext= -e= --ignore= -i= --delay= -d= --signal= -s= " +
-		"-L --legacy-watch -q --quiet -V --verbose -I --no-stdin --exitcrash --inspect --")
+	rest := c.without(NodemonOptions + " --exec= -x= --inspect --")
 	if exec != "" {
 		return c.as(m.simplify(strings.Join(append([]string{exec}, rest.words[1:]...), " "), depth))
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/source/routes"
 )
 
 // method is the request's method, which is known.
@@ -26,21 +28,31 @@ func (r *reader) requestMember(name string) value {
 		return r.bodyAs(Form)
 	case "files", "FILES":
 		return r.see(r.files)
-	case "query", "args", "GET", "query_params", "searchParams":
-		return r.query
 	case "values":
 		if r.method == "GET" {
 			return r.query
 		}
 		return r.bodyAs(Form)
-	case "params", "view_args", "path_params":
-		return r.path
-	case "headers":
-		return r.headers
 	case "url", "originalUrl":
 		return &outside{name: requestURL}
 	}
+	if part := r.placeNamed(name); part != nil {
+		return part
+	}
 	return r.attached.get(name)
+}
+
+// placeNamed gives the query, the path or the headers, and otherwise nil.
+func (r *reader) placeNamed(name string) *place {
+	switch routes.PlaceNamed(name) {
+	case routes.InQuery:
+		return r.query
+	case routes.InPath:
+		return r.path
+	case routes.InHeader:
+		return r.headers
+	}
+	return nil
 }
 
 const requestURL = "the request's URL"
@@ -71,7 +83,7 @@ func (r *reader) requestCall(name string, c *call) value {
 	case "valid":
 		return r.partNamed(c.text(0))
 	case "query", "param", "header", "get":
-		part := map[string]*place{"query": r.query, "param": r.path, "header": r.headers}[name]
+		part := r.placeNamed(name)
 		if part != nil && len(c.args) == 0 {
 			return part
 		} else if part != nil && len(c.args) == 1 {
@@ -91,10 +103,8 @@ func (r *reader) requestCall(name string, c *call) value {
 // partNamed gives the part of the request that a validator is said to be for, or nil.
 func (r *reader) partNamed(name string) value {
 	switch name {
-	case "json", "form", "body", "query", "params", "headers":
+	case "json", "form", "body", "query", "params", "param", "headers":
 		return r.requestMember(name)
-	case "param":
-		return r.path
 	}
 	return nil
 }

@@ -40,8 +40,8 @@ func flaskMethods(h *handle, method string, c *eval.Call) eval.Value {
 	case "before_request":
 		h.hooks = append(h.hooks, c.Arg(0))
 	case "arguments", "input":
-		if location, _ := eval.StringOf(c.Keyword("location")); placeNamed(location) != "" {
-			return h.finder.schemaDecorator(c.Arg(0), placeNamed(location))
+		if location, _ := eval.StringOf(c.Keyword("location")); PlaceNamed(location) != "" {
+			return h.finder.schemaDecorator(c.Arg(0), PlaceNamed(location))
 		}
 	}
 	return nil

@@ -78,7 +78,7 @@ func (p *requestParser) Call(method string, c *eval.Call) eval.Value {
 		in := InQuery
 		if locations := eval.Items(c.Keyword("location")); len(locations) > 0 {
 			location, _ := eval.StringOf(locations[0])
-			in = placeNamed(location)
+			in = PlaceNamed(location)
 		}
 		if known && in != "" {
 			p.arguments = append(p.arguments, Param{Name: name, In: in, Type: schemaType(c.Keyword("type"))})

@@ -14,8 +14,8 @@ type request struct {
 	isContext bool
 }
 
-// placeNamed says where in a request the part that frameworks call by a name is, or gives "".
-func placeNamed(name string) string {
+// PlaceNamed says where in a request the part that frameworks call by a name is, or gives "".
+func PlaceNamed(name string) string {
 	switch name {
 	case "query", "args", "values", "GET", "query_params", "searchParams", "querystring":
 		return InQuery
@@ -42,14 +42,14 @@ func (r *request) Get(name string) eval.Value {
 	case "META":
 		return &bag{r.finder, djangoMeta}
 	}
-	if in := placeNamed(name); in != "" {
+	if in := PlaceNamed(name); in != "" {
 		return &bag{r.finder, in}
 	}
 	return nil
 }
 
 func (r *request) Call(method string, c *eval.Call) eval.Value {
-	in := placeNamed(strings.Replace(method, "queries", "query", 1))
+	in := PlaceNamed(strings.Replace(method, "queries", "query", 1))
 	if method == "get" || method == "getHeader" {
 		in = InHeader
 	}
@@ -206,7 +206,7 @@ func (f *finder) requestCall(callee *eval.Outside, c *eval.Call) eval.Value {
 		f.readSchema(callee.From, argument.in) // schema.parse(req.query)
 	}
 	if callee.Is("next/headers", "headers", "cookies") {
-		return &bag{f, placeNamed(name)}
+		return &bag{f, PlaceNamed(name)}
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 // readSchemas reads an object that has a schema for each part of the request.
 func (f *finder) readSchemas(schemas *eval.Object) {
 	for _, key := range schemas.Keys() {
-		if in := placeNamed(key); in != "" && schemas.Class == nil {
+		if in := PlaceNamed(key); in != "" && schemas.Class == nil {
 			f.readSchema(schemas.Get(key), in)
 		}
 	}
@@ -23,8 +23,8 @@ func (f *finder) readSchemas(schemas *eval.Object) {
 // readPlacedSchema reads validate("query", schema), in either order.
 func (f *finder) readPlacedSchema(c *eval.Call) {
 	for i := range 2 {
-		if place, _ := eval.StringOf(c.Arg(i)); placeNamed(place) != "" {
-			f.readSchema(c.Arg(1-i), placeNamed(place))
+		if place, _ := eval.StringOf(c.Arg(i)); PlaceNamed(place) != "" {
+			f.readSchema(c.Arg(1-i), PlaceNamed(place))
 		}
 	}
 }
@@ -36,7 +36,7 @@ func (f *finder) readValidator(chain *eval.Outside) {
 			continue
 		}
 		name, known := eval.StringOf(at.Call.Arg(0))
-		if in := placeNamed(at.Last()); known && in != "" && strings.HasPrefix(at.Package, "express-validator") {
+		if in := PlaceNamed(at.Last()); known && in != "" && strings.HasPrefix(at.Package, "express-validator") {
 			f.input(name, in).convert(schemaType(chain))
 		}
 	}

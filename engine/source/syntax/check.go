@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"reprobe/engine/report"
+	"reprobe/engine/textfile"
 )
 
 var byteOrderMark = []byte("\xef\xbb\xbf")
@@ -64,7 +67,11 @@ func checkScript(name string, source []byte, language Language) error {
 func checkJSON(name string, source []byte) error {
 	source = bytes.TrimPrefix(source, byteOrderMark)
 	if base := path.Base(name); strings.HasPrefix(base, "tsconfig") || strings.HasPrefix(base, "jsconfig") {
-		source = relaxJSON(source)
+		_, err := textfile.ParseToolJSON(name, string(source))
+		if fault, ok := errors.AsType[*report.InputError](err); ok {
+			return &ParseError{name, fault.Line, fault.Err.Error()}
+		}
+		return err
 	}
 	var fault *json.SyntaxError
 	if err := json.Unmarshal(source, new(json.RawMessage)); errors.As(err, &fault) {

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/textfile"
 )
 
 // packages is what package.json and tsconfig.json files say about names of modules.
@@ -61,23 +62,15 @@ func (p *Project) DependsOn(file, pkg string) (dir string, listed bool) {
 	return "", false
 }
 
-var (
-	jsonComment   = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|(?s:/\*.*?\*/)`)
-	trailingComma = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|,(\s*[}\]])`)
-)
-
-// relaxJSON drops comments and trailing commas.
-func relaxJSON(content []byte) []byte {
-	return trailingComma.ReplaceAll(jsonComment.ReplaceAll(content, []byte("$1")), []byte("$1$2"))
-}
-
 // readJSON allows comments and trailing commas. It fills in what it can: a broken
 // manifest costs some aliases, and is for the installer to complain of.
 func (p *Project) readJSON(file string, into any) {
 	content, _ := p.Read(file)
 	content = bytes.TrimPrefix(content, byteOrderMark)
 	if !json.Valid(content) {
-		content = relaxJSON(content)
+		if relaxed, _ := textfile.ParseToolJSON(file, string(content)); relaxed != nil {
+			content = []byte(relaxed.JSON())
+		}
 	}
 	_ = json.Unmarshal(content, into)
 }

@@ -5,17 +5,11 @@ import (
 	"strings"
 
 	"reprobe/engine/repair/internal/code"
+	"reprobe/engine/source/routes"
 	"reprobe/engine/source/syntax"
 )
 
 var (
-	// bags names the parts of a request object that hold its inputs.
-	bags = map[string]string{
-		"query": "query", "args": "query", "values": "query", "GET": "query", "query_params": "query", "searchParams": "query",
-		"params": "path", "param": "path", "path_params": "path", "view_args": "path",
-		"headers": "header", "header": "header", "META": "header",
-		"cookies": "cookie", "signedCookies": "cookie", "COOKIES": "cookie",
-	}
 	injectors = map[string]string{
 		"Query":   "query",
 		"Param":   "path",
@@ -34,6 +28,14 @@ var (
 		"loads", "unquote", "Decimal", "atob", "exec", "basename",
 	}
 )
+
+// placeNamed takes Django's META, which spells their names in its own way, for the headers.
+func placeNamed(name string) string {
+	if name == "META" {
+		return routes.InHeader
+	}
+	return routes.PlaceNamed(name)
+}
 
 func (t *Tracer) isRequest(n node) bool {
 	if n = n.Unwrap(); n.IsCall() {
@@ -65,7 +67,7 @@ func (t *Tracer) bagWithin(n node, budget int) string {
 	case origin.Kind == Field && origin.Key == "searchParams":
 		return "query"
 	case origin.Kind == Field && t.isRequest(origin.Owner):
-		return bags[origin.Key]
+		return placeNamed(origin.Key)
 	case origin.Kind == Field && origin.Key == "query" && code.IsCall(t.Trace(origin.Owner).Node, "parse"):
 		return "query"
 	case origin.Kind == Field && origin.Key == "params" && IsMethodHandler(code.Binder(t.Trace(origin.Owner).Node)):
@@ -75,14 +77,14 @@ func (t *Tracer) bagWithin(n node, budget int) string {
 	case code.Named(source, "URLSearchParams", "parse_qs") || code.Receiver(source).Text() == "querystring":
 		return "query"
 	case code.Named(source, "query", "param", "header") && t.isRequest(code.Receiver(source)):
-		return bags[code.Name(source)]
+		return placeNamed(code.Name(source))
 	case code.Named(source, "items", "to_dict", "dict", "copy") && code.Receiver(source).Exists():
 		return t.bagWithin(code.Receiver(source), budget-1)
 	case code.Named(source, "fromEntries") || code.HasWord(code.Name(source), "dict"):
 		return t.bagWithin(source.Argument(0), budget-1)
 	}
 	if pkg, name := t.Project.Origin(source.Callee()); pkg == "next/headers" {
-		return bags[name]
+		return placeNamed(name)
 	}
 	return ""
 }
@@ -101,8 +103,8 @@ func (t *Tracer) getter(call node) (Input, bool) {
 		return Input{t.bag(receiver), name}, true
 	case method == "get" && t.isRequest(receiver):
 		return Input{"header", name}, true
-	case bags[method] != "" && t.isRequest(receiver):
-		return Input{bags[method], name}, true
+	case placeNamed(method) != "" && t.isRequest(receiver):
+		return Input{placeNamed(method), name}, true
 	}
 	return Input{}, false
 }
