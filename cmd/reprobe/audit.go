@@ -94,11 +94,19 @@ func (f *resultFlags) deliverAudit(cmd *cobra.Command, result *report.Audit, dir
 		err = os.WriteFile(patch, []byte(result.Patch), 0o600)
 	}
 	if err == nil {
-		summary.Add("to apply", "cd "+proc.Quote(dir)+" && git apply "+proc.Quote(patch))
+		summary.Add("to apply", "cd "+proc.Quote(applyFolder(dir, result.Fix))+" && git apply "+proc.Quote(patch))
 	} else {
 		err = fmt.Errorf("save the patch, which --json also gives: %w", err)
 	}
 	return errors.Join(printResult(cmd, f.json, result, summary), err)
+}
+
+// applyFolder follows links first, since a repository holds the folder that they lead to.
+func applyFolder(dir string, fix *report.AuditFix) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil && fix.ApplyIn != "" {
+		return filepath.Join(target, fix.ApplyIn)
+	}
+	return dir
 }
 
 // includeAudit adds the audit to an uploaded run. It has no patch, which would take more boots.

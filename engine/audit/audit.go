@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 
 	"reprobe/engine"
 	"reprobe/engine/audit/rules"
@@ -97,7 +98,7 @@ func (f *fixer) fix(ctx context.Context, audit *report.Audit) (err error) {
 		return err
 	}
 	audit.Fix.RoutesChecked, audit.Fix.RoutesNote = f.before.complete(), f.before.note()
-	audit.Patch, err = f.copy.Diff(plan.Changes(len(plan.Steps)))
+	audit.Patch, err = f.copy.DiffAdding(changesOf(plan, len(plan.Steps)))
 	if masked := f.project.Mask(audit.Patch, plan); masked != audit.Patch {
 		audit.Fix.MaskedPatch = masked
 	}
@@ -138,10 +139,24 @@ func (f *fixer) keepAnswering(ctx context.Context, plan *rules.Plan) (*rules.Pla
 
 // brokenBy boots the copy with the plan's first so many steps.
 func (f *fixer) brokenBy(ctx context.Context, plan *rules.Plan, steps int) ([]string, error) {
-	if err := f.copy.Reset(plan.Changes(steps)); err != nil {
+	inside, _ := changesOf(plan, steps)
+	if err := f.copy.Reset(inside); err != nil {
 		return nil, err
 	}
 	return f.before.broken(ctx, f.copy.Root(), withMovedValues(f.options.Engine, plan.Steps[:steps]))
+}
+
+// changesOf splits the plan's first so many steps into the folder's own files and those above it.
+func changesOf(plan *rules.Plan, steps int) (inside, above workspace.Changes) {
+	inside, above = workspace.Changes{}, workspace.Changes{}
+	for name, content := range plan.Changes(steps) {
+		if filepath.IsLocal(name) {
+			inside[name] = content
+		} else {
+			above[name] = content
+		}
+	}
+	return inside, above
 }
 
 // withMovedValues gives an app what fixes took out of its source, as its owner will.

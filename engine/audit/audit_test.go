@@ -85,3 +85,22 @@ func TestFixSaysWhenTheAppCouldNotBeBooted(t *testing.T) {
 	assert.Contains(t, result.Fix.RoutesNote, "was not booted with the change")
 	assert.Contains(t, result.Fix.RoutesNote, "no licence file")
 }
+
+func TestThePatchForASubfolderPutsItsWorkflowAtTheTop(t *testing.T) {
+	top := t.TempDir()
+	dir := filepath.Join(top, "services", "my api")
+	require.NoError(t, os.CopyFS(dir, os.DirFS(expressApp(t, ""))))
+	require.NoError(t, exec.Command("git", "init", "-q", top).Run())
+	result, err := audit.Run(t.Context(), dir, audit.Options{Fix: true, NoBoot: "Not in this test."})
+	require.NoError(t, err)
+	require.Equal(t, "../..", result.Fix.ApplyIn)
+
+	applied(t, top, result.Patch)
+	workflow, err := os.ReadFile(filepath.Join(top, ".github", "workflows", "ci.yml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(workflow), `working-directory: "services/my api"`)
+	assert.NoDirExists(t, filepath.Join(dir, ".github"))
+	after, err := audit.Run(t.Context(), dir, audit.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{100, 100}, []int{*result.Fix.Score, *after.Score})
+}

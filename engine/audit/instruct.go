@@ -85,7 +85,7 @@ func shareablePatch(ctx context.Context, dir string, project *rules.Project, pla
 	if err != nil {
 		return "", err
 	}
-	patch, err := copied.Diff(plan.Changes(len(plan.Steps)))
+	patch, err := copied.DiffAdding(changesOf(plan, len(plan.Steps)))
 	if project.Mask(patch, plan) != patch {
 		patch = ""
 	}

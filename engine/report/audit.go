@@ -99,7 +99,12 @@ type AuditFix struct {
 	// MaskedPatch is set when the Patch quotes a credential, as it must to take
 	// one out. It is for showing, and does not apply.
 	MaskedPatch string `json:"maskedPatch,omitempty"`
+	// ApplyIn leads from the audited folder to the top of its repository, when the Patch must be applied there.
+	ApplyIn string `json:"applyIn,omitempty"`
 }
+
+// QuotesCredential says that the Patch is only for those who may know the app's secrets.
+func (a *Audit) QuotesCredential() bool { return a.Fix != nil && a.Fix.MaskedPatch != "" }
 
 // FixedRule is a fix whose rule passed in the patched copy.
 type FixedRule struct {

@@ -52,7 +52,7 @@ func (a *app) manifestPath() string { return a.path("package.json") }
 func (a *app) relative(name string) string { return strings.TrimPrefix(name, a.dir+"/") }
 
 // lacks reports something that is missing altogether.
-func (a *app) lacks(what string) outcome {
+func (a *app) lacks(what string) appResult {
 	return fails(inFile(a.manifestPath(), 1, "there is no %s", what))
 }
 

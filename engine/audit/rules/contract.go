@@ -99,6 +99,9 @@ func (c *Contract) exact(p *Project, r *rule, plan *Plan) {
 	changes := plan.Changes(len(plan.Steps))
 	c.Kind, c.Plan, c.Boundary = Exact, plan, slices.Sorted(maps.Keys(changes))
 	c.Instruction = "Make the edits in the order given, or apply the patch with `git apply`. Change nothing else."
+	if plan.ApplyIn() != "" {
+		c.Instruction += " The patch applies at the top of the repository; the edits' paths begin at the audited folder."
+	}
 	for _, step := range plan.Steps {
 		if step.ID != r.id {
 			c.Includes = append(c.Includes, step.ID)

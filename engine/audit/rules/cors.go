@@ -121,7 +121,7 @@ func (a *app) originTests(s corsSetting) []syntax.Node {
 	return tests
 }
 
-func checkCORS(_ context.Context, a *app) (result outcome) {
+func checkCORS(_ context.Context, a *app) (result appResult) {
 	settings := a.corsSettings()
 	result.findings = a.unreadCORS(settings)
 	if len(settings)+len(result.findings) == 0 {

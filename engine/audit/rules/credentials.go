@@ -39,8 +39,8 @@ var cleanHistory = rule{
 	check:       checkHistory,
 }
 
-func checkCredentials(ctx context.Context, a *app) outcome {
-	var result outcome
+func checkCredentials(ctx context.Context, a *app) appResult {
+	var result appResult
 	for _, dir := range a.files.Unlisted {
 		if folder.Within(a.dir, dir) && !a.files.Ignored(dir, true) {
 			result.err = fmt.Errorf("the folder %s cannot be read", dir)
@@ -123,7 +123,7 @@ func (p *Project) secretsIn(name string) ([]scan.Secret, error) {
 	return found, nil
 }
 
-func checkHistory(ctx context.Context, a *app) outcome {
+func checkHistory(ctx context.Context, a *app) appResult {
 	repository := a.files.Repository
 	if repository == nil {
 		return skips("the folder is not in a git repository")
@@ -139,7 +139,7 @@ func checkHistory(ctx context.Context, a *app) outcome {
 			)
 		}
 	})
-	result := outcome{err: a.historyErr}
+	result := appResult{err: a.historyErr}
 	for _, secret := range a.history {
 		if a.answersFor(secret.File) {
 			result.findings = append(

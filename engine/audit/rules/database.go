@@ -54,7 +54,7 @@ var otherDrivers = strings.Fields(`@neondatabase/serverless @planetscale/databas
 	@mikro-orm/mysql slonik tedious cassandra-driver neo4j-driver drizzle-orm/node-postgres drizzle-orm/postgres-js drizzle-orm/mysql2`)
 
 // withoutConnection skips a rule only if the app has no use for a database server.
-func (a *app) withoutConnection() outcome {
+func (a *app) withoutConnection() appResult {
 	usesFile := slices.ContainsFunc([]string{"sqlite3", "sqlite", "better-sqlite3"}, a.dependsOn)
 	for _, file := range a.code.Own {
 		for _, taken := range file.Imports() {

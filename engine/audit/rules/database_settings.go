@@ -66,7 +66,7 @@ func (a *app) fixedCredentials(c connection) (found []finding) {
 	return found
 }
 
-func checkDatabaseCredentials(_ context.Context, a *app) (result outcome) {
+func checkDatabaseCredentials(_ context.Context, a *app) (result appResult) {
 	if len(a.connections()) == 0 {
 		return a.withoutConnection()
 	}
@@ -118,7 +118,7 @@ func moveDatabaseCredentials(d *draft, found []finding) error {
 	return nil
 }
 
-func checkPooling(_ context.Context, a *app) (result outcome) {
+func checkPooling(_ context.Context, a *app) (result appResult) {
 	if len(a.connections()) == 0 {
 		return a.withoutConnection()
 	}

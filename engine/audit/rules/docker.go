@@ -15,7 +15,7 @@ var hasDockerfile = rule{
 	title:       "There is a Dockerfile",
 	explanation: "An image makes the app run the same on every host, and on the next one.",
 	advice:      "Add a Dockerfile that builds the app in one stage and runs it in another, as a user other than root.",
-	check:       withDockerfile(func(*dockerfile) outcome { return outcome{} }),
+	check:       withDockerfile(func(*dockerfile) appResult { return appResult{} }),
 	fix: func(d *draft, _ []finding) error {
 		text, err := d.newDockerfile()
 		if err != nil {
@@ -40,7 +40,7 @@ var hasDockerignore = rule{
 	},
 }
 
-func checkDockerignore(_ context.Context, a *app) outcome {
+func checkDockerignore(_ context.Context, a *app) appResult {
 	places := []string{a.path(".dockerignore")}
 	if name := a.dockerfileName(); name != "" {
 		places = []string{name + ".dockerignore", places[0], path.Join(path.Dir(name), ".dockerignore")}
@@ -55,7 +55,7 @@ func checkDockerignore(_ context.Context, a *app) outcome {
 	}
 	for _, name := range []string{".env", ".git", "node_modules", "node_modules/any"} {
 		if folder.DockerIgnores(text, name) || folder.DockerIgnores(text, a.path(name)) {
-			return outcome{}
+			return appResult{}
 		}
 	}
 	return fails(inFile(places[at], 1, "it leaves out none of .env, .git and node_modules").about(places[at]))
@@ -77,8 +77,8 @@ var multiStage = rule{
 	fix:         splitStages,
 }
 
-func withDockerfile(check func(*dockerfile) outcome) func(context.Context, *app) outcome {
-	return func(_ context.Context, a *app) outcome {
+func withDockerfile(check func(*dockerfile) appResult) func(context.Context, *app) appResult {
+	return func(_ context.Context, a *app) appResult {
 		file, err := a.dockerfile()
 		switch {
 		case err != nil:
@@ -92,12 +92,12 @@ func withDockerfile(check func(*dockerfile) outcome) func(context.Context, *app)
 
 var unprivilegedImage = regexp.MustCompile(`unprivileged|nonroot|rootless|(^|/)(chainguard/(node|nginx|static)|bitnami/(nginx|express))([:@]|$)`)
 
-func checkUser(file *dockerfile) outcome {
+func checkUser(file *dockerfile) appResult {
 	final := file.final()
 	users := final.all("user")
 	if len(users) == 0 {
 		if unprivilegedImage.MatchString(final.root().base) {
-			return outcome{}
+			return appResult{}
 		}
 		return fails(inFile(file.name, final.from.StartLine, "the final stage names no USER, so it runs as root"))
 	}
@@ -108,19 +108,19 @@ func checkUser(file *dockerfile) outcome {
 	case strings.Contains(user, "$"):
 		return fails(inFile(file.name, last.StartLine, "the user is a variable without a default, so it is root unless the build sets it"))
 	}
-	return outcome{}
+	return appResult{}
 }
 
 var copiedFrom = regexp.MustCompile(`\bfrom=([^,\s]+)`)
 
-func checkStages(file *dockerfile) outcome {
+func checkStages(file *dockerfile) appResult {
 	final := file.final()
 	for _, step := range final.all("copy", "run") {
 		if slices.ContainsFunc(step.Flags, func(flag string) bool {
 			source := copiedFrom.FindStringSubmatch(flag)
 			return source != nil && file.named(final.expand(source[1])) != nil
 		}) {
-			return outcome{}
+			return appResult{}
 		}
 	}
 	return fails(inFile(file.name, final.from.StartLine, "the final stage copies nothing from an earlier one"))

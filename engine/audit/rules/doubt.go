@@ -40,8 +40,8 @@ func anyFault(found []finding) bool {
 	return slices.ContainsFunc(found, func(f finding) bool { return !isDoubt(f) })
 }
 
-// withoutDoubts turns doubts into the outcome's error. Beside a fault they change nothing, since the rule fails either way.
-func (o outcome) withoutDoubts() outcome {
+// withoutDoubts turns doubts into the result's error. Beside a fault they change nothing, since the rule fails either way.
+func (o appResult) withoutDoubts() appResult {
 	if anyFault(o.findings) || len(o.findings) == 0 {
 		o.findings = slices.DeleteFunc(o.findings, isDoubt)
 		return o

@@ -30,7 +30,7 @@ var envKeysListed = rule{
 // setBySystem are keys that nobody who deploys an app needs to be told about.
 var setBySystem = []string{"NODE_ENV", "HOME", "PATH", "PWD", "TMPDIR", "CI"}
 
-func checkEnvKeys(_ context.Context, a *app) (result outcome) {
+func checkEnvKeys(_ context.Context, a *app) (result appResult) {
 	name, listed, err := a.exampleKeys()
 	if err != nil {
 		return cannotTell(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ type Plan struct {
 // Step is one rule's fix, made on top of the steps before it.
 type Step struct {
 	report.FixedRule
-	// Changes has the whole new content of each file that it touches.
+	// Changes has the whole new content of each file that it touches. A new file may lie above the folder.
 	Changes map[string][]byte
 	// Was has the values that it moved from the source into the environment.
 	Was map[string]string
@@ -144,13 +145,23 @@ func (plan *Plan) Changes(steps int) map[string][]byte {
 	return changes
 }
 
+// ApplyIn leads from the folder to where the plan's patch must be applied, and is empty for the folder itself.
+func (plan *Plan) ApplyIn() string {
+	for name := range plan.Changes(len(plan.Steps)) {
+		if !filepath.IsLocal(name) {
+			return plan.After.files.Repository.ToTop()
+		}
+	}
+	return ""
+}
+
 // Report tells what the plan mends of an audit's rules, and what it leaves for a person.
 func (plan *Plan) Report(ctx context.Context, before *report.Audit) (*report.AuditFix, error) {
 	after, err := plan.After.Audit(ctx, before.Only)
 	if err != nil {
 		return nil, err
 	}
-	fix := &report.AuditFix{Score: after.Score, Fixed: []report.FixedRule{}, Manual: []report.ManualRule{}}
+	fix := &report.AuditFix{Score: after.Score, ApplyIn: plan.ApplyIn(), Fixed: []report.FixedRule{}, Manual: []report.ManualRule{}}
 	for _, step := range plan.Steps {
 		fix.Fixed = append(fix.Fixed, step.FixedRule)
 	}

@@ -13,12 +13,12 @@ import (
 var hasGitignore = rule{
 	title:       "There is a .gitignore",
 	explanation: "Without one, installed packages, build output and local settings end up in commits.",
-	check: func(_ context.Context, a *app) outcome {
+	check: func(_ context.Context, a *app) appResult {
 		result := a.lacks(".gitignore")
 		for dir := a.dir; ; dir = path.Dir(dir) {
 			if name := path.Join(dir, ".gitignore"); a.files.Has(name) {
 				if text, err := a.files.Text(name); err != nil || folder.HasPatterns(text) {
-					return outcome{err: err}
+					return appResult{err: err}
 				}
 				result = fails(inFile(name, 1, "it ignores nothing"))
 			}
@@ -27,7 +27,7 @@ var hasGitignore = rule{
 			}
 		}
 		if a.files.Repository.IgnoresFromAbove() {
-			return outcome{}
+			return appResult{}
 		}
 		return result
 	},
@@ -41,7 +41,7 @@ var envFilesIgnored = rule{
 	title:       "Git ignores .env and .env.production",
 	explanation: "These files hold the real credentials, and one `git add .` would publish them.",
 	advice:      "Take the file out of git with `git rm --cached`, list it in .gitignore, and replace each credential that it held.",
-	check: func(ctx context.Context, a *app) outcome {
+	check: func(ctx context.Context, a *app) appResult {
 		return a.ignores(ctx, false, ".env", ".env.production")
 	},
 	fix: ignoreThem,
@@ -52,17 +52,17 @@ func folderIgnored(name string) rule {
 		title:       "Git ignores " + name,
 		explanation: "It is made again from the source, and a committed copy goes stale and swells the history.",
 		advice:      "Take the folder out of git with `git rm -r --cached`, and list it in .gitignore.",
-		check:       func(ctx context.Context, a *app) outcome { return a.ignores(ctx, true, name) },
+		check:       func(ctx context.Context, a *app) appResult { return a.ignores(ctx, true, name) },
 		fix:         ignoreThem,
 	}
 }
 
-func (a *app) ignores(ctx context.Context, isDir bool, names ...string) outcome {
+func (a *app) ignores(ctx context.Context, isDir bool, names ...string) appResult {
 	place, found := a.files.Nearest(a.dir, ".gitignore")
 	if !found {
 		place = a.manifestPath()
 	}
-	var result outcome
+	var result appResult
 	for _, name := range names {
 		tracked, err := a.tracks(ctx, a.path(name))
 		// `dist/*` keeps all that is in the folder out of git, though not the folder itself.

@@ -70,8 +70,8 @@ func (a *app) controllers() (functions []syntax.Node) {
 }
 
 // eachHandler makes a checker of a test on one handler. It passes only if the handlers were found.
-func eachHandler(check func(*app, syntax.Node) []finding) func(context.Context, *app) outcome {
-	return func(_ context.Context, a *app) (result outcome) {
+func eachHandler(check func(*app, syntax.Node) []finding) func(context.Context, *app) appResult {
+	return func(_ context.Context, a *app) (result appResult) {
 		for _, handler := range a.handlers() {
 			result.findings = append(result.findings, check(a, handler)...)
 		}

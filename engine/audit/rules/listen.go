@@ -50,7 +50,7 @@ func (a *app) portOf(listen syntax.Node) syntax.Node {
 
 var namesPort = regexp.MustCompile(`(?i)port|sock|listen|bind|addr|url`)
 
-func checkPort(_ context.Context, a *app) (result outcome) {
+func checkPort(_ context.Context, a *app) (result appResult) {
 	calls := a.listenCalls()
 	if len(calls) == 0 {
 		return skips(neverListens)
@@ -154,13 +154,13 @@ func exitsAtOnce(closing syntax.Node) bool {
 	return false
 }
 
-func checkShutdown(_ context.Context, a *app) outcome {
+func checkShutdown(_ context.Context, a *app) appResult {
 	calls, handlers := a.listenCalls(), a.sigtermHandlers()
 	switch {
 	case len(calls) == 0:
 		return skips(neverListens)
 	case len(a.code.CallsInto(shutdownPackages...)) > 0, slices.ContainsFunc(handlers, func(on syntax.Node) bool { return a.drains(on.Argument(1)) }):
-		return outcome{}
+		return appResult{}
 	case len(handlers) > 0:
 		return fails(at(handlers[0], "this handler of SIGTERM does not wait for the server to close"))
 	}

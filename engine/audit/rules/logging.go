@@ -98,7 +98,7 @@ func (a *app) usesLogger() bool {
 	return false
 }
 
-func checkLogs(_ context.Context, a *app) (result outcome) {
+func checkLogs(_ context.Context, a *app) (result appResult) {
 	plain, structured := a.consoleCalls()
 	for _, call := range plain {
 		result.findings = append(result.findings, at(call, "console.%s writes plain text", a.consoleMethod(call)))

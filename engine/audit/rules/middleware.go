@@ -12,8 +12,8 @@ import (
 )
 
 // eachServer makes a checker of a test on one Express server.
-func eachServer(check func(*app, *express.Server) []finding) func(context.Context, *app) outcome {
-	return func(_ context.Context, a *app) (result outcome) {
+func eachServer(check func(*app, *express.Server) []finding) func(context.Context, *app) appResult {
+	return func(_ context.Context, a *app) (result appResult) {
 		for _, s := range a.servers() {
 			result.findings = append(result.findings, check(a, s)...)
 		}

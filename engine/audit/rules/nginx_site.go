@@ -42,8 +42,8 @@ var newSite = `server {
 `
 
 // eachSite makes a checker of a test on one server block.
-func eachSite(check func(site *nginx.Directive) []finding) func(context.Context, *app) outcome {
-	return func(_ context.Context, a *app) outcome {
+func eachSite(check func(site *nginx.Directive) []finding) func(context.Context, *app) appResult {
+	return func(_ context.Context, a *app) appResult {
 		sites, err := a.sites()
 		switch {
 		case err != nil:
@@ -51,7 +51,7 @@ func eachSite(check func(site *nginx.Directive) []finding) func(context.Context,
 		case len(sites) == 0:
 			return a.lacks("nginx configuration that serves the built app")
 		}
-		var result outcome
+		var result appResult
 		for _, site := range sites {
 			result.findings = append(result.findings, check(site)...)
 		}

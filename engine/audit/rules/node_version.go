@@ -52,7 +52,7 @@ func admitted(constraint string) []int {
 	return majors
 }
 
-func checkNodePinned(_ context.Context, a *app) outcome {
+func checkNodePinned(_ context.Context, a *app) appResult {
 	pin := a.manifest.Get("engines").Get("node")
 	switch {
 	case a.manifestErr != nil:
@@ -65,7 +65,7 @@ func checkNodePinned(_ context.Context, a *app) outcome {
 	if len(majors) == 0 || len(majors) > mostLines || slices.ContainsFunc(majors, func(major int) bool { return !isLTS(major) }) {
 		return fails(inFile(a.manifestPath(), pin.Line, "engines.node is %q, which does not keep to an LTS line from 18 on", pin.Text))
 	}
-	return outcome{}
+	return appResult{}
 }
 
 // namedLines lists the lines that the project's other files name.

@@ -137,7 +137,7 @@ func (p *Project) check(ctx context.Context, r *rule) report.RuleResult {
 	if known, ok := p.results.Load(r); ok {
 		return known.(report.RuleResult)
 	}
-	var outcomes []outcome
+	var outcomes []appResult
 	for _, a := range p.apps {
 		if a.stack == r.stack {
 			outcomes = append(outcomes, p.settle(r, a, r.checkApp(ctx, a)))

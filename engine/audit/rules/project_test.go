@@ -150,10 +150,12 @@ func TestAWorkflowCountsOnlyAtTheTopOfTheRepository(t *testing.T) {
 		return plan
 	}
 	inner := plan(filepath.Join(top, "api"))
-	assert.Empty(t, inner.Steps)
-	assert.Equal(t, report.RuleFail, check(t, inner.After, "BLD-003").Status)
+	assert.Contains(t, string(inner.Changes(len(inner.Steps))["../.github/workflows/ci.yml"]), `working-directory: "api"`)
 	outer := plan(top)
 	assert.Contains(t, string(outer.Changes(len(outer.Steps))[".github/workflows/ci.yml"]), `working-directory: "api"`)
+
+	write(t, top, map[string]string{".github/workflows/ci.yml": "name: unfinished\n"})
+	assert.Empty(t, plan(filepath.Join(top, "api")).Steps, "the owner's file is not written over")
 }
 
 func TestALinkOutOfTheFolderIsNotRead(t *testing.T) {

@@ -75,7 +75,7 @@ func (p *Project) Answered(answers []Answer) *Project {
 }
 
 // settle lets the running app decide what the source left open, and nothing else.
-func (p *Project) settle(r *rule, a *app, o outcome) outcome {
+func (p *Project) settle(r *rule, a *app, o appResult) appResult {
 	answer, given := p.answers[asked{r.id, a.dir}]
 	switch open, isOpen := errors.AsType[*doubt](o.err); {
 	case !given || !isOpen:
@@ -83,7 +83,7 @@ func (p *Project) settle(r *rule, a *app, o outcome) outcome {
 	case !answer.Holds:
 		return fails(inFile(open.at.File, open.at.Line, "in the running app, %s", answer.Seen))
 	case answer.CanPass && open.testable:
-		return outcome{}
+		return appResult{}
 	}
 	return o
 }

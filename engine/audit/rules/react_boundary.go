@@ -35,7 +35,7 @@ func (a *app) roots() (roots []syntax.Node) {
 	return slices.DeleteFunc(roots, func(root syntax.Node) bool { return !root.Exists() })
 }
 
-func checkBoundary(_ context.Context, a *app) (result outcome) {
+func checkBoundary(_ context.Context, a *app) (result appResult) {
 	roots := a.roots()
 	if len(roots) == 0 {
 		return cannotTell(errors.New("no call that renders the root was found in the source of " + a.manifestPath()))

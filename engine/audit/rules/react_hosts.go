@@ -82,7 +82,7 @@ func (a *app) addressesIn(url syntax.Node) []syntax.Node {
 	return slices.DeleteFunc(a.code.Literals(url), func(literal syntax.Node) bool { return !originPrefix.MatchString(headOf(literal)) })
 }
 
-func checkAPIBase(_ context.Context, a *app) outcome {
+func checkAPIBase(_ context.Context, a *app) appResult {
 	result := skips("the app names no API other than on its own origin")
 	for _, url := range a.requestURLs() {
 		addresses := a.addressesIn(url)
@@ -131,7 +131,7 @@ func hostOf(literal syntax.Node) string {
 	return originPrefix.FindString(head)
 }
 
-func checkHosts(_ context.Context, a *app) (result outcome) {
+func checkHosts(_ context.Context, a *app) (result appResult) {
 	requested := map[syntax.Node]bool{}
 	for _, url := range a.requestURLs() {
 		for _, address := range a.addressesIn(url) {

@@ -91,14 +91,14 @@ func (a *app) tanstackRouters() []syntax.Node {
 	)
 }
 
-func checkCatchAll(_ context.Context, a *app) outcome {
+func checkCatchAll(_ context.Context, a *app) appResult {
 	if routers := a.tanstackRouters(); len(routers) > 0 {
 		if flow.Any(a.code.Find("pair"), func(pair syntax.Node) bool {
 			key, call := pair.Field("key").Key(), pair.Parent().Parent().Parent()
 			return key == "defaultNotFoundComponent" || key == "notFoundRoute" ||
 				key == "notFoundComponent" && strings.HasPrefix(call.Callee().Text(), "createRootRoute")
 		}) {
-			return outcome{}
+			return appResult{}
 		}
 		return fails(at(routers[0], "the router has no defaultNotFoundComponent, and its root route no notFoundComponent"))
 	}
@@ -113,7 +113,7 @@ func checkCatchAll(_ context.Context, a *app) outcome {
 	}
 	outer := a.outermost(tables)
 	if slices.ContainsFunc(outer, func(table syntax.Node) bool { return a.catchesAll(table, false, 0) }) {
-		return outcome{}
+		return appResult{}
 	}
 	return fails(at(outer[0], "no route here has the path *"))
 }

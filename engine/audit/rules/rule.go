@@ -30,7 +30,7 @@ type rule struct {
 	title, explanation string
 	// reads is what must be readable for the check to mean anything.
 	reads evidence
-	check func(context.Context, *app) outcome
+	check func(context.Context, *app) appResult
 	// fix drafts the edits that mend one app. It is nil where only a person can.
 	fix func(*draft, []finding) error
 	// needs names the rules whose fixes must come before this one.
@@ -51,8 +51,8 @@ const (
 	history
 )
 
-// outcome is what a checker made of one app. With nothing set, the rule holds.
-type outcome struct {
+// appResult is what a checker made of one app. With nothing set, the rule holds.
+type appResult struct {
 	findings []finding
 	// skipped says why the rule does not apply.
 	skipped string
@@ -90,13 +90,13 @@ func (f finding) about(subject string) finding {
 	return f
 }
 
-func fails(findings ...finding) outcome { return outcome{findings: findings} }
+func fails(findings ...finding) appResult { return appResult{findings: findings} }
 
-func skips(reason string) outcome { return outcome{skipped: reason} }
+func skips(reason string) appResult { return appResult{skipped: reason} }
 
-func cannotTell(err error) outcome { return outcome{err: err} }
+func cannotTell(err error) appResult { return appResult{err: err} }
 
-func (r *rule) checkApp(ctx context.Context, a *app) (o outcome) {
+func (r *rule) checkApp(ctx context.Context, a *app) (o appResult) {
 	// Checks run on goroutines of their own, where a panic would end a whole server.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -118,7 +118,7 @@ func (r *rule) checkApp(ctx context.Context, a *app) (o outcome) {
 
 // collapse is the one place where outcomes become a status, for the audit and
 // for verification alike. A rule passes only if it was checked and held somewhere.
-func (r *rule) collapse(outcomes []outcome, waiver string) report.RuleResult {
+func (r *rule) collapse(outcomes []appResult, waiver string) report.RuleResult {
 	result := report.RuleResult{ID: r.id, Priority: r.priority, Stack: r.stack, Title: r.title, Explanation: r.explanation}
 	var held bool
 	var unchecked, skipped string

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"reprobe/engine/host/launch"
 )
 
 var startWithoutWatcher = rule{
@@ -19,7 +21,7 @@ var startWithoutWatcher = rule{
 var hasBuildScript = rule{
 	title:       "There is a build script",
 	explanation: "Images, CI and hosts all make the production bundle with `npm run build`.",
-	check: func(_ context.Context, a *app) outcome {
+	check: func(_ context.Context, a *app) appResult {
 		switch {
 		case a.manifestErr != nil:
 			return cannotTell(a.manifestErr)
@@ -34,7 +36,7 @@ var hasBuildScript = rule{
 		case !bundles.MatchString(command):
 			return fails(inFile(a.manifestPath(), line, "the build script runs no bundler that Reprobe knows").inDoubt())
 		}
-		return outcome{}
+		return appResult{}
 	},
 	fix: func(d *draft, _ []finding) error { return d.setInManifest("scripts", "build", "vite build") },
 }
@@ -55,9 +57,7 @@ var (
 		`\b(?:vite|vite-react-ssg|vike|react-router|remix|rsbuild|react-scripts)\b[^&|;]*\bbuild\b|\b(?:webpack|esbuild|rollup|parcel)\b`,
 	)
 	// watchOnly are options that mean nothing without a watcher.
-	watchOnly = regexp.MustCompile(
-		`\s+(?:(?:--watch|-w|--ignore|-i|--ext|-e|--delay|--config|--signal)[ =]\S+|-L|--legacy-watch|-q|--quiet|--verbose)\b`,
-	)
+	watchOnly = regexp.MustCompile(`\s+(?:` + strings.NewReplacer(" ", `\b|`, "=", `[ =]\S+`).Replace(launch.NodemonOptions) + `\b)`)
 )
 
 // expandedScript is a script with the other scripts that it runs written out.
@@ -94,7 +94,7 @@ func (a *app) followedScript(name string) (command, missing string) {
 	return command, missing
 }
 
-func checkStart(_ context.Context, a *app) outcome {
+func checkStart(_ context.Context, a *app) appResult {
 	switch {
 	case a.manifestErr != nil:
 		return cannotTell(a.manifestErr)
@@ -111,7 +111,7 @@ func checkStart(_ context.Context, a *app) outcome {
 	case missing != "" || hiddenStart.MatchString(a.expandedScript("start")):
 		return fails(inFile(a.manifestPath(), line, "what the start script runs could not be followed").inDoubt())
 	}
-	return outcome{}
+	return appResult{}
 }
 
 func fixStart(d *draft, _ []finding) error {

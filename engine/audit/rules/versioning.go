@@ -72,7 +72,7 @@ func (a *app) isAPI(route *express.Layer) bool {
 	return data || !page
 }
 
-func checkVersions(_ context.Context, a *app) outcome {
+func checkVersions(_ context.Context, a *app) appResult {
 	result := skips("the app has no API routes, only pages and probes")
 	for _, s := range a.servers() {
 		for _, route := range s.Routes {

@@ -22,12 +22,20 @@ var hasWorkflow = rule{
 
 const workflowDir = ".github/workflows"
 
-func checkWorkflow(_ context.Context, a *app) outcome {
+// newWorkflow is where the fix writes, as a path from the audited folder.
+func (a *app) newWorkflow() string {
+	return path.Join(a.files.Repository.ToTop(), workflowDir, "ci.yml")
+}
+
+func checkWorkflow(_ context.Context, a *app) appResult {
 	workflows := map[string]func() (string, error){}
 	// GitHub looks only at the top of the repository.
 	if repository := a.files.Repository; repository.Encloses() {
 		for _, name := range repository.List(workflowDir) {
 			workflows[name] = func() (string, error) { return textfile.Read(repository.Top, name) }
+		}
+		if name := a.newWorkflow(); a.files.Changed(name) {
+			workflows[name] = func() (string, error) { return a.files.Text(name) }
 		}
 	} else {
 		for _, name := range a.files.Paths() {
@@ -49,7 +57,7 @@ func checkWorkflow(_ context.Context, a *app) outcome {
 		if err != nil {
 			result = cannotTell(fmt.Errorf("%s does not parse", name))
 		} else if jobs := workflow.Get("jobs"); workflow.Get("on") != nil && jobs != nil && slices.ContainsFunc(jobs.Items, doesSomething) {
-			return outcome{}
+			return appResult{}
 		}
 	}
 	return result
@@ -61,9 +69,8 @@ func doesSomething(job *textfile.Node) bool {
 }
 
 func writeWorkflow(d *draft, _ []finding) error {
-	if d.files.Repository.Encloses() {
-		return leave("GitHub reads workflows only at the top of the repository, which a patch for this folder cannot reach; " +
-			"`reprobe audit --fix` at the top writes one there")
+	if d.files.Repository.Encloses() && d.files.OnDisk(d.newWorkflow()) {
+		return leave("%s exists, and is not what the rule asks for", d.newWorkflow())
 	}
 	var text strings.Builder
 	text.WriteString("name: CI\n\non: [push, pull_request]\n\npermissions:\n  contents: read\n\njobs:\n")
@@ -74,7 +81,7 @@ func writeWorkflow(d *draft, _ []finding) error {
 			text.WriteString(a.workflowJob(len(done)))
 		}
 	}
-	return d.create(workflowDir+"/ci.yml", text.String())
+	return d.create(d.newWorkflow(), text.String())
 }
 
 func (a *app) workflowJob(number int) string {
@@ -83,8 +90,8 @@ func (a *app) workflowJob(number int) string {
 		job = fmt.Sprintf("  check-%d:\n", number)
 	}
 	job += "    runs-on: ubuntu-latest\n"
-	if a.dir != "." {
-		job += fmt.Sprintf("    defaults:\n      run:\n        working-directory: %s\n", quoteJSON(a.dir))
+	if dir := path.Join(a.files.Repository.Prefix(), a.dir); dir != "." {
+		job += fmt.Sprintf("    defaults:\n      run:\n        working-directory: %s\n", quoteJSON(dir))
 	}
 	job += fmt.Sprintf(
 		"    steps:\n      - uses: actions/checkout@v5\n      - uses: actions/setup-node@v6\n        with:\n          node-version: %d\n",

@@ -14,11 +14,23 @@ import (
 
 // Diff writes changes as a unified diff that `git apply` takes in the folder as given.
 func (c *Copy) Diff(changes Changes) (string, error) {
-	return c.MaskedDiff(changes, func(line string) string { return line })
+	return c.diff(changes, nil, unmasked)
 }
+
+// DiffAdding is a Diff that also adds files above the folder, whose paths begin with "..".
+// If there are any, it must be applied at the top of the repository.
+func (c *Copy) DiffAdding(changes, above Changes) (string, error) {
+	return c.diff(changes, above, unmasked)
+}
+
+func unmasked(line string) string { return line }
 
 // MaskedDiff is a Diff that quotes no line which mask would change, and still applies.
 func (c *Copy) MaskedDiff(changes Changes, mask func(string) string) (string, error) {
+	return c.diff(changes, nil, mask)
+}
+
+func (c *Copy) diff(changes, above Changes, mask func(string) string) (string, error) {
 	// In a subfolder of a repository, git reads the paths under a "diff --git"
 	// line from the repository's top, and silently skips them. Without that
 	// line it reads them from where it stands.
@@ -40,8 +52,15 @@ func (c *Copy) MaskedDiff(changes Changes, mask func(string) string) (string, er
 			files = append(files, fileDiff{path, before, after, hunks, mask(hunks)})
 		}
 	}
+	for _, path := range slices.Sorted(maps.Keys(above)) {
+		hunks, err := hunksOf("", string(above[path]), unmasked)
+		if err != nil {
+			return "", fmt.Errorf("make a patch for %s: %w", path, err)
+		}
+		files = append(files, fileDiff{path, nil, above[path], hunks, hunks})
+	}
 	// A delta needs the "diff --git" line, and then all paths must be read alike.
-	gitHeader := prefix == "" || slices.ContainsFunc(files, fileDiff.needsDelta)
+	gitHeader := prefix == "" || len(above) > 0 || slices.ContainsFunc(files, fileDiff.needsDelta)
 	var patch strings.Builder
 	for _, file := range files {
 		if gitHeader {

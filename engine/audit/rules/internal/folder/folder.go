@@ -74,6 +74,7 @@ func (f *Folder) leadsToOwnFile(name string) bool {
 }
 
 // With gives the folder as it would be after the changes. A nil content deletes.
+// A file above the root can be read afterwards, and is not listed.
 func (f *Folder) With(changes map[string][]byte) *Folder {
 	next := &Folder{root: f.root, changes: map[string][]byte{}, Unlisted: f.Unlisted, Repository: f.Repository}
 	maps.Copy(next.changes, f.changes)
@@ -83,7 +84,7 @@ func (f *Folder) With(changes map[string][]byte) *Folder {
 		switch at, listed := slices.BinarySearch(next.paths, name); {
 		case listed && content == nil:
 			next.paths = slices.Delete(next.paths, at, at+1)
-		case !listed && content != nil:
+		case !listed && content != nil && filepath.IsLocal(name):
 			next.paths = slices.Insert(next.paths, at, name)
 		}
 	}
@@ -125,11 +126,11 @@ func (f *Folder) Nearest(dir string, names ...string) (string, bool) {
 
 // Read gives a file's bytes, which the caller must not change.
 func (f *Folder) Read(name string) ([]byte, error) {
+	if content := f.changes[name]; content != nil {
+		return content, nil
+	}
 	if !f.Has(name) {
 		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
-	}
-	if content, changed := f.changes[name]; changed {
-		return content, nil
 	}
 	file, err := os.Open(filepath.Join(f.root, name))
 	if err != nil {

@@ -72,6 +72,21 @@ func (r *Repository) ignoredFromAbove(name string, isDir bool) (ignored bool) {
 // Encloses says whether the repository begins above the folder.
 func (r *Repository) Encloses() bool { return r != nil && r.Top != r.root }
 
+// Prefix leads from the repository's Top down to the folder. It is "." without a repository.
+func (r *Repository) Prefix() string {
+	if r == nil {
+		return "."
+	}
+	prefix, _ := filepath.Rel(r.Top, r.root) // The one holds the other.
+	return filepath.ToSlash(prefix)
+}
+
+// ToTop leads from the folder up to the repository's Top.
+func (r *Repository) ToTop() string {
+	up, _ := filepath.Rel(r.Prefix(), ".") // Both are relative.
+	return filepath.ToSlash(up)
+}
+
 // List names the files in a folder, as paths from the repository's Top.
 func (r *Repository) List(dir string) []string {
 	entries, _ := os.ReadDir(filepath.Join(r.Top, dir)) // A folder that is not there holds nothing.
