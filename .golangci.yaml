@@ -19,6 +19,17 @@ linters:
           files: ["**/store/**"]
           deny:
             - { pkg: reprobe/web, desc: imports go from web to store }
+        lifecycle-is-pure:
+          files: ["**/store/incident/**"]
+          deny:
+            - { pkg: reprobe/store$, desc: the store calls the lifecycle }
+            - { pkg: gorm.io, desc: the store loads and saves incidents }
+            - { pkg: database/sql, desc: the store loads and saves incidents }
+        api-has-no-pages:
+          files: ["**/web/api/**"]
+          deny:
+            - { pkg: reprobe/web$, desc: the route table calls the API }
+            - { pkg: reprobe/web/ui, desc: the API renders no page }
         server-is-handed-the-engine:
           files: ["**/store/**", "**/web/**", "!$test"]
           deny:

@@ -105,6 +105,15 @@ func (s *Store) AuditReport(ctx context.Context, runID int64) (*report.Audit, er
 	return audit, json.Unmarshal([]byte(row.Report), audit)
 }
 
+// AuditReportFor leaves out a patch that quotes a credential, but for those who manage the project.
+func (s *Store) AuditReportFor(ctx context.Context, runID int64, manages bool) (*report.Audit, error) {
+	audit, err := s.AuditReport(ctx, runID)
+	if err == nil && audit.QuotesCredential() && !manages {
+		audit.Patch = ""
+	}
+	return audit, err
+}
+
 // Audits lists the latest audits of a project's main branch, the newest first.
 func (s *Store) Audits(ctx context.Context, projectID int64, limit int) (audits []Audit, err error) {
 	err = s.db.WithContext(ctx).Where("project_id = ? AND main", projectID).Order("run_id DESC").Limit(limit).Find(&audits).Error

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"reprobe/engine/prose"
+	"reprobe/store/incident"
 )
 
 const (
@@ -123,10 +124,10 @@ func (s *Store) AllowComparison(ctx context.Context, id int64, by *User) error {
 }
 
 // startBisections looks for the first bad commit of each crash that a run opened or saw come back, since the run before it.
-func (s *Store) startBisections(tx *gorm.DB, run *Run, changes []incidentChange) error {
+func (s *Store) startBisections(tx *gorm.DB, run *Run, changes []incident.Update) error {
 	started := 0
 	for _, change := range changes {
-		if change.Kind != KindCrash || change.State.Ended() || change.Intermittent || run.Commit == "" || started == maxBisections {
+		if change.Kind != incident.KindCrash || change.State.Ended() || change.Intermittent || run.Commit == "" || started == maxBisections {
 			continue
 		}
 		before, err := toldBefore(tx, run)
@@ -148,6 +149,6 @@ func (s *Store) startBisections(tx *gorm.DB, run *Run, changes []incidentChange)
 }
 
 // BisectionOf gives the search for the commit that began an incident's present spell, or ErrNotFound.
-func (s *Store) BisectionOf(ctx context.Context, incident *Incident) (*Comparison, error) {
-	return take[Comparison](s.db.WithContext(ctx).Where("incident_id = ? AND created_at >= ?", incident.ID, incident.OpenSince).Order("id DESC"))
+func (s *Store) BisectionOf(ctx context.Context, i *incident.Incident) (*Comparison, error) {
+	return take[Comparison](s.db.WithContext(ctx).Where("incident_id = ? AND created_at >= ?", i.ID, i.OpenSince).Order("id DESC"))
 }

@@ -1,16 +1,10 @@
 package store
 
 import (
-	"errors"
-	"slices"
-
 	"gorm.io/gorm"
 
-	"reprobe/engine/report"
+	"reprobe/store/incident"
 )
-
-// EventFixWithdrawn is a run that found the code changed under the incident's patch.
-const EventFixWithdrawn IncidentEventKind = "fix-withdrawn"
 
 const fixOnOffer = "project_id = ? AND fix_run_id IS NOT NULL AND state NOT IN ?"
 
@@ -19,11 +13,11 @@ func loadOffers(tx *gorm.DB, job *Job) error {
 	if !job.Run.Main || job.Run.Uploaded() {
 		return nil
 	}
-	var incidents []Incident
+	var incidents []incident.Incident
 	err := tx.Select("DISTINCT ON (fix_run_id) fix_run_id, patch").Where(fixOnOffer, job.Project.ID, endedStates).Find(&incidents).Error
 	job.Offers = map[int64][]byte{}
-	for _, incident := range incidents {
-		job.Offers[*incident.FixRunID] = incident.Patch
+	for _, i := range incidents {
+		job.Offers[*i.FixRunID] = i.Patch
 	}
 	return err
 }
@@ -40,15 +34,13 @@ func withdrawOffers(tx *gorm.DB, f *finished) error {
 			f.Project.ID, f.Run.Commit, f.Run.Began())
 		why = "The code has changed since the patch was verified, and an uploaded run cannot show that it still applies."
 	}
-	var incidents []*Incident
+	var incidents []*incident.Incident
 	if err := stale.Where(fixOnOffer, f.Project.ID, endedStates).Find(&incidents).Error; err != nil {
 		return err
 	}
 	for _, i := range incidents {
-		i.FixRunID, i.Patch, i.Evidence.Assumes, i.Evidence.Review = nil, nil, nil, nil
-		i.Evidence.Candidates = slices.DeleteFunc(i.Evidence.Candidates, func(c report.Candidate) bool { return c.Outcome == report.Resolved })
-		event := &IncidentEvent{IncidentID: i.ID, Kind: EventFixWithdrawn, At: f.Run.Began(), RunID: &f.Run.ID, Text: why}
-		if err := errors.Join(tx.Save(i).Error, tx.Create(event).Error); err != nil {
+		withdrawn := i.WithdrawFix(why)
+		if err := saveUpdate(tx, f.Run, incident.Update{Incident: i, Events: []incident.Event{withdrawn}}); err != nil {
 			return err
 		}
 	}

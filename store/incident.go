@@ -2,132 +2,37 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"reprobe/engine/prose"
-	"reprobe/engine/report"
-	"reprobe/engine/scenario"
+	"gorm.io/gorm"
+
+	"reprobe/store/incident"
 )
 
-// IncidentState is where an incident stands.
-type IncidentState string
-
-// The states of an incident. Only a run can make one resolved; a closed one is unverified.
-const (
-	IncidentOpen      IncidentState = "open"
-	IncidentRegressed IncidentState = "regressed"
-	IncidentMuted     IncidentState = "muted"
-	IncidentResolved  IncidentState = "resolved"
-	IncidentClosed    IncidentState = "closed"
-)
-
-// Ended says that runs no longer re-check the incident.
-func (s IncidentState) Ended() bool { return s == IncidentResolved || s == IncidentClosed }
-
-var endedStates = []IncidentState{IncidentResolved, IncidentClosed}
-
-// IncidentKind is what went wrong.
-type IncidentKind string
-
-// The kinds of incident.
-const (
-	KindCrash  IncidentKind = "crash"
-	KindAnswer IncidentKind = "answer"
-	KindMobile IncidentKind = "mobile"
-)
-
-// Incident is one distinct crash, or one broken check, across all runs that saw it.
-type Incident struct {
-	ID          int64
-	ProjectID   int64
-	Kind        IncidentKind
-	Fingerprint string
-	State       IncidentState
-	Title       string
-	Route       string
-	Location    string
-	// Intermittent stays set once any run could not make it crash every time.
-	Intermittent bool
-	AssigneeID   *int64
-	// MutedUntil is nil for a mute without an end.
-	MutedUntil  *time.Time
-	Occurrences int
-	Regressions int
-	// RecentDays counts occurrences by UTC date, for the last recentDayCount days.
-	RecentDays          map[string]int `gorm:"serializer:json"`
-	FirstSeen, LastSeen time.Time
-	// OpenSince is when it was opened or last regressed, and EndedAt when it was resolved or closed.
-	OpenSince time.Time
-	EndedAt   *time.Time
-	// DecidedAt and DecidedRunID place the newest evidence. A run that began before it changes no state.
-	DecidedAt    time.Time
-	DecidedRunID int64
-	// Unchecked says why the latest run of the main branch could not re-check it.
-	Unchecked      string
-	UncheckedRunID *int64
-	// FixRunID is the run that verified Patch.
-	FixRunID *int64
-
-	// Lists leave out Evidence and Patch.
-	Evidence Evidence `gorm:"serializer:json"`
-	Patch    []byte
-}
-
-// recentDayCount is how far back an incident's occurrences are counted by day.
-const recentDayCount = 30
-
-// Evidence is what the latest run that saw an incident knew of it.
-type Evidence struct {
-	Crash *report.Crash `json:"crash,omitempty"`
-	// Actors and Language are the run's, which a script needs to replay Crash.
-	Actors   []scenario.Actor `json:"actors,omitempty"`
-	Language string           `json:"language,omitempty"`
-	Check    *report.Check    `json:"check,omitempty"`
-	// Flow has the steps of the flow that Check belongs to, if it belongs to one.
-	Flow *report.Flow `json:"flow,omitempty"`
-	// Answered2xx says that the answer which broke Check was a 2xx.
-	Answered2xx bool `json:"answered2xx,omitempty"`
-	// Requests must all be replayed cleanly before a crash is resolved.
-	Requests   []PendingRequest   `json:"requests,omitempty"`
-	Candidates []report.Candidate `json:"candidates,omitempty"`
-	// Assumes and Review belong to the incident's patch.
-	Assumes []string       `json:"assumes,omitempty"`
-	Review  *report.Review `json:"review,omitempty"`
-}
-
-// Path is the incident's page in the dashboard.
-func (i *Incident) Path() string { return fmt.Sprintf("/projects/%d/incidents/%d", i.ProjectID, i.ID) }
-
-// Headline is the title at a length that suits a heading or a message.
-func (i *Incident) Headline() string { return prose.CutMiddle(i.Title, maxHeadline) }
-
-// FixOnOffer says that a verified patch waits to be applied.
-func (i *Incident) FixOnOffer() bool { return i.FixRunID != nil && !i.State.Ended() }
+var endedStates = []incident.State{incident.Resolved, incident.Closed}
 
 // Incident finds one incident of a project.
-func (s *Store) Incident(ctx context.Context, projectID, id int64) (*Incident, error) {
-	return take[Incident](s.db.WithContext(ctx).Where("project_id = ? AND id = ?", projectID, id))
+func (s *Store) Incident(ctx context.Context, projectID, id int64) (*incident.Incident, error) {
+	return take[incident.Incident](s.db.WithContext(ctx).Where("project_id = ? AND id = ?", projectID, id))
 }
 
 // ProjectOfIncident gives the id of the project that an incident belongs to.
 func (s *Store) ProjectOfIncident(ctx context.Context, id int64) (int64, error) {
-	incident, err := take[Incident](s.db.WithContext(ctx).Select("project_id").Where("id = ?", id))
+	found, err := take[incident.Incident](s.db.WithContext(ctx).Select("project_id").Where("id = ?", id))
 	if err != nil {
 		return 0, err
 	}
-	return incident.ProjectID, nil
+	return found.ProjectID, nil
 }
 
-// unmuted is the state of an incident that is neither muted nor ended.
-func (i *Incident) unmuted() IncidentState {
-	if i.Regressions > 0 {
-		return IncidentRegressed
+// loadRechecks asks a run of the main branch to replay the requests of every crash that has not ended.
+func loadRechecks(tx *gorm.DB, job *Job) error {
+	if !job.Run.Main {
+		return nil
 	}
-	return IncidentOpen
-}
-
-func (i *Incident) end(state IncidentState, at time.Time) {
-	i.State, i.EndedAt, i.MutedUntil = state, &at, nil
-	i.Unchecked, i.UncheckedRunID = "", nil
+	var incidents []incident.Incident
+	err := tx.Select("intermittent", "evidence").
+		Where("project_id = ? AND kind = ? AND state NOT IN ?", job.Project.ID, incident.KindCrash, endedStates).
+		Order("id").Find(&incidents).Error
+	job.Recheck = incident.Rechecks(incidents)
+	return err
 }

@@ -9,13 +9,15 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
+
+	"reprobe/store/incident"
 )
 
 const maxComment = 10_000
 
 // IncidentAction is something that a person does to an incident. There is
 // none that resolves one. It gives no event when there is nothing to change.
-type IncidentAction func(tx *gorm.DB, i *Incident, now time.Time) (*IncidentEvent, error)
+type IncidentAction func(tx *gorm.DB, i *incident.Incident, now time.Time) (*incident.Event, error)
 
 // ActOnIncidents applies an action to incidents of one project, all or nothing, and counts those that it changed.
 func (s *Store) ActOnIncidents(ctx context.Context, projectID int64, ids []int64, by *User, act IncidentAction) (changed int, err error) {
@@ -25,19 +27,19 @@ func (s *Store) ActOnIncidents(ctx context.Context, projectID int64, ids []int64
 			return err
 		}
 		for _, id := range ids {
-			incident, err := take[Incident](tx.Where("project_id = ? AND id = ?", projectID, id))
+			i, err := take[incident.Incident](tx.Where("project_id = ? AND id = ?", projectID, id))
 			if err != nil {
 				return err
 			}
-			event, err := act(tx, incident, s.Now())
+			event, err := act(tx, i, s.Now())
 			if err != nil {
 				return err
 			}
 			if event == nil {
 				continue
 			}
-			event.IncidentID, event.At, event.Actor = id, s.Now(), by.Name
-			if err := errors.Join(tx.Save(incident).Error, tx.Create(event).Error); err != nil {
+			entry := &IncidentEvent{IncidentID: id, Event: *event, At: s.Now(), Actor: by.Name}
+			if err := errors.Join(tx.Save(i).Error, tx.Create(entry).Error); err != nil {
 				return err
 			}
 			changed++
@@ -49,12 +51,12 @@ func (s *Store) ActOnIncidents(ctx context.Context, projectID int64, ids []int64
 
 // Comment adds a note to the timeline.
 func Comment(text string) IncidentAction {
-	return func(*gorm.DB, *Incident, time.Time) (*IncidentEvent, error) {
+	return func(*gorm.DB, *incident.Incident, time.Time) (*incident.Event, error) {
 		text, err := note(text)
 		if err == nil && text == "" {
 			err = invalid("text", "The comment is empty.")
 		}
-		return &IncidentEvent{Kind: EventCommented, Text: text}, err
+		return &incident.Event{Kind: incident.EventCommented, Text: text}, err
 	}
 }
 
@@ -67,13 +69,13 @@ func note(text string) (string, error) {
 
 // Assign gives the incident to a user, or to nobody for 0.
 func Assign(userID int64) IncidentAction {
-	return func(tx *gorm.DB, i *Incident, _ time.Time) (*IncidentEvent, error) {
+	return func(tx *gorm.DB, i *incident.Incident, _ time.Time) (*incident.Event, error) {
 		if i.AssigneeID == nil && userID == 0 || i.AssigneeID != nil && *i.AssigneeID == userID {
 			return nil, nil
 		}
 		if userID == 0 {
 			i.AssigneeID = nil
-			return &IncidentEvent{Kind: EventAssigned}, nil
+			return &incident.Event{Kind: incident.EventAssigned}, nil
 		}
 		user, err := take[User](tx.Where("id = ? AND NOT disabled", userID))
 		if errors.Is(err, ErrNotFound) {
@@ -85,63 +87,46 @@ func Assign(userID int64) IncidentAction {
 			return nil, err
 		}
 		i.AssigneeID = &user.ID
-		return &IncidentEvent{Kind: EventAssigned, Text: user.Name}, nil
+		return &incident.Event{Kind: incident.EventAssigned, Text: user.Name}, nil
 	}
 }
 
-// Mute sets the incident aside for a time, or until it is resolved for 0. Runs still re-check it.
+// Mute sets the incident aside for a time, or until it is resolved for 0.
 func Mute(length time.Duration) IncidentAction {
-	return func(_ *gorm.DB, i *Incident, now time.Time) (*IncidentEvent, error) {
-		if i.State.Ended() {
-			return nil, nil
-		}
-		i.State, i.MutedUntil = IncidentMuted, nil
-		if length == 0 {
-			return &IncidentEvent{Kind: EventMuted}, nil
-		}
-		i.MutedUntil = new(now.Add(length))
-		return &IncidentEvent{Kind: EventMuted, Text: i.MutedUntil.Format("Until 2 Jan 2006, 15:04 UTC.")}, nil
+	return func(_ *gorm.DB, i *incident.Incident, now time.Time) (*incident.Event, error) {
+		return i.Mute(length, now), nil
 	}
 }
 
-// CloseUnverified ends an incident that no run can re-check. It regresses if a run sees it again.
+// CloseUnverified ends an incident that no run can re-check.
 func CloseUnverified(reason string) IncidentAction {
-	return func(_ *gorm.DB, i *Incident, now time.Time) (*IncidentEvent, error) {
+	return func(_ *gorm.DB, i *incident.Incident, now time.Time) (*incident.Event, error) {
 		reason, err := note(reason)
-		if err != nil || i.State.Ended() {
+		if err != nil {
 			return nil, err
 		}
-		i.end(IncidentClosed, now)
-		i.DecidedAt = now
-		return &IncidentEvent{Kind: EventClosed, Text: reason}, nil
+		return i.Close(reason, now), nil
 	}
 }
 
 // Reopen undoes a mute or a close.
 func Reopen() IncidentAction {
-	return func(_ *gorm.DB, i *Incident, _ time.Time) (*IncidentEvent, error) {
-		kind, undoable := map[IncidentState]IncidentEventKind{IncidentMuted: EventUnmuted, IncidentClosed: EventReopened}[i.State]
-		if !undoable {
-			return nil, nil
-		}
-		i.State, i.MutedUntil, i.EndedAt = i.unmuted(), nil, nil
-		return &IncidentEvent{Kind: kind}, nil
-	}
+	return func(_ *gorm.DB, i *incident.Incident, _ time.Time) (*incident.Event, error) { return i.Reopen(), nil }
 }
 
 // EndMutes reopens the incidents whose mute has run out.
 func (s *Store) EndMutes(ctx context.Context) error {
-	var due []Incident
+	var due []incident.Incident
 	err := s.db.WithContext(ctx).Select("id", "project_id").Where("state = 'muted' AND muted_until <= ?", s.Now()).Find(&due).Error
 	// Somebody may have muted it anew since it was listed.
-	ifStillDue := func(tx *gorm.DB, i *Incident, now time.Time) (*IncidentEvent, error) {
+	ifStillDue := func(_ *gorm.DB, i *incident.Incident, now time.Time) (*incident.Event, error) {
 		if i.MutedUntil == nil || i.MutedUntil.After(now) {
 			return nil, nil
 		}
-		return Reopen()(tx, i, now)
+		return i.Reopen(), nil
 	}
-	for _, incident := range due {
-		_, failure := s.ActOnIncidents(ctx, incident.ProjectID, []int64{incident.ID}, &User{}, ifStillDue)
+	for _, i := range due {
+		_, failure := s.ActOnIncidents(ctx, i.ProjectID, []int64{i.ID}, &User{}, ifStillDue)
 		err = errors.Join(err, failure)
 	}
 	return err

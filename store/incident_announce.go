@@ -5,18 +5,20 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"reprobe/store/incident"
 )
 
 const maxAnnounced = 5
 
 // announceIncidents sends one message for all that a run changed, leaving out what was muted.
-func (s *Store) announceIncidents(tx *gorm.DB, f *finished, changes []incidentChange) error {
-	news := map[IncidentState]string{IncidentOpen: "New incident", IncidentRegressed: "Regressed", IncidentResolved: "Resolved"}
+func (s *Store) announceIncidents(tx *gorm.DB, f *finished, changes []incident.Update) error {
+	news := map[incident.State]string{incident.Open: "New incident", incident.Regressed: "Regressed", incident.Resolved: "Resolved"}
 	var lines []string
 	var path string
 	for _, change := range changes {
-		if !change.wasMuted {
-			lines, path = append(lines, fmt.Sprintf("%s: %s", news[change.State], change.summary())), change.Path()
+		if !change.WasMuted {
+			lines, path = append(lines, fmt.Sprintf("%s: %s", news[change.State], change.Summary())), change.Path()
 		}
 	}
 	if len(lines) == 0 {
@@ -29,15 +31,4 @@ func (s *Store) announceIncidents(tx *gorm.DB, f *finished, changes []incidentCh
 		lines = append(lines[:maxAnnounced], fmt.Sprintf("And %d more.", more))
 	}
 	return s.announce(tx, f.Project, strings.Join(lines, "\n"), path)
-}
-
-func (i *Incident) summary() string {
-	text := i.Headline()
-	if i.Kind == KindCrash {
-		text += " on " + i.Route
-	}
-	if i.FixOnOffer() {
-		text += " (a verified fix is on offer)"
-	}
-	return text
 }

@@ -11,6 +11,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 )
 
@@ -49,20 +50,20 @@ func (s story) end(outcome store.Outcome) {
 	require.NoError(s.t, s.FinishRun(s.t.Context(), s.begin(), outcome))
 }
 
-func (s story) incidents() []store.Incident {
+func (s story) incidents() []incident.Incident {
 	incidents, _, err := s.Incidents(s.t.Context(), store.IncidentFilter{ProjectID: s.project.ID, Order: store.ByNumber, Limit: 100})
 	require.NoError(s.t, err)
 	return incidents
 }
 
 // first is the project's oldest incident.
-func (s story) first() *store.Incident {
+func (s story) first() *incident.Incident {
 	s.t.Helper()
 	incidents := s.incidents()
 	require.NotEmpty(s.t, incidents)
-	incident, err := s.Incident(s.t.Context(), s.project.ID, incidents[len(incidents)-1].ID)
+	first, err := s.Incident(s.t.Context(), s.project.ID, incidents[len(incidents)-1].ID)
 	require.NoError(s.t, err)
-	return incident
+	return first
 }
 
 func (s story) act(action store.IncidentAction) {
@@ -93,19 +94,19 @@ func TestAnIncidentGoesThroughEachState(t *testing.T) {
 	wake := func() { require.NoError(t, s.EndMutes(t.Context())) }
 	for i, step := range []struct {
 		do   func()
-		want store.IncidentState
+		want incident.State
 	}{
-		{func() { s.crash() }, store.IncidentOpen},
-		{func() { s.act(store.Mute(24 * time.Hour)); s.crash(); wake() }, store.IncidentMuted},
-		{func() { s.Clock.Advance(23 * time.Hour); wake() }, store.IncidentOpen},
-		{func() { s.clear() }, store.IncidentResolved},
-		{func() { s.act(store.Mute(0)); s.act(store.CloseUnverified("")); s.act(store.Reopen()) }, store.IncidentResolved},
-		{func() { s.crash() }, store.IncidentRegressed},
-		{func() { s.act(store.CloseUnverified("The route is gone.")); s.clear() }, store.IncidentClosed},
-		{func() { s.act(store.Reopen()) }, store.IncidentRegressed},
-		{func() { s.act(store.CloseUnverified("")); s.crash() }, store.IncidentRegressed},
-		{func() { s.act(store.Mute(0)); wake() }, store.IncidentMuted},
-		{func() { s.clear() }, store.IncidentResolved},
+		{func() { s.crash() }, incident.Open},
+		{func() { s.act(store.Mute(24 * time.Hour)); s.crash(); wake() }, incident.Muted},
+		{func() { s.Clock.Advance(23 * time.Hour); wake() }, incident.Open},
+		{func() { s.clear() }, incident.Resolved},
+		{func() { s.act(store.Mute(0)); s.act(store.CloseUnverified("")); s.act(store.Reopen()) }, incident.Resolved},
+		{func() { s.crash() }, incident.Regressed},
+		{func() { s.act(store.CloseUnverified("The route is gone.")); s.clear() }, incident.Closed},
+		{func() { s.act(store.Reopen()) }, incident.Regressed},
+		{func() { s.act(store.CloseUnverified("")); s.crash() }, incident.Regressed},
+		{func() { s.act(store.Mute(0)); wake() }, incident.Muted},
+		{func() { s.clear() }, incident.Resolved},
 	} {
 		step.do()
 		require.Equal(t, step.want, s.first().State, "step %d", i)
@@ -161,12 +162,12 @@ func TestRunsThatMustResolveNothing(t *testing.T) {
 			s := storyIn(t, db)
 			s.crash()
 			c.run(s)
-			incident := s.first()
-			assert.Equal(t, store.IncidentOpen, incident.State)
-			assert.Contains(t, incident.Unchecked, c.unchecked)
-			assert.Equal(t, c.unchecked == "", incident.Unchecked == "")
+			first := s.first()
+			assert.Equal(t, incident.Open, first.State)
+			assert.Contains(t, first.Unchecked, c.unchecked)
+			assert.Equal(t, c.unchecked == "", first.Unchecked == "")
 			s.clear()
-			assert.Equal(t, store.IncidentResolved, s.first().State)
+			assert.Equal(t, incident.Resolved, s.first().State)
 			assert.Empty(t, s.first().Unchecked)
 		})
 	}
@@ -178,12 +179,12 @@ func TestARunThatFinishesLateUndoesNothing(t *testing.T) {
 	slowClean := s.begin()
 	s.crash()
 	s.FinishReplaying(slowClean, storetest.ReportOf(), report.RecheckCleared)
-	assert.Equal(t, store.IncidentOpen, s.first().State)
+	assert.Equal(t, incident.Open, s.first().State)
 
 	slowCrash := s.begin()
 	s.clear()
 	s.FinishReplaying(slowCrash, storetest.ReportOf(storetest.CrashOn("/orders")), report.RecheckCrashed)
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 	assert.Equal(t, 3, s.first().Occurrences)
 	assert.Equal(t, "opened resolved", s.timeline())
 }
@@ -203,7 +204,7 @@ func TestAnotherBranchOpensAndRegressesNothing(t *testing.T) {
 	s.clear()
 	s.AddBranchRun(s.project, "old", store.Outcome{Report: storetest.ReportOf(storetest.CrashOn("/orders"), storetest.CrashOn("/stock"))})
 	assert.Len(t, s.incidents(), 1)
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 	assert.Equal(t, 2, s.first().Occurrences)
 }
 
@@ -229,9 +230,9 @@ func TestCrashesWithOneCauseAreOneIncidentUntilEachIsCleared(t *testing.T) {
 	)
 	job.Recheck[1].Headers = nil
 	s.FinishReplaying(job, storetest.ReportOf(), report.RecheckCleared)
-	assert.Equal(t, store.IncidentOpen, s.first().State, "without its header it is another request")
+	assert.Equal(t, incident.Open, s.first().State, "without its header it is another request")
 	s.clear()
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 	assert.Empty(t, s.begin().Recheck)
 }
 
@@ -266,7 +267,7 @@ func TestAnIntermittentCrashNeedsItsManyReplays(t *testing.T) {
 	s.FinishReplaying(job, storetest.ReportOf(), report.RecheckCleared)
 	assert.Contains(t, s.first().Unchecked, "not replayed often enough")
 	s.clear()
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 }
 
 func TestAVerifiedPatchStaysOnOfferByteForByteAndOutlivesItsReport(t *testing.T) {
@@ -290,7 +291,7 @@ func TestABrokenCheckIsResolvedOnlyByHolding(t *testing.T) {
 		s.end(store.Outcome{Report: storetest.WithCheck(storetest.ReportOf(), state)})
 	}
 	check(report.CheckBroken)
-	assert.Equal(t, store.KindAnswer, s.first().Kind)
+	assert.Equal(t, incident.KindAnswer, s.first().Kind)
 	check(report.CheckUnchecked)
 	check(report.CheckUnchecked)
 	s.clear()
@@ -310,7 +311,7 @@ func TestAMobileCrashIsNeverResolvedByItsAbsence(t *testing.T) {
 	s.clear()
 	assert.Empty(t, s.first().Unchecked)
 	phone()
-	assert.Equal(t, store.KindMobile, s.first().Kind)
+	assert.Equal(t, incident.KindMobile, s.first().Kind)
 	assert.Equal(t, "opened not-rechecked", s.timeline())
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"reprobe/store/incident"
 )
 
 // IncidentOrder sorts a list of incidents, greatest first.
@@ -29,8 +31,8 @@ type IncidentFilter struct {
 	// ProjectID selects one project. When it is 0, Within selects them.
 	ProjectID int64
 	Within    Visible
-	States    []IncidentState
-	Kind      IncidentKind
+	States    []incident.State
+	Kind      incident.Kind
 	Assignee  int64
 	WithFix   bool
 	// Unchecked selects those that the latest run could not re-check.
@@ -69,7 +71,7 @@ func (f IncidentFilter) narrow(query *gorm.DB) *gorm.DB {
 }
 
 // Incidents lists incidents without their evidence, and says whether more follow.
-func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []Incident, more bool, err error) {
+func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []incident.Incident, more bool, err error) {
 	descending := func(column IncidentOrder) clause.OrderByColumn {
 		return clause.OrderByColumn{Column: clause.Column{Name: string(column)}, Desc: true}
 	}
@@ -80,14 +82,14 @@ func (s *Store) Incidents(ctx context.Context, f IncidentFilter) (incidents []In
 }
 
 // IncidentCounts counts the incidents of some projects by state.
-func (s *Store) IncidentCounts(ctx context.Context, in Visible) (map[IncidentState]int, error) {
+func (s *Store) IncidentCounts(ctx context.Context, in Visible) (map[incident.State]int, error) {
 	var rows []struct {
-		State     IncidentState
+		State     incident.State
 		Incidents int
 	}
 	err := s.db.WithContext(ctx).Table("incident_counts").Where(in.has("project_id")).
 		Select("state, sum(incidents) AS incidents").Group("state").Scan(&rows).Error
-	counts := map[IncidentState]int{}
+	counts := map[incident.State]int{}
 	for _, row := range rows {
 		counts[row.State] = row.Incidents
 	}

@@ -1,26 +1,30 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"reprobe/store/incident"
+)
 
 // IncidentsOfRun lists the incidents that a run saw.
-func (s *Store) IncidentsOfRun(ctx context.Context, runID int64) (incidents []Incident, err error) {
+func (s *Store) IncidentsOfRun(ctx context.Context, runID int64) (incidents []incident.Incident, err error) {
 	err = s.db.WithContext(ctx).Scopes(withoutEvidence).
 		Where("id IN (SELECT incident_id FROM incident_occurrences WHERE run_id = ?)", runID).Order("id").Find(&incidents).Error
 	return incidents, err
 }
 
 // RegressedByRun lists the incidents that had ended, and that a run saw again.
-func (s *Store) RegressedByRun(ctx context.Context, runID int64) (incidents []Incident, err error) {
+func (s *Store) RegressedByRun(ctx context.Context, runID int64) (incidents []incident.Incident, err error) {
 	err = s.db.WithContext(ctx).Scopes(withoutEvidence).Where(`id IN (
 		SELECT incident_id FROM incident_occurrences JOIN incident_events USING (incident_id, run_id) WHERE run_id = ? AND kind = ?)`,
-		runID, EventRegressed).Order("id").Find(&incidents).Error
+		runID, incident.EventRegressed).Order("id").Find(&incidents).Error
 	return incidents, err
 }
 
 // UnseenIncident is one that stood open when a run began, and that the run did not see.
 type UnseenIncident struct {
 	// Incident holds only what names it.
-	Incident
+	incident.Incident
 	// Resolved says that this run proved it gone. If not, Why says what kept it from telling.
 	Resolved bool
 	Why      string

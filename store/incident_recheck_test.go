@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 )
 
@@ -52,7 +53,7 @@ func TestA404ResolvesOnlyWhereItIsEvidence(t *testing.T) {
 			if c.resolved == "" {
 				assert.Equal(t, "opened not-rechecked", s.timeline())
 				assert.Contains(t, s.first().Unchecked, "may not have run")
-				assert.False(t, store.RulesOutCrash(later, crash))
+				assert.False(t, incident.RulesOutCrash(later, crash))
 				return
 			}
 			events, err := s.Timeline(t.Context(), s.first().ID)
@@ -115,12 +116,12 @@ func TestARouteThatBreaksItsOpenAPIDocumentIsOneIncident(t *testing.T) {
 	run(report.CheckHeld, 404, "/notes/c3")
 	assert.Contains(t, s.first().Unchecked, "no longer answers with a 2xx")
 	run(report.CheckHeld, 200, "/notes/d4", "/notes/c3")
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 }
 
 func TestAReplayThatClearedNothingOutweighsAnAnswer(t *testing.T) {
 	r, crash := storetest.ReportOf(), storetest.CrashOn("/orders")
-	assert.True(t, store.RulesOutCrash(r, crash))
+	assert.True(t, incident.RulesOutCrash(r, crash))
 	r.Rechecks = []report.Recheck{{Request: "/orders", Result: report.RecheckNotChecked}}
-	assert.False(t, store.RulesOutCrash(r, crash))
+	assert.False(t, incident.RulesOutCrash(r, crash))
 }

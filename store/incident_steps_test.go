@@ -8,6 +8,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 )
 
@@ -19,7 +20,7 @@ func TestAnIncidentIsRecheckedByItsOwnSteps(t *testing.T) {
 	// A GET of the same path is another request, whether it answers or crashes.
 	other := withRoute(storetest.ReportOf(), "/authors/:id", answered("/authors/1", 200))
 	other.Rechecks = []report.Recheck{{Request: "/authors/1", Result: report.RecheckCleared, Status: 200}}
-	assert.False(t, store.RulesOutCrash(other, storetest.CrashAfterWrites()))
+	assert.False(t, incident.RulesOutCrash(other, storetest.CrashAfterWrites()))
 	s.end(store.Outcome{Report: other})
 	assert.Equal(t, "DELETE /authors/1: the run did not replay it.", s.first().Unchecked)
 
@@ -30,7 +31,7 @@ func TestAnIncidentIsRecheckedByItsOwnSteps(t *testing.T) {
 	later.Rechecks = job.Recheck
 	later.Rechecks[0].Result, later.Rechecks[0].Status = report.RecheckCleared, 404
 	require.NoError(t, s.FinishRun(t.Context(), job, store.Outcome{Report: later}))
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 	assert.Len(t, s.incidents(), 2)
 }
 
@@ -43,5 +44,5 @@ func TestAnIncidentWithAMaskedRouteResolves(t *testing.T) {
 	later.Routes = later.Routes[len(later.Routes)-1:]
 	later.Rechecks = []report.Recheck{{Request: "/***/a1", Result: report.RecheckCleared, Status: 404}}
 	s.end(store.Outcome{Report: later})
-	assert.Equal(t, store.IncidentResolved, s.first().State)
+	assert.Equal(t, incident.Resolved, s.first().State)
 }

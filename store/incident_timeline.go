@@ -3,46 +3,18 @@ package store
 import (
 	"context"
 	"time"
+
+	"reprobe/store/incident"
 )
-
-// IncidentEventKind is what happened to an incident.
-type IncidentEventKind string
-
-// What runs do to an incident.
-const (
-	EventOpened IncidentEventKind = "opened"
-	// EventSeenEarlier is a run that began before the one that opened the incident, and ended after it.
-	EventSeenEarlier  IncidentEventKind = "seen-earlier"
-	EventRegressed    IncidentEventKind = "regressed"
-	EventFixVerified  IncidentEventKind = "fix-verified"
-	EventNotRechecked IncidentEventKind = "not-rechecked"
-	EventResolved     IncidentEventKind = "resolved"
-)
-
-// What people do to an incident.
-const (
-	EventAssigned  IncidentEventKind = "assigned"
-	EventCommented IncidentEventKind = "commented"
-	EventMuted     IncidentEventKind = "muted"
-	EventUnmuted   IncidentEventKind = "unmuted"
-	EventClosed    IncidentEventKind = "closed"
-	EventReopened  IncidentEventKind = "reopened"
-)
-
-// Begins says that the event's run is the first to show the incident, or the first to show it again.
-func (k IncidentEventKind) Begins() bool {
-	return k == EventOpened || k == EventSeenEarlier || k == EventRegressed
-}
 
 // IncidentEvent is one entry of an incident's timeline.
 type IncidentEvent struct {
 	ID         int64
 	IncidentID int64
-	Kind       IncidentEventKind
-	At         time.Time
+	incident.Event
+	At time.Time
 	// Actor is the name of the person who did it.
 	Actor string
-	Text  string
 	RunID *int64
 	// PreviousRunID is, where the event Begins, the last run of the main branch before it that could tell.
 	PreviousRunID    *int64

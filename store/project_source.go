@@ -14,7 +14,11 @@ var (
 	scpSyntax  = regexp.MustCompile(`^\w[\w.-]*@(\w[\w.-]*):[^-\s]`)
 	gitSchemes = []string{"https", "http", "ssh", "git", "file"}
 	badBranch  = regexp.MustCompile(`^[-/.]|[/.]$|\.\.|//|/\.|@\{|[\s~^:?*\[\\]|\.lock$`)
+	commitID   = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 )
+
+// IsCommitID tells a commit's full id from the name of a branch.
+func IsCommitID(ref string) bool { return commitID.MatchString(ref) }
 
 // IsGitURL says whether a source names a repository, as against a folder.
 func IsGitURL(source string) bool {

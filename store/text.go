@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"reprobe/engine/scenario"
+	"reprobe/store/incident"
 )
 
 // storable replaces what Postgres cannot keep as text: NUL, and bytes that are not UTF-8.
@@ -25,7 +26,7 @@ func makeStorable(value reflect.Value) {
 		makeStorable(value.Elem())
 	case reflect.Struct:
 		if value.Type() == reflect.TypeFor[scenario.Step]() && value.CanSet() {
-			value.Set(reflect.ValueOf(storableStep(value.Interface().(scenario.Step))))
+			value.Set(reflect.ValueOf(incident.StorableStep(value.Interface().(scenario.Step))))
 		}
 		for i := range value.NumField() {
 			if value.Type().Field(i).IsExported() {

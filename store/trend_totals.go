@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"reprobe/engine/report"
+	"reprobe/store/incident"
 )
 
 // allProjects is the project id of the totals of every project.
@@ -82,7 +83,7 @@ func declaredRoutes(r *report.Report) (n int64) {
 	return n
 }
 
-func totalsOf(run *Run, r *report.Report, changes []incidentChange) Totals {
+func totalsOf(run *Run, r *report.Report, changes []incident.Update) Totals {
 	t := Totals{
 		Discovered: int64(run.Discovered), Probed: int64(run.Probed), Declared: declaredRoutes(r),
 		Crashes: int64(run.Crashes), FixedCrashes: int64(run.FixedCrashes),
@@ -102,10 +103,10 @@ func totalsOf(run *Run, r *report.Report, changes []incidentChange) Totals {
 	}
 	for _, change := range changes {
 		switch change.State {
-		case IncidentResolved:
+		case incident.Resolved:
 			t.Resolved++
 			t.ResolveSeconds += int64(change.EndedAt.Sub(change.OpenSince) / time.Second)
-		case IncidentRegressed:
+		case incident.Regressed:
 			t.Regressed++
 		default:
 			t.Opened++
@@ -115,7 +116,7 @@ func totalsOf(run *Run, r *report.Report, changes []incidentChange) Totals {
 }
 
 // addToTotals counts a run on the day on which it was asked for, as lists of runs do.
-func addToTotals(tx *gorm.DB, f *finished, changes []incidentChange) error {
+func addToTotals(tx *gorm.DB, f *finished, changes []incident.Update) error {
 	run := f.Run
 	totals, sums := totalsOf(run, f.Report, changes), map[string]any{}
 	for column := range totals.columns() {

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -136,10 +137,10 @@ func (s *Server) askToSignIn(c echo.Context) error {
 
 // loadSubjects loads the run and the project that the path names. To a user who may not see them, they do not exist.
 func (s *Server) loadSubjects(c echo.Context) error {
-	projectID := idParam(c, "project")
+	projectID := param.ID(c, "project")
 	inProject := strings.Contains(c.Path(), ":project")
 	if strings.Contains(c.Path(), ":run") {
-		run, err := s.store.Run(contextOf(c), idParam(c, "run"))
+		run, err := s.store.Run(contextOf(c), param.ID(c, "run"))
 		if err != nil {
 			return err
 		}
@@ -150,12 +151,12 @@ func (s *Server) loadSubjects(c echo.Context) error {
 		projectID = run.ProjectID
 	} else if !inProject && strings.Contains(c.Path(), ":incident") {
 		var err error
-		if projectID, err = s.store.ProjectOfIncident(contextOf(c), idParam(c, "incident")); err != nil {
+		if projectID, err = s.store.ProjectOfIncident(contextOf(c), param.ID(c, "incident")); err != nil {
 			return err
 		}
 	} else if !inProject && strings.Contains(c.Path(), ":comparison") {
 		var err error
-		if projectID, err = s.store.ProjectOfComparison(contextOf(c), idParam(c, "comparison")); err != nil {
+		if projectID, err = s.store.ProjectOfComparison(contextOf(c), param.ID(c, "comparison")); err != nil {
 			return err
 		}
 	} else if !inProject {

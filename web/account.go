@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -68,7 +69,7 @@ func (s *Server) tokenCreate(c echo.Context) error {
 }
 
 func (s *Server) tokenRevoke(c echo.Context) error {
-	if err := s.store.RevokeToken(contextOf(c), userOf(c).ID, idParam(c, "token")); err != nil {
+	if err := s.store.RevokeToken(contextOf(c), userOf(c).ID, param.ID(c, "token")); err != nil {
 		return err
 	}
 	return s.done(c, "/account", "The token no longer works.")

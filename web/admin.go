@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -44,14 +45,14 @@ func (s *Server) invitationCreate(c echo.Context) error {
 }
 
 func (s *Server) invitationWithdraw(c echo.Context) error {
-	if err := s.store.WithdrawInvitation(contextOf(c), idParam(c, "invitation")); err != nil {
+	if err := s.store.WithdrawInvitation(contextOf(c), param.ID(c, "invitation")); err != nil {
 		return err
 	}
 	return s.done(c, "/admin", "The invitation is withdrawn.")
 }
 
 func (s *Server) userAccess(c echo.Context) error {
-	user, err := s.store.User(contextOf(c), idParam(c, "user"))
+	user, err := s.store.User(contextOf(c), param.ID(c, "user"))
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (s *Server) userAccess(c echo.Context) error {
 }
 
 func (s *Server) userReset(c echo.Context) error {
-	user, err := s.store.User(contextOf(c), idParam(c, "user"))
+	user, err := s.store.User(contextOf(c), param.ID(c, "user"))
 	if err != nil {
 		return err
 	}

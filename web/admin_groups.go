@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -56,14 +57,14 @@ func (s *Server) groupCreate(c echo.Context) error {
 
 func (s *Server) groupMember(c echo.Context) error {
 	userID, _ := strconv.ParseInt(cmp.Or(c.FormValue("add"), c.FormValue("remove")), 10, 64) // The store refuses an id that nobody has.
-	if err := s.store.SetMember(contextOf(c), idParam(c, "group"), userID, c.FormValue("remove") == ""); err != nil {
+	if err := s.store.SetMember(contextOf(c), param.ID(c, "group"), userID, c.FormValue("remove") == ""); err != nil {
 		return s.showGroups(c, err)
 	}
-	return s.redirect(c, fmt.Sprintf("%s#group-%d", groupsPath, idParam(c, "group")))
+	return s.redirect(c, fmt.Sprintf("%s#group-%d", groupsPath, param.ID(c, "group")))
 }
 
 func (s *Server) groupDelete(c echo.Context) error {
-	if err := s.store.DeleteGroup(contextOf(c), idParam(c, "group")); err != nil {
+	if err := s.store.DeleteGroup(contextOf(c), param.ID(c, "group")); err != nil {
 		return err
 	}
 	return s.done(c, groupsPath, "The group is deleted.")

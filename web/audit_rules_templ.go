@@ -656,7 +656,7 @@ func auditPatchCard(v auditView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if quotesCredential(v.report) {
+				if v.report.QuotesCredential() {
 					templ_7745c5c3_Var27 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -701,7 +701,7 @@ func auditPatchCard(v auditView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if v.mayDownload() {
-					templ_7745c5c3_Err = applyCommand(v.project, auditPatchName(v.summary.RunID)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = applyCommand(v.project, auditPatchName(v.summary.RunID), fix.ApplyIn != "").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

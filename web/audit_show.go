@@ -63,40 +63,19 @@ func (s *Server) auditShow(c echo.Context) (err error) {
 	return render(c, http.StatusOK, auditPage(view))
 }
 
-// visibleAudit leaves out a patch that quotes a credential, but for those who manage the project.
-func (s *Server) visibleAudit(c echo.Context) (*report.Audit, error) {
-	audit, err := s.store.AuditReport(contextOf(c), runOf(c).ID)
-	if err == nil && quotesCredential(audit) && !mayManage(c) {
-		audit.Patch = ""
-	}
-	return audit, err
-}
-
-func quotesCredential(audit *report.Audit) bool {
-	return audit.Fix != nil && audit.Fix.MaskedPatch != ""
-}
-
-func (v auditView) mayDownload() bool { return v.manages || !quotesCredential(v.report) }
+func (v auditView) mayDownload() bool { return v.manages || !v.report.QuotesCredential() }
 
 func (s *Server) auditPatch(c echo.Context) error {
-	audit, err := s.visibleAudit(c)
+	audit, err := s.store.AuditReportFor(contextOf(c), runOf(c).ID, mayManage(c))
 	switch {
 	case err != nil:
 		return err
-	case audit.Patch == "" && quotesCredential(audit):
+	case audit.Patch == "" && audit.QuotesCredential():
 		return echo.NewHTTPError(http.StatusForbidden, "This patch quotes a credential, so only the project's owners may download it.")
 	case audit.Patch == "":
 		return echo.NewHTTPError(http.StatusNotFound, "This audit has no patch.")
 	}
 	return sendFile(c, auditPatchName(runOf(c).ID), patchType, []byte(audit.Patch))
-}
-
-func (s *Server) apiAudit(c echo.Context) error {
-	audit, err := s.visibleAudit(c)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, audit)
 }
 
 func auditPath(runID int64) string { return runPagePath(runID) + "/audit" }

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -23,8 +24,6 @@ func (s *Server) comparisonRoutes() []route {
 		{post, base + "/:comparison/allow", owner, s.withComparison(s.comparisonAllow)},
 		{post, base + "/:comparison/cancel", owner, s.withComparison(s.comparisonCancel)},
 		{post, base + "/:comparison/accept", owner, s.withComparison(s.comparisonAccept)},
-		{post, "/api/v1" + base, owner, s.apiComparisonStart},
-		{get, "/api/v1/comparisons/:comparison", viewer, s.withComparison(s.apiComparisonShow)},
 	}
 }
 
@@ -39,7 +38,7 @@ func (s *Server) comparisonList(c echo.Context) error { return s.showComparisons
 
 func (s *Server) showComparisons(c echo.Context, form formState) error {
 	view := comparisonListView{listing: listingOf(c, ui.TabComparisons), manages: mayManage(c)}
-	cursor, err := queryNumber(c, "older")
+	cursor, err := param.Number(c, "older")
 	if err != nil {
 		return err
 	}
@@ -74,7 +73,7 @@ type comparisonView struct {
 
 func (s *Server) withComparison(handle func(echo.Context, comparisonView) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		found, err := s.store.Comparison(contextOf(c), projectOf(c).ID, idParam(c, "comparison"))
+		found, err := s.store.Comparison(contextOf(c), projectOf(c).ID, param.ID(c, "comparison"))
 		if err != nil {
 			return err
 		}

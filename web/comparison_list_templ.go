@@ -39,7 +39,7 @@ func lookOfComparison(c *store.Comparison) comparisonLook {
 }
 
 func shortRef(ref string) string {
-	if commitID.MatchString(ref) {
+	if store.IsCommitID(ref) {
 		return ref[:10]
 	}
 	return cmp.Or(ref, "the folder")

@@ -9,16 +9,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/api"
 )
 
 const wrongKeyAdvice = "This project's secret was stored under another key than the server has. " +
 	"An admin must put the old secret.key back, or replace the secret in the project's settings."
-
-// apiError is the body of every JSON answer that is no success.
-type apiError struct {
-	Error string `json:"error"`
-	Field string `json:"field,omitempty"`
-}
 
 // handleError turns what a handler returned into a page, or into JSON for a program.
 func (s *Server) handleError(err error, c echo.Context) {
@@ -43,23 +38,23 @@ func (s *Server) handleError(err error, c echo.Context) {
 	}
 }
 
-func explain(err error) (int, apiError) {
+func explain(err error) (int, api.Error) {
 	if refused, ok := errors.AsType[*store.Invalid](err); ok {
-		return http.StatusUnprocessableEntity, apiError{refused.Message, refused.Field}
+		return http.StatusUnprocessableEntity, api.Error{Error: refused.Message, Field: refused.Field}
 	}
 	if tooBig, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return http.StatusRequestEntityTooLarge, apiError{Error: fmt.Sprintf("The request is larger than %d MB.", tooBig.Limit>>20)}
+		return http.StatusRequestEntityTooLarge, api.Error{Error: fmt.Sprintf("The request is larger than %d MB.", tooBig.Limit>>20)}
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, echo.ErrNotFound) {
-		return http.StatusNotFound, apiError{Error: "There is nothing at this address. It may have been deleted."}
+		return http.StatusNotFound, api.Error{Error: "There is nothing at this address. It may have been deleted."}
 	}
 	if errors.Is(err, store.ErrWrongKey) {
-		return http.StatusServiceUnavailable, apiError{Error: wrongKeyAdvice}
+		return http.StatusServiceUnavailable, api.Error{Error: wrongKeyAdvice}
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
-		return known.Code, apiError{Error: fmt.Sprint(known.Message)}
+		return known.Code, api.Error{Error: fmt.Sprint(known.Message)}
 	}
-	return http.StatusInternalServerError, apiError{Error: "Reprobe failed to answer. The server's log has the cause."}
+	return http.StatusInternalServerError, api.Error{Error: "Reprobe failed to answer. The server's log has the cause."}
 }
 
 func recoverPanic(next echo.HandlerFunc) echo.HandlerFunc {

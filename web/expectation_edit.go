@@ -10,6 +10,7 @@ import (
 
 	"reprobe/engine/check/expect"
 	"reprobe/store"
+	"reprobe/web/param"
 )
 
 // reviewPage is one declaration, drafted, approved or new, beside its recorded answers.
@@ -36,7 +37,7 @@ func (s *Server) reviewOf(c echo.Context) (*reviewPage, error) {
 	p := &reviewPage{expectationPage: page, id: c.Param("declaration"), position: -1}
 	switch {
 	case c.Param("draft") != "":
-		return s.reviewOfDraft(c, page, idParam(c, "draft"))
+		return s.reviewOfDraft(c, page, param.ID(c, "draft"))
 	case p.id == "":
 		return p, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"reprobe/engine/check/expect"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -33,7 +34,7 @@ type expectationPage struct {
 	mayEdit bool
 	userID  int64
 	// outdated are the open incidents of checks that are no longer declared.
-	outdated []*store.Incident
+	outdated []*incident.Incident
 }
 
 func (s *Server) expectationPage(c echo.Context, section string) (*expectationPage, error) {

@@ -14,6 +14,7 @@ import (
 	"reprobe/engine/report"
 	"reprobe/engine/scenario"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 	"reprobe/web/webtest"
 )
@@ -93,9 +94,9 @@ func TestAnOwnerBuildsAFlowAndCorrectsAccess(t *testing.T) {
 	assert.Equal(t, []string{"open", "open"}, app.incidentStates())
 	page.Go(site.URL + app.base + "/declared")
 	page.Screenshot("flow-declared")
-	var incident store.Incident
-	require.NoError(t, site.SQL.Where("title LIKE 'a star%'").Take(&incident).Error)
-	page.Go(site.URL + incident.Path())
+	var opened incident.Incident
+	require.NoError(t, site.SQL.Where("title LIKE 'a star%'").Take(&opened).Error)
+	page.Go(site.URL + opened.Path())
 	for _, shown := range []string{"Step 2 held", "Step 3 broken", "expected 2, got 1", "<b>mine</b>"} {
 		assert.Contains(t, page.Text("#evidence"), shown)
 	}
@@ -113,11 +114,11 @@ func TestAnIncidentsStepsBecomeAFlow(t *testing.T) {
 		{Method: "DELETE", Request: "/authors/1", Route: "DELETE /authors/:id", Error: "TypeError: no books", Fingerprint: "f", Steps: steps},
 	}
 	shop.AddRun(shop.project, store.Outcome{Report: found})
-	var incident store.Incident
-	require.NoError(t, shop.SQL.Take(&incident).Error)
+	var opened incident.Incident
+	require.NoError(t, shop.SQL.Take(&opened).Error)
 	page := shop.browse("")
 	for range 2 {
-		page.Go(shop.URL + incident.Path())
+		page.Go(shop.URL + opened.Path())
 		page.Follow("#keep-as-flow")
 		page.WaitText("Saved as a flow")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"reprobe/migrations"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 	"reprobe/web/webtest"
 )
@@ -40,7 +41,7 @@ func fillSite(b *testing.B, runs int) filledSite {
 	pool, err := sql.Open("pgx", url)
 	require.NoError(b, err)
 	defer pool.Close()
-	evidence, err := json.Marshal(store.Evidence{Crash: new(storetest.CrashOn("/orders"))})
+	evidence, err := json.Marshal(incident.Evidence{Crash: new(storetest.CrashOn("/orders"))})
 	require.NoError(b, err)
 	load := func(file string) {
 		script, err := os.ReadFile(file)

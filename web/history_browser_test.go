@@ -12,6 +12,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/store/storetest"
 	"reprobe/web/browsertest"
 	"reprobe/web/webtest"
@@ -117,7 +118,7 @@ func TestMonthsOfHistoryInABrowser(t *testing.T) {
 	})
 }
 
-func newestIncident(t *testing.T, site *webtest.Site, project *store.Project) store.Incident {
+func newestIncident(t *testing.T, site *webtest.Site, project *store.Project) incident.Incident {
 	t.Helper()
 	incidents, _, err := site.Incidents(t.Context(), store.IncidentFilter{ProjectID: project.ID, Order: store.ByNumber, Limit: 1})
 	require.NoError(t, err)

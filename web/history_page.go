@@ -2,16 +2,15 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"mime"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -72,36 +71,13 @@ func (s *Server) projectNames(c echo.Context) (map[int64]string, error) {
 	return s.store.ProjectNames(contextOf(c), visibleOf(c))
 }
 
-// queryNumber reads a whole number from the address, and gives 0 when it is absent.
-func queryNumber(c echo.Context, name string) (int64, error) {
-	text := c.QueryParam(name)
-	if text == "" {
-		return 0, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 53)
-	if err != nil {
-		return 0, badQuery(name, text, "a whole number")
-	}
-	return int64(n), nil
-}
-
 // queryChoice reads one of some options from the address. The first is the default.
 func queryChoice(c echo.Context, name string, options []ui.Option) (string, error) {
-	given := c.QueryParam(name)
-	var known []string
-	for _, option := range options {
-		if given == "" || given == option.Value {
-			return option.Value, nil
-		}
-		if option.Value != "" {
-			known = append(known, option.Value)
-		}
+	values := make([]string, len(options))
+	for i, option := range options {
+		values[i] = option.Value
 	}
-	return "", badQuery(name, given, fmt.Sprintf("one of %q", known))
-}
-
-func badQuery(name, given, wanted string) error {
-	return &store.Invalid{Field: name, Message: fmt.Sprintf("The address has %s=%q, which must be %s.", name, given, wanted)}
+	return param.OneOf(c, name, values...)
 }
 
 // unlessAbsent treats a row that is not there as no error.

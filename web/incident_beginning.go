@@ -6,6 +6,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
 )
 
 // beginning is the two runs between which an incident's present spell began.
@@ -20,13 +21,13 @@ type beginning struct {
 }
 
 // beginningOf gives nil when no run is known to have begun the incident.
-func (s *Server) beginningOf(ctx context.Context, incident *store.Incident, timeline []store.IncidentEvent) (*beginning, error) {
+func (s *Server) beginningOf(ctx context.Context, of *incident.Incident, timeline []store.IncidentEvent) (*beginning, error) {
 	at := spellStart(timeline)
 	if at < 0 {
 		return nil, nil
 	}
 	event := timeline[at]
-	began := &beginning{regressed: event.Kind == store.EventRegressed, first: event.Run, before: event.PreviousRun}
+	began := &beginning{regressed: event.Kind == incident.EventRegressed, first: event.Run, before: event.PreviousRun}
 	if began.before == nil {
 		return began, nil
 	}
@@ -34,8 +35,8 @@ func (s *Server) beginningOf(ctx context.Context, incident *store.Incident, time
 	if err != nil {
 		return nil, err
 	}
-	began.proven = earlier != nil && rulesOut(earlier, incident)
-	began.newRoute = earlier != nil && incident.Kind == store.KindCrash && lacksRoute(earlier, incident.Route)
+	began.proven = earlier != nil && rulesOut(earlier, of)
+	began.newRoute = earlier != nil && of.Kind == incident.KindCrash && lacksRoute(earlier, of.Route)
 	if resolver := resolvingRun(timeline[:at]); !began.proven && resolver != nil {
 		began.before, began.proven = resolver, true
 	}
@@ -45,7 +46,7 @@ func (s *Server) beginningOf(ctx context.Context, incident *store.Incident, time
 // spellStart is the index of the latest regression, or else of the opening, or else -1.
 func spellStart(timeline []store.IncidentEvent) int {
 	for i, event := range slices.Backward(timeline) {
-		if event.Kind == store.EventRegressed && event.Run != nil {
+		if event.Kind == incident.EventRegressed && event.Run != nil {
 			return i
 		}
 	}
@@ -55,7 +56,7 @@ func spellStart(timeline []store.IncidentEvent) int {
 // resolvingRun is the run that ended the timeline's last spell, if a run did.
 func resolvingRun(timeline []store.IncidentEvent) *store.Run {
 	for _, event := range slices.Backward(timeline) {
-		if event.Kind == store.EventResolved {
+		if event.Kind == incident.EventResolved {
 			return event.Run
 		}
 		if event.Kind.Begins() {
@@ -72,11 +73,11 @@ func lacksRoute(r *report.Report, name string) bool {
 }
 
 // rulesOut says whether a report shows that the incident's fault was absent.
-func rulesOut(r *report.Report, incident *store.Incident) bool {
-	if crash := incident.Evidence.Crash; crash != nil {
-		return !incident.Intermittent && store.RulesOutCrash(r, *crash)
+func rulesOut(r *report.Report, of *incident.Incident) bool {
+	if crash := of.Evidence.Crash; crash != nil {
+		return !of.Intermittent && incident.RulesOutCrash(r, *crash)
 	}
 	return slices.ContainsFunc(checksIn(r.Answers, report.CheckHeld), func(c report.Check) bool {
-		return store.CheckFingerprint(c) == incident.Fingerprint && c.Request == incident.Evidence.Check.Request
+		return incident.CheckFingerprint(c) == of.Fingerprint && c.Request == of.Evidence.Check.Request
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/webtest"
 )
 
@@ -34,7 +35,7 @@ func TestAnIncidentFollowsARealApp(t *testing.T) {
 	}
 	write("package.json", `{"dependencies":{"express":"^4.21.0"}}`)
 	project, client := site.AddFolderProject("basket", dir), site.As(store.Admin)
-	run := func() store.Incident {
+	run := func() incident.Incident {
 		t.Helper()
 		started, err := site.StartRun(t.Context(), project.ID, store.RunRequest{Trigger: store.ByButton})
 		require.NoError(t, err)
@@ -45,13 +46,13 @@ func TestAnIncidentFollowsARealApp(t *testing.T) {
 
 	write("server.js", basketApp)
 	opened := run()
-	assert.Equal(t, store.IncidentOpen, opened.State)
+	assert.Equal(t, incident.Open, opened.State)
 	require.NotNil(t, opened.FixRunID)
 	patch := client.Get(opened.Path() + "/patch").Body
 
 	write("server.js", strings.Replace(basketApp, `app.get("/basket"`, `app.set("basket"`, 1))
 	gone := run()
-	assert.Equal(t, store.IncidentOpen, gone.State, "a 404 is no fix")
+	assert.Equal(t, incident.Open, gone.State, "a 404 is no fix")
 	assert.NotEmpty(t, gone.Unchecked)
 
 	write("server.js", basketApp)
@@ -59,13 +60,13 @@ func TestAnIncidentFollowsARealApp(t *testing.T) {
 	apply.Dir, apply.Stdin = dir, strings.NewReader(patch)
 	output, err := apply.CombinedOutput()
 	require.NoError(t, err, string(output))
-	assert.Equal(t, store.IncidentResolved, run().State)
+	assert.Equal(t, incident.Resolved, run().State)
 
 	write("server.js", "// The lines have moved.\n\n"+basketApp)
 	back := run()
 	assert.Equal(
 		t,
-		fmt.Sprint(opened.ID, store.IncidentRegressed, 2, "server.js:8"),
+		fmt.Sprint(opened.ID, incident.Regressed, 2, "server.js:8"),
 		fmt.Sprint(back.ID, back.State, back.Occurrences, back.Location),
 	)
 }

@@ -13,57 +13,59 @@ import (
 
 	"reprobe/engine/report/repro"
 	"reprobe/store"
+	"reprobe/store/incident"
+	"reprobe/web/api"
 )
 
 const exportBatch = 1000
 
 var codeFence = regexp.MustCompile("```+")
 
-func incidentPatchName(i *store.Incident) string {
+func incidentPatchName(i *incident.Incident) string {
 	return fmt.Sprintf("reprobe-incident-%d.patch", i.ID)
 }
 
 func (s *Server) incidentPatch(c echo.Context) error {
-	incident, err := s.incidentOf(c)
+	i, err := s.incidentOf(c)
 	if err != nil {
 		return err
 	}
-	if incident.FixRunID == nil {
+	if i.FixRunID == nil {
 		return echo.NewHTTPError(http.StatusNotFound, "This incident has no verified patch.")
 	}
-	return sendFile(c, incidentPatchName(incident), patchType, incident.Patch)
+	return sendFile(c, incidentPatchName(i), patchType, i.Patch)
 }
 
 func (s *Server) incidentScript(c echo.Context) error {
-	incident, err := s.incidentOf(c)
+	i, err := s.incidentOf(c)
 	if err != nil {
 		return err
 	}
-	if incident.Steps() == nil {
+	if i.Steps() == nil {
 		return echo.NewHTTPError(http.StatusNotFound, "This incident has no requests to replay.")
 	}
-	crash := *incident.Evidence.Crash
-	crash.Steps = incident.Steps()
-	script := repro.Script(crash, incident.Evidence.Actors, incident.Evidence.Language)
-	return sendFile(c, fmt.Sprintf("repro-incident-%d.sh", incident.ID), "text/x-shellscript; charset=utf-8", []byte(script))
+	crash := *i.Evidence.Crash
+	crash.Steps = i.Steps()
+	script := repro.Script(crash, i.Evidence.Actors, i.Evidence.Language)
+	return sendFile(c, fmt.Sprintf("repro-incident-%d.sh", i.ID), "text/x-shellscript; charset=utf-8", []byte(script))
 }
 
 func (s *Server) incidentJSON(c echo.Context) error {
-	incident, err := s.incidentOf(c)
+	i, err := s.incidentOf(c)
 	if err != nil {
 		return err
 	}
 	// Both have actors, and JSON leaves out two fields of one name at one depth.
-	type summary struct{ incidentDocument }
+	type summary struct{ api.Incident }
 	encoded, err := json.MarshalIndent(struct {
 		summary
-		store.Evidence
+		incident.Evidence
 		Patch string `json:"patch,omitempty"`
-	}{summary{s.incidentDocument(c, incident)}, incident.Evidence, string(incident.Patch)}, "", "  ")
+	}{summary{api.IncidentOf(s.absoluteURL(c, ""), i)}, i.Evidence, string(i.Patch)}, "", "  ")
 	if err != nil {
 		return err
 	}
-	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.json", incident.ID), echo.MIMEApplicationJSON, encoded)
+	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.json", i.ID), echo.MIMEApplicationJSON, encoded)
 }
 
 // incidentMarkdown is for a ticket. All that the app said goes in code blocks, where it stays text.
@@ -101,8 +103,8 @@ func (s *Server) incidentMarkdown(c echo.Context) error {
 	return sendFile(c, fmt.Sprintf("reprobe-incident-%d.md", i.ID), "text/markdown; charset=utf-8", []byte(b.String()))
 }
 
-func incidentStateWords(state store.IncidentState) string {
-	if state == store.IncidentClosed {
+func incidentStateWords(state incident.State) string {
+	if state == incident.Closed {
 		return "closed, unverified"
 	}
 	return string(state)

@@ -11,17 +11,19 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/store/incident"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
 const incidentsPerPage = 25
 
-var unresolvedStates = []store.IncidentState{store.IncidentOpen, store.IncidentRegressed}
+var unresolvedStates = []incident.State{incident.Open, incident.Regressed}
 
 // incidentTab is one value of the address's state. The first is the default.
 type incidentTab struct {
 	ui.Option
-	states []store.IncidentState
+	states []incident.State
 	// empty says why the tab has nothing in it.
 	empty string
 }
@@ -34,22 +36,22 @@ var incidentTabs = []incidentTab{
 	},
 	{
 		ui.Option{Value: "regressed", Label: "Regressed"},
-		[]store.IncidentState{store.IncidentRegressed},
+		[]incident.State{incident.Regressed},
 		"An incident is regressed when it comes back after it was resolved or closed.",
 	},
 	{
 		ui.Option{Value: "muted", Label: "Muted"},
-		[]store.IncidentState{store.IncidentMuted},
+		[]incident.State{incident.Muted},
 		"A muted incident is set aside, and is still re-checked by every run.",
 	},
 	{
 		ui.Option{Value: "resolved", Label: "Resolved"},
-		[]store.IncidentState{store.IncidentResolved},
+		[]incident.State{incident.Resolved},
 		"An incident is resolved when a run of the main branch replays its request and gets an answer.",
 	},
 	{
 		ui.Option{Value: "closed", Label: "Closed, unverified"},
-		[]store.IncidentState{store.IncidentClosed},
+		[]incident.State{incident.Closed},
 		"People close an incident that no run can re-check, such as one whose route is gone.",
 	},
 	{ui.Option{Value: "all", Label: "All"}, nil, "A crash or a broken answer on the main branch opens an incident. No run has seen one."},
@@ -74,9 +76,9 @@ type incidentListView struct {
 	listing
 	filter    store.IncidentFilter
 	current   incidentTab
-	incidents []store.Incident
+	incidents []incident.Incident
 	more      bool
-	counts    map[store.IncidentState]int
+	counts    map[incident.State]int
 	names     map[int64]string
 	// users are for naming assignees, and people those who may see the projects listed.
 	users, people []store.User
@@ -117,21 +119,21 @@ func incidentFilterOf(c echo.Context) (store.IncidentFilter, incidentTab, error)
 	var state, kind, order string
 	var page int64
 	var errs [5]error
-	if c.QueryParam("state") != string(store.IncidentOpen) {
+	if c.QueryParam("state") != string(incident.Open) {
 		state, errs[0] = queryChoice(c, "state", states)
 	}
 	kind, errs[1] = queryChoice(c, "kind", incidentKinds)
 	order, errs[2] = queryChoice(c, "sort", incidentOrders)
-	page, errs[3] = queryNumber(c, "page")
+	page, errs[3] = param.Number(c, "page")
 	if c.QueryParam("assignee") == "nobody" {
 		filter.Assignee = store.Nobody
 	} else {
-		filter.Assignee, errs[4] = queryNumber(c, "assignee")
+		filter.Assignee, errs[4] = param.Number(c, "assignee")
 	}
 	tab := incidentTabs[slices.IndexFunc(incidentTabs, func(t incidentTab) bool { return t.Value == state })]
 	filter.States, filter.Order, filter.Offset = tab.states, store.IncidentOrder(order), int(max(page-1, 0))*incidentsPerPage
 	if filter.WithFix, filter.Unchecked = kind == "fixable", kind == "unchecked"; !filter.WithFix && !filter.Unchecked {
-		filter.Kind = store.IncidentKind(kind)
+		filter.Kind = incident.Kind(kind)
 	}
 	return filter, tab, errors.Join(errs[:]...)
 }
@@ -197,9 +199,9 @@ func assigneeOptions(people []store.User, options ...ui.Option) []ui.Option {
 	return options
 }
 
-func assigneeName(users []store.User, incident *store.Incident) string {
+func assigneeName(users []store.User, i *incident.Incident) string {
 	for _, user := range users {
-		if incident.AssigneeID != nil && user.ID == *incident.AssigneeID {
+		if i.AssigneeID != nil && user.ID == *i.AssigneeID {
 			return user.Name
 		}
 	}

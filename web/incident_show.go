@@ -12,6 +12,8 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
+	"reprobe/web/param"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 )
 
 type incidentView struct {
-	*store.Incident
+	*incident.Incident
 	project  *store.Project
 	timeline []store.IncidentEvent
 	// folded counts the oldest events, which are shown only when asked for.
@@ -38,13 +40,13 @@ type incidentView struct {
 	now     time.Time
 }
 
-func (s *Server) incidentOf(c echo.Context) (*store.Incident, error) {
-	return s.store.Incident(contextOf(c), projectOf(c).ID, idParam(c, "incident"))
+func (s *Server) incidentOf(c echo.Context) (*incident.Incident, error) {
+	return s.store.Incident(contextOf(c), projectOf(c).ID, param.ID(c, "incident"))
 }
 
 func (s *Server) incidentViewOf(c echo.Context) (incidentView, error) {
 	ctx, view := contextOf(c), incidentView{project: projectOf(c), manages: mayManage(c), now: s.store.Now()}
-	page, err := queryNumber(c, "page")
+	page, err := param.Number(c, "page")
 	if err != nil {
 		return view, err
 	}

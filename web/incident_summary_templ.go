@@ -15,13 +15,13 @@ import (
 	"strings"
 	"time"
 
-	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
 const sparklineDays = 14
 
-func incidentLink(incident *store.Incident) templ.Component {
+func incidentLink(i *incident.Incident) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -43,9 +43,9 @@ func incidentLink(incident *store.Incident) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, incident.Path())).ResolveURL(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, i.Path())).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 16, Col: 63}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 16, Col: 56}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -64,9 +64,9 @@ func incidentLink(incident *store.Incident) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var3 string
-		templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(incident.ID)
+		templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(i.ID)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 18, Col: 24}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 18, Col: 17}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 		if templ_7745c5c3_Err != nil {
@@ -80,7 +80,7 @@ func incidentLink(incident *store.Incident) templ.Component {
 	})
 }
 
-func incidentBadges(incident *store.Incident) templ.Component {
+func incidentBadges(i *incident.Incident) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -97,23 +97,23 @@ func incidentBadges(incident *store.Incident) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		switch incident.State {
-		case store.IncidentResolved:
+		switch i.State {
+		case incident.Resolved:
 			templ_7745c5c3_Err = ui.Badge(ui.Info, "check", "Resolved").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case store.IncidentClosed:
+		case incident.Closed:
 			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "archive", "Closed, unverified").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case store.IncidentMuted:
+		case incident.Muted:
 			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "bell-off", "Muted").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case store.IncidentRegressed:
+		case incident.Regressed:
 			templ_7745c5c3_Err = ui.Badge(ui.Bad, "rotate-ccw", "Regressed").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -124,19 +124,19 @@ func incidentBadges(incident *store.Incident) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if incident.FixOnOffer() {
+		if i.FixOnOffer() {
 			templ_7745c5c3_Err = ui.Badge(ui.Warn, "wrench", "Fix on offer").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if incident.Unchecked != "" {
+		if i.Unchecked != "" {
 			templ_7745c5c3_Err = ui.Badge(ui.Unknown, "circle-dashed", "Not re-checked").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if incident.Intermittent {
+		if i.Intermittent {
 			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "", "Intermittent").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -146,10 +146,10 @@ func incidentBadges(incident *store.Incident) templ.Component {
 	})
 }
 
-var incidentKindIcons = map[store.IncidentKind]string{store.KindCrash: "route", store.KindAnswer: "equal-not", store.KindMobile: "smartphone"}
+var incidentKindIcons = map[incident.Kind]string{incident.KindCrash: "route", incident.KindAnswer: "equal-not", incident.KindMobile: "smartphone"}
 
 // incidentHeading names an incident in a list. The project's name may be empty.
-func incidentHeading(incident *store.Incident, project string) templ.Component {
+func incidentHeading(i *incident.Incident, project string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -172,9 +172,9 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, incident.Path())).ResolveURL(ctx)
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, i.Path())).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 51, Col: 64}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 51, Col: 57}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 		if templ_7745c5c3_Err != nil {
@@ -185,9 +185,9 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(incident.Headline())
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(i.Headline())
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 51, Col: 88}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 51, Col: 74}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -197,7 +197,7 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = incidentBadges(incident).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = incidentBadges(i).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -206,9 +206,9 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var8 string
-		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(incident.ID)
+		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(i.ID)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 56, Col: 46}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_summary.templ`, Line: 56, Col: 39}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -222,11 +222,11 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = iconText(incidentKindIcons[incident.Kind], incident.Route).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = iconText(incidentKindIcons[i.Kind], i.Route).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = iconText("code", incident.Location).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = iconText("code", i.Location).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -242,10 +242,10 @@ func incidentHeading(incident *store.Incident, project string) templ.Component {
 	})
 }
 
-func sparkline(incident *store.Incident, now time.Time) templ.Component {
+func sparkline(of *incident.Incident, now time.Time) templ.Component {
 	counts, total := make([]int, sparklineDays), 0
 	for i := range counts {
-		counts[i] = incident.RecentDays[now.AddDate(0, 0, i+1-sparklineDays).Format(time.DateOnly)]
+		counts[i] = of.RecentDays[now.AddDate(0, 0, i+1-sparklineDays).Format(time.DateOnly)]
 		total += counts[i]
 	}
 	var bars strings.Builder

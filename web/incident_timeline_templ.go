@@ -14,6 +14,7 @@ import (
 	"fmt"
 
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -24,29 +25,29 @@ type eventLook struct {
 	words string
 }
 
-var eventLooks = map[store.IncidentEventKind]eventLook{
-	store.EventOpened:       {"siren", ui.Bad, "Opened"},
-	store.EventSeenEarlier:  {"siren", ui.Bad, "Seen by a run that finished later"},
-	store.EventRegressed:    {"rotate-ccw", ui.Bad, "Regressed"},
-	store.EventFixVerified:  {"wrench", ui.Warn, "A fix was verified"},
-	store.EventFixWithdrawn: {"wrench", ui.Unknown, "The fix was withdrawn"},
-	store.EventNotRechecked: {"circle-dashed", ui.Unknown, "Not re-checked"},
-	store.EventResolved:     {"check", ui.Info, "Resolved"},
-	store.EventAssigned:     {"user-round", ui.Neutral, "assigned it to"},
-	store.EventCommented:    {"message-square", ui.Neutral, "commented"},
-	store.EventMuted:        {"bell-off", ui.Neutral, "muted it"},
-	store.EventUnmuted:      {"bell", ui.Neutral, "unmuted it"},
-	store.EventClosed:       {"archive", ui.Unknown, "closed it, unverified"},
-	store.EventReopened:     {"circle-dot", ui.Neutral, "reopened it"},
+var eventLooks = map[incident.EventKind]eventLook{
+	incident.EventOpened:       {"siren", ui.Bad, "Opened"},
+	incident.EventSeenEarlier:  {"siren", ui.Bad, "Seen by a run that finished later"},
+	incident.EventRegressed:    {"rotate-ccw", ui.Bad, "Regressed"},
+	incident.EventFixVerified:  {"wrench", ui.Warn, "A fix was verified"},
+	incident.EventFixWithdrawn: {"wrench", ui.Unknown, "The fix was withdrawn"},
+	incident.EventNotRechecked: {"circle-dashed", ui.Unknown, "Not re-checked"},
+	incident.EventResolved:     {"check", ui.Info, "Resolved"},
+	incident.EventAssigned:     {"user-round", ui.Neutral, "assigned it to"},
+	incident.EventCommented:    {"message-square", ui.Neutral, "commented"},
+	incident.EventMuted:        {"bell-off", ui.Neutral, "muted it"},
+	incident.EventUnmuted:      {"bell", ui.Neutral, "unmuted it"},
+	incident.EventClosed:       {"archive", ui.Unknown, "closed it, unverified"},
+	incident.EventReopened:     {"circle-dot", ui.Neutral, "reopened it"},
 }
 
 // eventWords gives an event's heading, and the text under it.
 func eventWords(event store.IncidentEvent) (heading, text string) {
 	words := eventLooks[event.Kind].words
 	switch {
-	case event.Kind == store.EventAssigned:
+	case event.Kind == incident.EventAssigned:
 		return fmt.Sprintf("%s %s %s", event.Actor, words, cmp.Or(event.Text, "nobody")), ""
-	case event.Kind == store.EventUnmuted && event.Actor == "":
+	case event.Kind == incident.EventUnmuted && event.Actor == "":
 		return "The mute ran out", ""
 	case event.Actor != "":
 		return event.Actor + " " + words, event.Text
@@ -92,7 +93,7 @@ func timelineCard(v incidentView, form formState) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, v.Path()+"?timeline=all#timeline")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 52, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 53, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -105,7 +106,7 @@ func timelineCard(v incidentView, form formState) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(v.folded)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 52, Col: 116}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 53, Col: 116}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -246,7 +247,7 @@ func timelineEntry(event store.IncidentEvent) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(heading)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 77, Col: 21}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 78, Col: 21}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -283,7 +284,7 @@ func timelineEntry(event store.IncidentEvent) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var10 = []any{templ.KV("comment", event.Kind == store.EventCommented), templ.KV("hint", event.Kind != store.EventCommented)}
+				var templ_7745c5c3_Var10 = []any{templ.KV("comment", event.Kind == incident.EventCommented), templ.KV("hint", event.Kind != incident.EventCommented)}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var10...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -369,17 +370,17 @@ func triageCard(v incidentView, form formState) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			switch v.State {
-			case store.IncidentMuted:
+			case incident.Muted:
 				templ_7745c5c3_Err = ui.PostButton(v.Path(), ui.Button{Label: "Unmute", Icon: "bell", Name: "action", Value: "reopen"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			case store.IncidentClosed:
+			case incident.Closed:
 				templ_7745c5c3_Err = ui.PostButton(v.Path(), ui.Button{Label: "Reopen", Icon: "rotate-ccw", Name: "action", Value: "reopen"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			case store.IncidentOpen, store.IncidentRegressed:
+			case incident.Open, incident.Regressed:
 				templ_7745c5c3_Err = triageForm(v, "mute", "Mute", form.input(ui.Input{Name: "days", Label: "Set it aside", Value: "7", Options: muteLengths})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -433,7 +434,7 @@ func triageForm(v incidentView, action, label string, field ui.Input) templ.Comp
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, v.Path())).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 117, Col: 72}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/incident_timeline.templ`, Line: 118, Col: 72}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -19,7 +20,7 @@ type overviewView struct {
 	now       time.Time
 	standing  *store.Standing
 	runs      store.RunPage
-	incidents []store.Incident
+	incidents []incident.Incident
 	trend     trendView
 	audit     *store.Audit
 	// badge is the badge's address, and empty while it is private.

@@ -48,13 +48,13 @@ func (v runView) remedyFor(route report.Route) ui.Link {
 	}
 	label, query := routeRemedies[route.Reason], url.Values{"route": {route.Path}}
 	switch {
-	case label != "":
-		query.Set("reason", string(route.Reason))
 	case route.Reason == report.ReasonMethod:
 		return ui.Link{}
-	case len(v.given.of(route.Path).byName) > 0:
-		// A mistyped value reaches the handler too, so the link stays.
+	case len(v.given.of(route.Path).byName) > 0 && (label == "" || route.Reason == report.ReasonNeedsParameter):
+		// An app may answer a mistyped value as it does a good one, so the link stays.
 		label = "Change the value"
+	case label != "":
+		query.Set("reason", string(route.Reason))
 	case route.State == report.Probed && route.TakesGet() && refusedEveryValue(route):
 		label = routeRemedies[report.ReasonNeedsParameter]
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"reprobe/engine/config"
+	"reprobe/engine/report"
 	"reprobe/store"
 	"reprobe/store/storetest"
 	"reprobe/web/webtest"
@@ -48,6 +49,7 @@ func TestGivingARouteItsValues(t *testing.T) {
 
 	r := storetest.ReportOf()
 	r.Routes[0].Path, r.Routes[0].Probes[0].Status, r.Routes[1].Probes[0].Status = "/orders/:id", http.StatusNotFound, http.StatusBadRequest
+	r.Routes[0].State, r.Routes[0].Reason = report.Unprobed, report.ReasonNeedsParameter
 	require.NoError(t, site.FinishRun(t.Context(), job, store.Outcome{Report: r}))
 	page := admin.Get("/runs/4").Body
 	assert.Contains(t, page, `reach?branch=idea&amp;route=%2Forders%2F%3Aid">Change the value`)

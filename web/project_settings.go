@@ -89,7 +89,7 @@ func (s *Server) saveRunSettings(c echo.Context, project *store.Project) (string
 func (s *Server) saveSource(c echo.Context, project *store.Project) (_ string, err error) {
 	location := postedLocation(c)
 	if location.Source != project.Source {
-		if location.Source, err = s.resolveSource(location.Source); err != nil {
+		if location.Source, err = store.ResolveSource(location.Source, s.options.DataDir); err != nil {
 			return "", err
 		}
 	}

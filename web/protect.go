@@ -16,6 +16,7 @@ const (
 	maxFormBytes = 8 << 20
 	// maxUploadBytes is above any report and log that a run can make.
 	maxUploadBytes = 32 << 20
+	uploadsAtOnce  = 2
 	csrfLifetime   = 365 * 24 * time.Hour
 )
 
@@ -82,4 +83,18 @@ func (s *Server) checkCSRF(c echo.Context) error {
 		)
 	}
 	return nil
+}
+
+// fewAtOnce makes further requests wait, so that their memory does not add up.
+func fewAtOnce(n int, handle echo.HandlerFunc) echo.HandlerFunc {
+	places := make(chan struct{}, n)
+	return func(c echo.Context) error {
+		select {
+		case places <- struct{}{}:
+			defer func() { <-places }()
+			return handle(c)
+		case <-contextOf(c).Done():
+			return contextOf(c).Err()
+		}
+	}
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -48,15 +47,6 @@ func visibleOf(c echo.Context) store.Visible {
 
 // mayManage says whether the user is an admin or an owner of projectOf(c).
 func mayManage(c echo.Context) bool { return c.Get(managesKey) == true }
-
-// idParam gives 0, which no row has, for a path parameter that is no number.
-func idParam(c echo.Context, name string) int64 {
-	id, err := strconv.ParseInt(c.Param(name), 10, 64)
-	if err != nil {
-		return 0
-	}
-	return id
-}
 
 func wantsJSON(c echo.Context) bool {
 	return forPrograms(c.Request().URL.Path) || strings.Contains(c.Request().Header.Get(echo.HeaderAccept), echo.MIMEApplicationJSON)

@@ -105,8 +105,6 @@ func (s *Server) historyRoutes() []route {
 		{get, "/projects/:project/incidents/:incident/export.json", viewer, s.incidentJSON},
 		{get, "/projects/:project/incidents/:incident/export.md", viewer, s.incidentMarkdown},
 		{get, "/projects/:project/incidents/:incident/repro.sh", viewer, s.incidentScript},
-		{get, "/api/v1/projects/:project/incidents", viewer, s.incidentAPI},
-		{get, "/api/v1/incidents/:incident", viewer, s.incidentAPIShow},
 		{get, "/trends", viewer, s.trendShow},
 		{get, "/trends.csv", viewer, s.trendCSV},
 		{get, "/projects/:project/trends", viewer, s.trendShow},
@@ -158,26 +156,5 @@ func (s *Server) auditRoutes() []route {
 		{get, "/projects/:project/audit/claims", viewer, s.claimList},
 		{get, "/runs/:run/audit", viewer, s.auditShow},
 		{get, "/runs/:run/audit/patch", viewer, s.auditPatch},
-		{get, "/api/v1/runs/:run/audit", viewer, s.apiAudit},
-		{get, "/api/v1/projects/:project/claims", viewer, s.apiClaimList},
-		{post, "/api/v1/projects/:project/claims", owner, s.apiClaimAdd},
-	}
-}
-
-func (s *Server) apiRoutes() []route {
-	return []route{
-		{get, "/metrics", viewer, s.metrics.serve},
-		{get, "/api/v1/openapi.json", anyone, apiDocument},
-		{get, "/api/v1/projects", viewer, s.apiProjectList},
-		{post, "/api/v1/projects", admin, s.apiProjectCreate},
-		{get, "/api/v1/projects/:project", viewer, s.apiProjectShow},
-		{get, "/api/v1/projects/:project/runs", viewer, s.apiRunList},
-		{post, "/api/v1/projects/:project/runs", owner, s.apiRunStart},
-		{get, "/api/v1/projects/:project/job", owner, s.apiJob},
-		{post, "/api/v1/projects/:project/uploads", owner, fewAtOnce(uploadsAtOnce, s.apiUpload)},
-		// Not :project, so that nothing says whether it exists before the signature is checked.
-		{post, "/api/v1/projects/:hook/push", anyone, s.apiPush},
-		{get, "/api/v1/runs/:run", viewer, s.apiRunShow},
-		{post, "/api/v1/runs/:run/cancel", owner, s.apiRunCancel},
 	}
 }

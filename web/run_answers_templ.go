@@ -13,7 +13,7 @@ import (
 	"fmt"
 
 	"reprobe/engine/report"
-	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -183,8 +183,8 @@ func checkLines(v runView, checks []report.Check) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if incident := v.incidentFor(store.CheckFingerprint(check)); incident != nil && check.State == report.CheckBroken {
-					templ_7745c5c3_Err = incidentLink(incident).Render(ctx, templ_7745c5c3_Buffer)
+				if opened := v.incidentFor(incident.CheckFingerprint(check)); opened != nil && check.State == report.CheckBroken {
+					templ_7745c5c3_Err = incidentLink(opened).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

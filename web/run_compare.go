@@ -10,6 +10,8 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
+	"reprobe/web/param"
 )
 
 // compared is one side of a comparison. Its report is nil when there is none, or no longer.
@@ -60,7 +62,7 @@ func (s *Server) otherRun(c echo.Context) (*store.Run, error) {
 	if c.QueryParam("with") == "" {
 		return s.store.LastConclusiveRun(contextOf(c), runOf(c))
 	}
-	id, err := queryNumber(c, "with")
+	id, err := param.Number(c, "with")
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func changedRoutes(earlier, later *report.Report) []pair[routeLine] {
 }
 
 func changedChecks(earlier, later *report.Report) []pair[report.Check] {
-	pairs := pairUp(earlier.Answers.Checks, later.Answers.Checks, func(c report.Check) string { return store.CheckFingerprint(c) + c.Request })
+	pairs := pairUp(earlier.Answers.Checks, later.Answers.Checks, func(c report.Check) string { return incident.CheckFingerprint(c) + c.Request })
 	return slices.DeleteFunc(pairs, func(p pair[report.Check]) bool {
 		return p.earlier != nil && p.later != nil && p.earlier.State == p.later.State
 	})

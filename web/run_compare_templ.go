@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"reprobe/engine/report"
-	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -389,7 +389,7 @@ func differences(earlier, later *report.Report, first, second string) templ.Comp
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		crashes, routes, checks := pairUp(earlier.Crashes, later.Crashes, store.CrashFingerprint), changedRoutes(earlier, later), changedChecks(earlier, later)
+		crashes, routes, checks := pairUp(earlier.Crashes, later.Crashes, incident.CrashFingerprint), changedRoutes(earlier, later), changedChecks(earlier, later)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<div class=\"compare stack loose\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -720,7 +720,7 @@ func comparedCrash(r *report.Report, crash, sought *report.Crash) templ.Componen
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case store.RulesOutCrash(r, *sought):
+		case incident.RulesOutCrash(r, *sought):
 			templ_7745c5c3_Err = ui.Badge(ui.Info, "circle-dot", "Answered").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

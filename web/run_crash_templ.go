@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"reprobe/engine/report"
-	"reprobe/store"
+	"reprobe/store/incident"
 	"reprobe/web/ui"
 )
 
@@ -59,7 +59,7 @@ func crashCard(v runView) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				for _, group := range groups {
-					crash, cause := group[0], store.CrashFingerprint(group[0])
+					crash, cause := group[0], incident.CrashFingerprint(group[0])
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<article class=\"part stack\" id=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -105,8 +105,8 @@ func crashCard(v runView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if incident := v.incidentFor(cause); incident != nil {
-						templ_7745c5c3_Err = incidentLink(incident).Render(ctx, templ_7745c5c3_Buffer)
+					if opened := v.incidentFor(cause); opened != nil {
+						templ_7745c5c3_Err = incidentLink(opened).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

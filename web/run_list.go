@@ -9,6 +9,7 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/web/param"
 	"reprobe/web/ui"
 )
 
@@ -63,8 +64,8 @@ func runFilterOf(c echo.Context) (store.RunFilter, error) {
 	branch, errs[1] = queryChoice(c, "branch", branchChoices)
 	filter.From, errs[2] = queryDate(c, "from")
 	filter.To, errs[3] = queryDate(c, "to")
-	filter.OlderThan, errs[4] = queryNumber(c, "older")
-	filter.NewerThan, errs[5] = queryNumber(c, "newer")
+	filter.OlderThan, errs[4] = param.Number(c, "older")
+	filter.NewerThan, errs[5] = param.Number(c, "newer")
 	filter.MainOnly = branch == "main"
 	return filter, errors.Join(errs[:]...)
 }
@@ -76,7 +77,7 @@ func queryDate(c echo.Context, name string) (time.Time, error) {
 	}
 	date, err := time.Parse(time.DateOnly, text)
 	if err != nil {
-		return date, badQuery(name, text, "a date such as 2026-01-31")
+		return date, param.Invalid(name, text, "a date such as 2026-01-31")
 	}
 	return date, nil
 }

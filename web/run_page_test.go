@@ -158,6 +158,7 @@ func TestARouteWithABrokenCheckIsNotShownAsMerelyProbed(t *testing.T) {
 func TestARunSaysWhatToDoNext(t *testing.T) {
 	site, project, admin := siteWithIncidents(t, 1)
 	assert.Contains(t, pageText(t, admin, "/runs/1"), "Apply it at the top of the repository")
+	assert.Contains(t, admin.Get("/projects/1/settings").Body, `action="/qa/projects/1/runs"`, "the settings have a Run button")
 	admin.Post("/projects/1/incidents/1", url.Values{"action": {"close"}})
 	for _, regressed := range []bool{true, false} {
 		site.Clock.Advance(time.Minute)

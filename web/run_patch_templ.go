@@ -69,7 +69,7 @@ func patchCard(p verifiedPatch) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = applyCommand(p.project, p.name).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = applyCommand(p.project, p.name, false).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -11,6 +11,8 @@ import (
 
 	"reprobe/engine/report"
 	"reprobe/store"
+	"reprobe/store/incident"
+	"reprobe/web/api"
 )
 
 // runView is all that the run page shows.
@@ -23,10 +25,10 @@ type runView struct {
 	progress progressView
 	log      logView
 	// incidents are those that the run saw; of the others that stood open, it resolved some and left the rest unchecked.
-	incidents           []store.Incident
+	incidents           []incident.Incident
 	resolved, unchecked []store.UnseenIncident
 	// regressed are those of the incidents that had ended, and that the run saw again.
-	regressed []store.Incident
+	regressed []incident.Incident
 	audit     *store.Audit
 	// given are the values that the project's config has for routes.
 	given valuesByRoute
@@ -103,7 +105,7 @@ func (s *Server) runReport(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.MarshalIndent(reportDocument(r), "", "  ")
+	encoded, err := json.MarshalIndent(api.Report(r), "", "  ")
 	if err != nil {
 		return err
 	}
@@ -111,8 +113,8 @@ func (s *Server) runReport(c echo.Context) error {
 }
 
 // incidentFor finds the incident that the run counted a crash or a check towards.
-func (v runView) incidentFor(fingerprint string) *store.Incident {
-	if i := slices.IndexFunc(v.incidents, func(i store.Incident) bool { return i.Fingerprint == fingerprint }); i >= 0 {
+func (v runView) incidentFor(fingerprint string) *incident.Incident {
+	if i := slices.IndexFunc(v.incidents, func(i incident.Incident) bool { return i.Fingerprint == fingerprint }); i >= 0 {
 		return &v.incidents[i]
 	}
 	return nil
@@ -126,7 +128,7 @@ func crashesByCause(crashes []report.Crash) (groups [][]report.Crash) {
 			if crash.Fixed != fixed {
 				continue
 			}
-			cause := store.CrashFingerprint(crash)
+			cause := incident.CrashFingerprint(crash)
 			if _, known := place[cause]; !known {
 				place[cause], groups = len(groups), append(groups, nil)
 			}

@@ -1,4 +1,4 @@
-package web
+package api
 
 import (
 	"cmp"
@@ -6,9 +6,9 @@ import (
 	"reprobe/engine/report"
 )
 
-// reportDocument is a stored report as programs get it. One that was stored before
+// Report is a stored report as programs get it. One that was stored before
 // runs were sealed does not say that it was unsealed, nor that it accepted nothing.
-func reportDocument(r *report.Report) any {
+func Report(r *report.Report) any {
 	if r == nil || r.TellsOfSeal() {
 		return r
 	}

@@ -1,4 +1,4 @@
-package store
+package incident
 
 import (
 	"encoding/json"
@@ -13,7 +13,8 @@ var (
 	withNUL    = strings.NewReplacer("␀", `\u0000`)
 )
 
-func storableStep(step scenario.Step) scenario.Step { return respelt(step, withoutNUL) }
+// StorableStep gives a step as it is stored.
+func StorableStep(step scenario.Step) scenario.Step { return respelt(step, withoutNUL) }
 
 // StepsAsSent gives stored steps as they must be replayed.
 func StepsAsSent(stored scenario.Scenario) (steps scenario.Scenario) {

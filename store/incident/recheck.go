@@ -1,4 +1,4 @@
-package store
+package incident
 
 import (
 	"cmp"
@@ -7,33 +7,25 @@ import (
 	"slices"
 	"strings"
 
-	"gorm.io/gorm"
-
+	"reprobe/engine/check/expect"
 	"reprobe/engine/report"
 )
 
-// loadRechecks asks a run of the main branch to replay the requests of every crash that has not ended.
-func loadRechecks(tx *gorm.DB, job *Job) error {
-	if !job.Run.Main {
-		return nil
-	}
-	var incidents []Incident
-	err := tx.Select("intermittent", "evidence").
-		Where("project_id = ? AND kind = ? AND state NOT IN ?", job.Project.ID, KindCrash, endedStates).
-		Order("id").Find(&incidents).Error
+// Rechecks lists the requests that a run must replay to resolve some incidents, each once.
+func Rechecks(incidents []Incident) (rechecks []report.Recheck) {
 	for _, incident := range incidents {
 		for _, request := range incident.Evidence.Requests {
-			i := indexOfRequest(job.Recheck, request.Recheck)
+			i := indexOfRequest(rechecks, request.Recheck)
 			if i < 0 {
-				i, job.Recheck = len(job.Recheck), append(job.Recheck, request.Recheck)
+				i, rechecks = len(rechecks), append(rechecks, request.Recheck)
 			}
-			job.Recheck[i].Intermittent = job.Recheck[i].Intermittent || incident.Intermittent
+			rechecks[i].Intermittent = rechecks[i].Intermittent || incident.Intermittent
 		}
 	}
-	for i := range job.Recheck {
-		job.Recheck[i].Steps = StepsAsSent(job.Recheck[i].Steps)
+	for i := range rechecks {
+		rechecks[i].Steps = StepsAsSent(rechecks[i].Steps)
 	}
-	return err
+	return rechecks
 }
 
 func crashesIn(r *report.Report, request report.Recheck) bool {
@@ -117,16 +109,38 @@ func (i *Incident) recheckAnswer(r *report.Report) (report.RecheckResult, string
 			return report.RecheckNotChecked, "The check could not be made: " + check.Message
 		case crashesIn(r, report.Recheck{Request: check.Request}):
 			return report.RecheckCrashed, check.Request + " crashes on the code as given."
-		case IsOpenAPICheck(check) && i.Evidence.Answered2xx && !succeeded(r, check):
+		case expect.IsOpenAPICheck(check) && i.Evidence.Answered2xx && !succeeded(r, check):
 			return report.RecheckNotChecked, check.Request + " no longer answers with a 2xx, so another part of the document was checked."
 		default:
 			return report.RecheckCleared, "The declared answer held again."
 		}
 	}
-	if check := i.Evidence.Check; IsOpenAPICheck(*check) {
+	if check := i.Evidence.Check; expect.IsOpenAPICheck(*check) {
 		return report.RecheckNotChecked, "The run held no answer to " + check.Request + " against the OpenAPI document."
 	}
 	return report.RecheckNotChecked, "The check is no longer declared in this form, or the run did not get to it."
+}
+
+// recheckFlow clears a flow's incident only when the whole flow holds, with the check that broke still in it.
+func (i *Incident) recheckFlow(r *report.Report) (report.RecheckResult, string) {
+	broke, flow := i.Evidence.Check, flowNamed(r, i.Evidence.Check.Flow)
+	switch {
+	case flow == nil:
+		return report.RecheckNotChecked, "No flow of this name is declared any more."
+	case flow.State != report.CheckHeld:
+		return report.RecheckNotChecked, "The flow could not be checked to its end."
+	case !slices.ContainsFunc(r.Answers.Checks, func(c report.Check) bool { return c.ID == broke.ID }) && !expect.IsMissedCapture(*broke):
+		return report.RecheckNotChecked, "The flow holds, but the check that broke is no longer declared in this form."
+	default:
+		return report.RecheckCleared, "Every step of the flow held again."
+	}
+}
+
+func flowNamed(r *report.Report, name string) *report.Flow {
+	if i := slices.IndexFunc(r.Answers.Flows, func(flow report.Flow) bool { return flow.Name == name }); i >= 0 {
+		return &r.Answers.Flows[i]
+	}
+	return nil
 }
 
 func succeeded(r *report.Report, check report.Check) bool {

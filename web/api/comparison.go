@@ -1,9 +1,8 @@
-package web
+package api
 
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"reprobe/engine/report/comparison"
 	"reprobe/store"
+	"reprobe/web/param"
 )
 
 // comparisonDocument is a comparison as programs get it. Report is null until it is done.
@@ -27,34 +27,40 @@ type comparisonDocument struct {
 	Report    *comparison.Report `json:"report"`
 }
 
-func (s *Server) comparisonDocument(c echo.Context, of *store.Comparison) comparisonDocument {
+func (c *Call) comparisonJSON(of *store.Comparison) comparisonDocument {
 	return comparisonDocument{
 		ID: of.ID, ProjectID: of.ProjectID, State: of.State, Base: of.Base, Head: of.Head, Pull: of.Pull, Cause: of.Cause,
-		CreatedAt: of.CreatedAt.UTC(), URL: s.absoluteURL(c, of.Path()), Report: of.Report,
+		CreatedAt: of.CreatedAt.UTC(), URL: c.Root + of.Path(), Report: of.Report,
 	}
 }
 
-func (s *Server) apiComparisonShow(c echo.Context, v comparisonView) error {
-	return c.JSON(http.StatusOK, s.comparisonDocument(c, v.Comparison))
+// ShowComparison gives a comparison, with its report once it is done.
+func ShowComparison(c *Call) error {
+	found, err := c.Store.Comparison(c.ctx(), c.Project.ID, param.ID(c, "comparison"))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, c.comparisonJSON(found))
 }
 
-func (s *Server) apiComparisonStart(c echo.Context) error {
+// StartComparison queues a comparison of two commits.
+func StartComparison(c *Call) error {
 	var asked struct {
 		Base string `json:"base"`
 		Head string `json:"head"`
 	}
-	if err := readJSON(c, &asked, true); err != nil {
+	if err := c.readJSON(&asked, true); err != nil {
 		return err
 	}
-	return s.answerStarted(c, projectOf(c), store.ComparisonRequest{Base: asked.Base, Head: asked.Head, By: userOf(c)})
+	return c.answerStarted(c.Project, store.ComparisonRequest{Base: asked.Base, Head: asked.Head, By: c.User})
 }
 
-func (s *Server) answerStarted(c echo.Context, project *store.Project, request store.ComparisonRequest) error {
-	started, err := s.store.StartComparison(contextOf(c), project.ID, request)
+func (c *Call) answerStarted(project *store.Project, request store.ComparisonRequest) error {
+	started, err := c.Store.StartComparison(c.ctx(), project.ID, request)
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusAccepted, s.comparisonDocument(c, started))
+	return c.JSON(http.StatusAccepted, c.comparisonJSON(started))
 }
 
 // pullEvent is what a git host says of a pull request: GitHub, Gitea and Forgejo in one way, and GitLab in another.
@@ -81,11 +87,8 @@ type pullEvent struct {
 
 func (e pullEvent) isAboutPull() bool { return e.PullRequest != nil || e.ObjectKind == "merge_request" }
 
-var (
-	commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	// newCodeActions are those after which a pull request may have another head or base.
-	newCodeActions = []string{"opened", "reopened", "synchronize", "synchronized", "edited", "open", "reopen", "update"}
-)
+// newCodeActions are those after which a pull request may have another head or base.
+var newCodeActions = []string{"opened", "reopened", "synchronize", "synchronized", "edited", "open", "reopen", "update"}
 
 // request takes a head whose repository is not known for a fork's.
 func (e pullEvent) request() (request store.ComparisonRequest, action string) {
@@ -111,15 +114,15 @@ func (e pullEvent) request() (request store.ComparisonRequest, action string) {
 }
 
 // comparePull answers a pull request's webhook, whose signature has been checked.
-func (s *Server) comparePull(c echo.Context, project *store.Project, event pullEvent) error {
+func (c *Call) comparePull(project *store.Project, event pullEvent) error {
 	switch request, action := event.request(); {
 	case !slices.Contains(newCodeActions, action):
 		return c.JSON(http.StatusOK, map[string]string{"ignored": "The pull request has no new code."})
 	case !project.IsGit():
 		return c.JSON(http.StatusOK, map[string]string{"ignored": "The project is a folder, so a pull request's code cannot be fetched."})
-	case request.Pull <= 0 || !commitID.MatchString(request.Head):
+	case request.Pull <= 0 || !store.IsCommitID(request.Head):
 		return echo.NewHTTPError(http.StatusBadRequest, "The event does not give the pull request's number and its head commit.")
 	default:
-		return s.answerStarted(c, project, request)
+		return c.answerStarted(project, request)
 	}
 }

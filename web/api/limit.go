@@ -1,4 +1,4 @@
-package web
+package api
 
 import (
 	"bytes"
@@ -13,7 +13,6 @@ import (
 const (
 	maxJSONItems  = 250_000
 	maxJSONTokens = 3_000_000
-	uploadsAtOnce = 2
 )
 
 // checkJSONSize counts a body's parts without keeping them. It leaves a fault of syntax to the decoding.
@@ -40,18 +39,4 @@ func checkJSONSize(body []byte) error {
 		}
 	}
 	return echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body has more than %d keys and values.", maxJSONTokens))
-}
-
-// fewAtOnce makes further requests wait, so that their memory does not add up.
-func fewAtOnce(n int, handle echo.HandlerFunc) echo.HandlerFunc {
-	places := make(chan struct{}, n)
-	return func(c echo.Context) error {
-		select {
-		case places <- struct{}{}:
-			defer func() { <-places }()
-			return handle(c)
-		case <-contextOf(c).Done():
-			return contextOf(c).Err()
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package store
+package incident
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprobe/engine/check/expect"
 	"reprobe/engine/prose"
 	"reprobe/engine/report"
 )
@@ -17,21 +18,21 @@ const (
 	maxHeadline    = 100
 )
 
-type incidentKey struct {
-	kind        IncidentKind
+type identity struct {
+	kind        Kind
 	fingerprint string
 }
 
-func (i *Incident) key() incidentKey { return incidentKey{i.Kind, i.Fingerprint} }
+func (i *Incident) key() identity { return identity{i.Kind, i.Fingerprint} }
 
-// finding is all that one run saw of one incident: crashes, or a check.
-type finding struct {
-	incidentKey
+// sighting is all that one run saw of one incident: crashes, or a check.
+type sighting struct {
+	identity
 	crashes []report.Crash
 	check   *report.Check
 }
 
-func findings(r *report.Report) []finding {
+func sightings(r *report.Report) []sighting {
 	if r == nil {
 		return nil
 	}
@@ -39,25 +40,34 @@ func findings(r *report.Report) []finding {
 	if r.Mobile != nil {
 		kind = KindMobile
 	}
-	var found []finding
-	place := map[incidentKey]int{}
-	at := func(key incidentKey) *finding {
+	var found []sighting
+	place := map[identity]int{}
+	at := func(key identity) *sighting {
 		if _, known := place[key]; !known {
-			place[key], found = len(found), append(found, finding{incidentKey: key})
+			place[key], found = len(found), append(found, sighting{identity: key})
 		}
 		return &found[place[key]]
 	}
 	for _, crash := range r.Crashes {
-		f := at(incidentKey{kind, CrashFingerprint(crash)})
-		f.crashes = append(f.crashes, crash)
+		s := at(identity{kind, CrashFingerprint(crash)})
+		s.crashes = append(s.crashes, crash)
 	}
 	for _, check := range r.Answers.Checks {
 		if check.State == report.CheckBroken {
-			f := at(incidentKey{KindAnswer, CheckFingerprint(check)})
-			f.check = cmp.Or(f.check, &check)
+			s := at(identity{KindAnswer, CheckFingerprint(check)})
+			s.check = cmp.Or(s.check, &check)
 		}
 	}
 	return found
+}
+
+// Fingerprints lists those of the incidents that a report shows.
+func Fingerprints(r *report.Report) []string {
+	fingerprints := []string{}
+	for _, s := range sightings(r) {
+		fingerprints = append(fingerprints, s.fingerprint)
+	}
+	return fingerprints
 }
 
 // CrashFingerprint is the fingerprint of the incident that a crash belongs to.
@@ -72,15 +82,10 @@ func CheckFingerprint(check report.Check) string {
 	if check.Flow != "" {
 		return usableFingerprint("", "flow", check.Flow)
 	}
-	if IsOpenAPICheck(check) && check.Route != "" {
+	if expect.IsOpenAPICheck(check) && check.Route != "" {
 		return usableFingerprint("", "openapi", check.Route)
 	}
 	return usableFingerprint(check.ID, check.Request, check.Message)
-}
-
-// IsOpenAPICheck tells an answer held against the app's OpenAPI document from a check that an owner declared.
-func IsOpenAPICheck(check report.Check) bool {
-	return strings.HasPrefix(check.Message, check.Request+": OpenAPI: ")
 }
 
 // usableFingerprint stands in for one that an uploaded report left out or made too long to index.
@@ -92,26 +97,26 @@ func usableFingerprint(given string, otherwise ...string) string {
 }
 
 // describe copies the run's evidence into the incident.
-func (i *Incident) describe(f finding, r *report.Report) {
-	if f.check != nil {
-		i.Title, i.Route, i.Location = title(f.check.Message), cmp.Or(f.check.Route, f.check.Request), f.check.Origin
-		i.Evidence.Check, i.Evidence.Answered2xx = f.check, succeeded(r, *f.check)
-		i.Evidence.Flow = flowNamed(r, f.check.Flow)
+func (i *Incident) describe(s sighting, r *report.Report) {
+	if s.check != nil {
+		i.Title, i.Route, i.Location = title(s.check.Message), cmp.Or(s.check.Route, s.check.Request), s.check.Origin
+		i.Evidence.Check, i.Evidence.Answered2xx = s.check, succeeded(r, *s.check)
+		i.Evidence.Flow = flowNamed(r, s.check.Flow)
 		return
 	}
-	crash := f.crashes[0]
+	crash := s.crashes[0]
 	i.Title, i.Route, i.Location = title(cmp.Or(crash.Error, crash.Cause)), crash.Route, crash.At
-	i.Intermittent = i.Intermittent || slices.ContainsFunc(f.crashes, func(c report.Crash) bool { return c.Intermittent })
+	i.Intermittent = i.Intermittent || slices.ContainsFunc(s.crashes, func(c report.Crash) bool { return c.Intermittent })
 	i.Evidence.Crash, i.Evidence.Actors, i.Evidence.Language = &crash, r.Actors, r.App.Language
-	i.Evidence.Requests = pendingRequests(i.Evidence.Requests, f.crashes, r)
+	i.Evidence.Requests = pendingRequests(i.Evidence.Requests, s.crashes, r)
 	i.Evidence.Candidates = slices.DeleteFunc(slices.Clone(r.Candidates), func(c report.Candidate) bool {
 		return c.Fingerprint != crash.Fingerprint
 	})
 }
 
-// fixed says that the run's verified patch mends every crash of the finding.
-func (f finding) fixed() bool {
-	return len(f.crashes) > 0 && !slices.ContainsFunc(f.crashes, func(c report.Crash) bool { return !c.Fixed })
+// fixed says that the run's verified patch mends every crash of the sighting.
+func (s sighting) fixed() bool {
+	return len(s.crashes) > 0 && !slices.ContainsFunc(s.crashes, func(c report.Crash) bool { return !c.Fixed })
 }
 
 // title keeps both ends, since a database's error quotes its query first and gives the reason last.

@@ -1,4 +1,4 @@
-package web
+package api
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"reprobe/store"
+	"reprobe/web/param"
 )
 
 var errUnsigned = echo.NewHTTPError(http.StatusUnauthorized, "The request is not signed with this project's push secret.")
@@ -29,13 +30,13 @@ type push struct {
 	}
 }
 
-// apiPush runs the branch that a git host says was pushed to, or compares its pull request.
-func (s *Server) apiPush(c echo.Context) error {
-	body, err := s.signedBody(c, idParam(c, "hook"))
+// Push runs the branch that a git host says was pushed to, or compares its pull request.
+func Push(c *Call) error {
+	body, err := c.signedBody(param.ID(c, "hook"))
 	if err != nil {
 		return err
 	}
-	project, err := s.store.Project(contextOf(c), idParam(c, "hook"))
+	project, err := c.Store.Project(c.ctx(), param.ID(c, "hook"))
 	if err != nil {
 		return err
 	}
@@ -44,21 +45,21 @@ func (s *Server) apiPush(c echo.Context) error {
 		return echo.NewHTTPError(http.StatusBadRequest, "The body is not a push event in JSON.")
 	}
 	if event.isAboutPull() {
-		return s.comparePull(c, project, event.pullEvent)
+		return c.comparePull(project, event.pullEvent)
 	}
 	branch, ignored := event.branchToRun(project)
 	if ignored != "" {
 		return c.JSON(http.StatusOK, map[string]string{"ignored": ignored})
 	}
-	run, err := s.store.StartRun(contextOf(c), project.ID, store.RunRequest{Trigger: store.ByPush, Branch: branch})
+	run, err := c.Store.StartRun(c.ctx(), project.ID, store.RunRequest{Trigger: store.ByPush, Branch: branch})
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusAccepted, s.runJSON(c, run))
+	return c.JSON(http.StatusAccepted, c.runJSON(run))
 }
 
-func (s *Server) signedBody(c echo.Context, projectID int64) ([]byte, error) {
-	secret, err := s.store.Secret(contextOf(c), projectID, store.PushSecret)
+func (c *Call) signedBody(projectID int64) ([]byte, error) {
+	secret, err := c.Store.Secret(c.ctx(), projectID, store.PushSecret)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, errUnsigned
 	}
@@ -72,7 +73,8 @@ func (s *Server) signedBody(c echo.Context, projectID int64) ([]byte, error) {
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write(body)
 	header := c.Request().Header
-	if sameSecret(header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(mac.Sum(nil))) || sameSecret(header.Get("X-Gitlab-Token"), secret) {
+	holds := func(name, wanted string) bool { return hmac.Equal([]byte(header.Get(name)), []byte(wanted)) }
+	if secret != "" && (holds("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil))) || holds("X-Gitlab-Token", secret)) {
 		return body, nil
 	}
 	return nil, errUnsigned

@@ -1,20 +1,19 @@
-package web
+package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"reprobe/engine/report"
 	"reprobe/store"
 )
 
-const apiRunsPerPage = 50
+const runsPerPage = 50
 
-type apiRun struct {
+type runDocument struct {
 	ID       int64          `json:"id"`
 	Project  int64          `json:"project"`
 	State    store.RunState `json:"state"`
@@ -34,11 +33,11 @@ type apiRun struct {
 	Report     any            `json:"report"`
 }
 
-func (s *Server) runJSON(c echo.Context, r *store.Run) apiRun {
-	run := apiRun{
+func (c *Call) runJSON(r *store.Run) runDocument {
+	run := runDocument{
 		ID: r.ID, Project: r.ProjectID, State: r.State, Trigger: r.Trigger, Uploaded: r.Uploaded(),
 		Branch: r.Branch, Commit: r.Commit, Main: r.Main, Verdict: r.Verdict, Cause: r.Cause,
-		URL:       s.absoluteURL(c, fmt.Sprintf("/runs/%d", r.ID)),
+		URL:       c.Root + fmt.Sprintf("/runs/%d", r.ID),
 		CreatedAt: r.CreatedAt, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 	}
 	if r.State == store.Done {
@@ -47,64 +46,68 @@ func (s *Server) runJSON(c echo.Context, r *store.Run) apiRun {
 	return run
 }
 
-func (s *Server) apiRunShow(c echo.Context) error {
-	run := s.runJSON(c, runOf(c))
+// ShowRun gives a run, with its report once it is done.
+func ShowRun(c *Call) error {
+	run := c.runJSON(c.Run)
 	if run.State == store.Done {
-		stored, err := unlessAbsent(s.store.Report(contextOf(c), run.ID))
-		if err != nil {
+		stored, err := c.Store.Report(c.ctx(), run.ID)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		run.Report = reportDocument(stored)
+		run.Report = Report(stored)
 	}
 	return c.JSON(http.StatusOK, run)
 }
 
-func (s *Server) apiRunList(c echo.Context) error {
-	var before int64
-	if echo.QueryParamsBinder(c).Int64("cursor", &before).BindError() != nil {
-		return echo.NewHTTPError(http.StatusBadRequest, "The cursor must be the `next` of an earlier answer.")
-	}
-	runs, err := s.store.RunsBefore(contextOf(c), projectOf(c).ID, before, apiRunsPerPage+1)
+// ListRuns gives a project's runs, the newest first.
+func ListRuns(c *Call) error {
+	before, err := c.cursor()
 	if err != nil {
 		return err
 	}
-	list := apiList[apiRun]{Items: []apiRun{}}
-	if len(runs) > apiRunsPerPage {
-		runs = runs[:apiRunsPerPage]
+	runs, err := c.Store.RunsBefore(c.ctx(), c.Project.ID, before, runsPerPage+1)
+	if err != nil {
+		return err
+	}
+	list := page[runDocument]{Items: []runDocument{}}
+	if len(runs) > runsPerPage {
+		runs = runs[:runsPerPage]
 		list.Next = new(strconv.FormatInt(runs[len(runs)-1].ID, 10))
 	}
 	for _, run := range runs {
-		list.Items = append(list.Items, s.runJSON(c, &run))
+		list.Items = append(list.Items, c.runJSON(&run))
 	}
 	return c.JSON(http.StatusOK, list)
 }
 
-func (s *Server) apiRunStart(c echo.Context) error {
+// StartRun queues a run.
+func StartRun(c *Call) error {
 	var body struct{ Branch string }
-	if err := readJSON(c, &body, true); err != nil {
+	if err := c.readJSON(&body, true); err != nil {
 		return err
 	}
-	run, err := s.store.StartRun(contextOf(c), projectOf(c).ID, store.RunRequest{Trigger: store.ByAPI, By: userOf(c), Branch: body.Branch})
+	run, err := c.Store.StartRun(c.ctx(), c.Project.ID, store.RunRequest{Trigger: store.ByAPI, By: c.User, Branch: body.Branch})
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusAccepted, s.runJSON(c, run))
+	return c.JSON(http.StatusAccepted, c.runJSON(run))
 }
 
-func (s *Server) apiRunCancel(c echo.Context) error {
-	if err := s.store.CancelRun(contextOf(c), runOf(c).ID, userOf(c)); err != nil {
+// CancelRun ends a run, unless it has ended.
+func CancelRun(c *Call) error {
+	if err := c.Store.CancelRun(c.ctx(), c.Run.ID, c.User); err != nil {
 		return err
 	}
-	run, err := s.store.Run(contextOf(c), runOf(c).ID)
+	run, err := c.Store.Run(c.ctx(), c.Run.ID)
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, s.runJSON(c, run))
+	return c.JSON(http.StatusOK, c.runJSON(run))
 }
 
-// apiJob gives a run elsewhere what the server's own runs get, but for secrets and config.
-func (s *Server) apiJob(c echo.Context) error {
-	job, err := s.store.RemoteJob(contextOf(c), projectOf(c))
+// ShowJob gives a run elsewhere what the server's own runs get, but for secrets and config.
+func ShowJob(c *Call) error {
+	job, err := c.Store.RemoteJob(c.ctx(), c.Project)
 	if err != nil {
 		return err
 	}
@@ -114,24 +117,25 @@ func (s *Server) apiJob(c echo.Context) error {
 	})
 }
 
-func (s *Server) apiUpload(c echo.Context) error {
+// UploadRun records a run that was made elsewhere.
+func UploadRun(c *Call) error {
 	var body struct {
 		Report *report.Report
 		Log    string
 		Audit  *report.Audit
 	}
 	// Not strict, so that a later Reprobe, whose reports say more, can still upload.
-	if err := readJSON(c, &body, false); err != nil {
+	if err := c.readJSON(&body, false); err != nil {
 		return err
 	}
-	run, err := s.store.UploadRun(
-		contextOf(c),
-		projectOf(c).ID,
-		userOf(c),
+	run, err := c.Store.UploadRun(
+		c.ctx(),
+		c.Project.ID,
+		c.User,
 		store.Outcome{Report: body.Report, Log: body.Log, Audit: store.AuditOutcome{Audit: body.Audit}},
 	)
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusCreated, s.runJSON(c, run))
+	return c.JSON(http.StatusCreated, c.runJSON(run))
 }
