@@ -19,7 +19,6 @@ import (
 
 // No worker runs here, and the test ends each run itself.
 func TestTheDemoPlaysTheShopsHistoryOnceWhereverItsDataMoves(t *testing.T) {
-	defer storetest.Close()
 	db, ctx, admin := storetest.New(t), t.Context(), &store.User{Name: "The test"}
 	start := func() (stop func()) {
 		stop, err := startDemo(ctx, db.Store, filepath.Join(t.TempDir(), "dätä 100%"), slog.New(slog.DiscardHandler))
