@@ -77,6 +77,9 @@ func (a *App) Start() string { return cmp.Or(a.start, a.plan.Starts[0]) }
 // CompilesOnRequest says that the first answer of each route waits for a compiler.
 func (a *App) CompilesOnRequest() bool { return a.plan.CompilesOnRequest }
 
+// ServesWhileStreaming says that an open stream cannot hold up other requests, as it may a Python worker.
+func (a *App) ServesWhileStreaming() bool { return a.plan.Python == "" }
+
 // Boots counts the attempts so far.
 func (a *App) Boots() int { return a.boots }
 

@@ -16,6 +16,8 @@ var (
 	// mistakes are raised by the language for code that is wrong, whatever it was given.
 	mistakes = strings.Fields(`TypeError ReferenceError AttributeError KeyError IndexError NameError UnboundLocalError ZeroDivisionError
 		ImportError ModuleNotFoundError StopIteration`)
+	// failedLookUps are the mistakes by which an app may well learn that a valid request names nothing.
+	failedLookUps = strings.Fields(`KeyError IndexError StopIteration`)
 	// badValues are raised for a value that is wrong, which may be the request's.
 	badValues = strings.Fields(`ValueError RangeError SyntaxError URIError OverflowError JSONDecodeError InvalidOperation UnicodeDecodeError`)
 	// aboutValue marks the TypeErrors that are of that second kind, or are the network's.
@@ -50,6 +52,8 @@ func (x *Exchange) isRefusal(e witness.Error) bool {
 	switch {
 	case e.Deliberate:
 		return e.Status < 500 || saysUnavailable(e.Status)
+	case isMistake(e) && !x.Step.Intent.Varied && x.Sent.HasSafeMethod() && !slices.Contains(failedLookUps, e.Type):
+		return false
 	case isMistake(e):
 		return x.expected(e) || asksForRefusal(e) && x.Step.Intent.Varied
 	case x.Status == http.StatusNotFound && len(x.Matched) == 0:

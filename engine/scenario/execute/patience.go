@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"reprobe/engine/host/witness"
@@ -25,24 +24,6 @@ var (
 	// waitingWords name the routes that hold a request until there is news.
 	waitingWords = strings.Fields(`poll longpoll polling wait watch listen subscribe sse stream tail`)
 )
-
-// arrival is how far an answer has come. It is written while the answer is read, and read by whoever waits.
-type arrival struct {
-	contentType     atomic.Pointer[string]
-	began, lastByte atomic.Pointer[time.Time]
-}
-
-func (a *arrival) begin(contentType string) {
-	a.contentType.Store(&contentType)
-	a.lastByte.Store(new(time.Now()))
-	a.began.Store(new(time.Now()))
-}
-
-// Write notes that more of the body has come.
-func (a *arrival) Write(p []byte) (int, error) {
-	a.lastByte.Store(new(time.Now()))
-	return len(p), nil
-}
 
 // ending is why Reprobe stopped waiting.
 type ending int
@@ -72,21 +53,23 @@ func (s *Session) await(x *Exchange, a *arrival, done <-chan struct{}) ending {
 }
 
 func (a *arrival) judge(x *Exchange, trace witness.Trace, sent time.Time, timeout time.Duration) ending {
-	began := a.began.Load()
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	began := a.status != 0
 	switch {
-	case trace.Progress == witness.Abandoned && (began == nil || time.Since(*a.lastByte.Load()) > flowingGap):
+	case trace.Progress == witness.Abandoned && (!began || time.Since(a.lastByte) > flowingGap):
 		return neverCame
-	case began == nil && time.Since(sent) < timeout:
+	case !began && time.Since(sent) < timeout:
 		return keepWaiting
-	case began == nil && waitsOnPurpose(x, trace):
+	case !began && waitsOnPurpose(x, trace):
 		return onPurpose
-	case began == nil:
+	case !began:
 		return neverCame
 	}
-	open, contentType := time.Since(*began), *a.contentType.Load()
-	isStream := streamTypes.MatchString(contentType) || waitsOnPurpose(x, trace) || time.Since(*a.lastByte.Load()) < min(flowingGap, timeout/2)
+	open, contentType := time.Since(a.began), a.header.Get("Content-Type")
+	isStream := streamTypes.MatchString(contentType) || waitsOnPurpose(x, trace) || time.Since(a.lastByte) < min(flowingGap, timeout/2)
 	switch {
-	case strings.HasPrefix(contentType, "text/event-stream") && open > eventPatience, isStream && open > min(streamPatience, timeout):
+	case strings.HasPrefix(contentType, eventsType) && open > eventPatience, isStream && open > min(streamPatience, timeout):
 		return onPurpose
 	case open > timeout:
 		return neverCame

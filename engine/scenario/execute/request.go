@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,7 +20,12 @@ const maxBodyBytes = 4 << 20
 // exchange sends one request to the running process, and recovers from nothing.
 func (s *Session) exchange(ctx context.Context, x *Exchange, header http.Header, body []byte) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	isLeftOpen := false
+	defer func() {
+		if !isLeftOpen {
+			cancel()
+		}
+	}()
 	request, err := http.NewRequestWithContext(ctx, x.Sent.Method, "http://app"+EscapeTarget(x.Target()), bytes.NewReader(body))
 	if err != nil || !strings.HasPrefix(x.Target(), "/") || !areValid(header) {
 		x.Unsent = "HTTP cannot carry it"
@@ -29,14 +34,22 @@ func (s *Session) exchange(ctx context.Context, x *Exchange, header http.Header,
 	request.Header, request.Host = header, header.Get("Host")
 
 	var progress arrival
-	done := make(chan struct{})
+	var failure error
+	done, process := make(chan struct{}), s.process
 	go func() {
 		defer close(done)
-		err = s.receive(request, x, &progress)
+		failure = progress.receive(process, request)
 	}()
 	end := s.await(x, &progress, done)
-	cancel()
-	<-done
+	if isLeftOpen = end == onPurpose && progress.isEvents() && s.executor.app.ServesWhileStreaming(); isLeftOpen {
+		s.listen(x.Route, cancel)
+		err = errStillOpen
+	} else {
+		cancel()
+		<-done
+		err = failure
+	}
+	x.Status, x.Header, x.Body = progress.soFar()
 
 	if len(x.Body) == maxBodyBytes {
 		s.executor.HitLimit(fmt.Sprintf("Only the first %d MB of a long answer were read.", maxBodyBytes>>20))
@@ -57,16 +70,21 @@ func (s *Session) exchange(ctx context.Context, x *Exchange, header http.Header,
 	}
 }
 
-func (s *Session) receive(request *http.Request, x *Exchange, progress *arrival) error {
-	response, err := s.process.Send(request)
-	if err != nil {
-		return err
+var errStillOpen = errors.New("the stream is still open")
+
+// listen keeps the latest event stream of each route open, since a write may crash only while it has a listener to tell.
+func (s *Session) listen(route string, hangUp func()) {
+	if earlier := s.listeners[route]; earlier != nil {
+		earlier()
 	}
-	defer response.Body.Close()
-	x.Status, x.Header = response.StatusCode, response.Header
-	progress.begin(response.Header.Get("Content-Type"))
-	x.Body, err = io.ReadAll(io.TeeReader(io.LimitReader(response.Body, maxBodyBytes), progress))
-	return err
+	s.listeners[route] = hangUp
+}
+
+func (s *Session) hangUp() {
+	for _, hangUp := range s.listeners {
+		hangUp()
+	}
+	clear(s.listeners)
 }
 
 // areValid keeps a header that Go would refuse to send from looking like a dropped connection.

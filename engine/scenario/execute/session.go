@@ -26,6 +26,8 @@ type Session struct {
 	// sent lists the requests that the process has had, logins included.
 	sent    []*Exchange
 	clients map[string]*client
+	// listeners holds, by route, the way to close each event stream that is open.
+	listeners map[string]func()
 	// fallback is what the app says to a path that it does not have.
 	fallback *Exchange
 	// refusedAtBoot holds the addresses that the app tries by itself, with no request to blame.
@@ -62,6 +64,7 @@ func (s *Session) restart(ctx context.Context) error {
 		return err
 	}
 	s.process, s.sent, s.clients, s.writing, s.refusedAtBoot = process, nil, map[string]*client{}, false, map[string]bool{}
+	s.listeners = map[string]func(){}
 	e.table.load(ctx, process, e.Locator())
 	for _, refusal := range e.app.Refusals()[before:] {
 		s.refusedAtBoot[refusal.Address] = true
@@ -73,6 +76,7 @@ func (s *Session) stop() {
 	if !s.Alive() {
 		return
 	}
+	s.hangUp()
 	s.closeTraces()
 	for _, connection := range s.process.Witness.Connections() {
 		if !connection.Unopened() {
@@ -223,6 +227,7 @@ func changedKeys(before, after map[string]string) []string {
 
 // End waits for the work that the steps left behind, and blames the one that killed the app, if that dies.
 func (s *Session) End(ctx context.Context) *Transcript {
+	s.hangUp()
 	switch {
 	case !s.Alive() || len(s.sent) == 0:
 	case s.process.Settle(ctx):

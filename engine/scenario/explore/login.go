@@ -118,11 +118,16 @@ func (e *explorer) unlocks(as string, headers map[string]string, locked []*opera
 		step.Headers = headers
 		x := e.send(op, step)
 		// Some apps call a token that they cannot read a bad request.
-		return x.Answered() && !x.RefusesLogin() && (!x.Invalid() || !aboutLogin.Match(x.Body))
+		return x.Answered() && !x.RefusesLogin() && (!x.Invalid() || !speaksOfLogin(x.Body))
 	})
 }
 
-var aboutLogin = regexp.MustCompile(`(?i)token|jwt|authori[sz]|credential`)
+func speaksOfLogin(body []byte) bool {
+	lower := strings.ToLower(string(body))
+	return slices.ContainsFunc([]string{"token", "jwt", "authoris", "authoriz", "credential"}, func(word string) bool {
+		return strings.Contains(lower, word)
+	})
+}
 
 func asksForBasic(x *execute.Exchange) bool {
 	return strings.HasPrefix(strings.ToLower(x.Header.Get("WWW-Authenticate")), "basic")
@@ -169,7 +174,7 @@ func tokenPaths(x *execute.Exchange) map[string]string {
 
 // tokensIn gives the tokens that an answer holds, so that they can be masked.
 func tokensIn(x *execute.Exchange) []string {
-	if x.Sent.Method == "GET" && !aboutLogin.Match(x.Body) {
+	if x.Sent.Method == "GET" && !speaksOfLogin(x.Body) {
 		return nil
 	}
 	var tokens []string

@@ -265,6 +265,12 @@ func (e *explorer) useEndedAccount(op *operation, withRecords bool) {
 	for _, user := range slices.Concat(firstOf(nearest(op, locked), listsAfterWrite), makers, []*operation{op}) {
 		e.do(user, &call{as: owner, account: c.account, varied: true, onlyListed: user != op})
 	}
+	// A new password or address shows its faults only at the next login.
+	for _, login := range e.withRole(logsIn) {
+		if login.accepted != nil && c.account != nil {
+			e.do(login, &call{as: e.guest(), account: c.account, varied: true})
+		}
+	}
 	if owner != e.mainActor {
 		for _, r := range records {
 			e.readAround(e.mainActor, r, 2, true)

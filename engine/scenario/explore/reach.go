@@ -31,8 +31,13 @@ func (e *explorer) reachAll() {
 			}
 		}
 	}
-	for _, op := range e.where(func(op *operation) bool { return op.accepted == nil && op.last != nil && !e.mustWait(op) }) {
-		e.reachAfterOthers(op)
+	// An action that has been reached in this way may be what the next one waits for.
+	tried := map[[2]*operation]bool{}
+	for count := -1; count != len(tried); {
+		count = len(tried)
+		for _, op := range e.where(func(op *operation) bool { return op.accepted == nil && op.last != nil && !e.mustWait(op) }) {
+			e.reachAfterOthers(op, tried)
+		}
 	}
 	e.readEverything()
 }
@@ -134,18 +139,26 @@ func (e *explorer) tryPlainValues(op *operation, as string) {
 	}
 }
 
+// undoingWords end the path of an action on a record that has been removed.
+const undoingWords = "restore undelete undo recover untrash unarchive purge permanent force"
+
 // reachAfterOthers is for an action that a new record is not ready for, as an empty order is not for paying.
-func (e *explorer) reachAfterOthers(op *operation) {
+func (e *explorer) reachAfterOthers(op *operation, tried map[[2]*operation]bool) {
 	subject, x := op.subject(), op.last
-	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() ||
-		len(x.Handled) == 0 && len(x.Matched) > 0 {
+	failedValidation := len(x.Handled) == 0 && len(x.Matched) > 0 && x.Invalid() && op.takesBody()
+	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() || failedValidation {
 		return
 	}
 	earlier := nearest(op, e.where(func(other *operation) bool {
 		isRelated := subject == nil && other.role == creates || subject != nil && slices.Contains(other.uses, subject.noun)
-		return other.accepted != nil && (other.role == creates || other.role == changes) && isRelated
+		isUndone := other.role == removes && op.role != reads && op.endsIn(undoingWords) && !e.touchesAccount(other)
+		return other.accepted != nil && (other.role == creates || other.role == changes || isUndone) && isRelated
 	}))
-	for _, other := range firstOf(earlier, 5) {
+	for _, other := range firstOf(earlier, 6) {
+		if tried[[2]*operation{op, other}] {
+			continue
+		}
+		tried[[2]*operation{op, other}] = true
 		op.before = append(slices.Clone(other.before), other)
 		c := e.prepare(op, e.mainActor)
 		if x := e.do(op, c); x != nil && x.Accepted() {

@@ -43,7 +43,8 @@ func (e *explorer) vary() {
 	e.reachedNewLines()
 	var queues []*queue
 	for _, op := range e.where(e.isWorthVarying) {
-		queues = append(queues, &queue{op: op, experiments: e.pathExperiments(op), planned: map[*generate.Field]bool{}})
+		experiments := append(e.pathExperiments(op), e.negotiations(op)...)
+		queues = append(queues, &queue{op: op, experiments: experiments, planned: map[*generate.Field]bool{}})
 	}
 	// The clock may run out, so what the caller favours goes first.
 	slices.SortStableFunc(queues, func(a, b *queue) int { return rank(!e.favours(a.op)) - rank(!e.favours(b.op)) })

@@ -116,6 +116,7 @@ func (d *Draft) varyMembers(parent *Field, path []string) []Variation {
 		if f.omitted || f.Name == "*" {
 			continue
 		}
+		all = append(all, choicesWithLargeNumbers(parent, f, path)...)
 		if d.encoding() == inputs.JSON && f.Shape().Type != inputs.File {
 			vary(f, append(slices.Clip(path), f.Name), wrongValues(f))
 		} else {
@@ -124,6 +125,29 @@ func (d *Draft) varyMembers(parent *Field, path []string) []Variation {
 	}
 	if parent.Item != nil && parent.Shape().Type == inputs.Array && d.encoding() == inputs.JSON {
 		vary(parent.Item, append(slices.Clip(path), ""), wrongValues(parent.Item)[1:])
+	}
+	return all
+}
+
+// choicesWithLargeNumbers sends each of a field's choices with the numbers beside it at their top,
+// since a table of prices or limits is looked up by both.
+func choicesWithLargeNumbers(parent, choice *Field, path []string) (all []Variation) {
+	large := map[string]int64{}
+	for _, f := range parent.Members {
+		shape := f.Shape()
+		isAmount := (shape.Type == inputs.Integer || shape.Type == inputs.Number) && shape.Refers == "" && len(shape.Enum) == 0
+		if isAmount && !f.omitted && !quantityName.MatchString(f.Name) {
+			large[f.Name] = int64(min(*cmp.Or(shape.Max, new(1000.0)), 1e15))
+		}
+	}
+	choices := choice.Shape().Enum
+	for i := 1; i < min(len(choices), 12) && len(large) > 0; i++ {
+		all = append(all, Variation{5, choice, func(v *Values) {
+			v.Body = replaced(v.Body, append(slices.Clip(path), choice.Name), choices[i])
+			for name, number := range large {
+				v.Body = replaced(v.Body, append(slices.Clip(path), name), number)
+			}
+		}})
 	}
 	return all
 }

@@ -3,7 +3,7 @@
 
 const { createHook } = require('node:async_hooks');
 const { EventEmitter, errorMonitor } = require('node:events');
-const { Stream } = require('node:stream');
+const { Readable, Stream } = require('node:stream');
 const { serving, emit, emitError, isAppFrame } = require('./events.cjs');
 const { wrap } = require('./hooks.cjs');
 
@@ -15,6 +15,11 @@ const MAX_KEPT = 10_000;
 let timers = [];
 /** The worker threads that requests started, and when. @type {Map<object, number>} */
 const workers = new Map();
+
+let piping = false;
+
+/** A request counts as destroyed once its body has been read, though its client is still there. @param {any} stream */
+const isOpen = (stream) => !stream.destroyed || 'httpVersion' in stream;
 
 function install() {
   createHook({
@@ -28,9 +33,20 @@ function install() {
   wrap(EventEmitter.prototype, 'on', (on) => function (name, listener) {
     const request = serving.getStore();
     // A stream's own events may be long past, but a client's leaving is what a long poll listens for.
-    const isAwaited = request && (this instanceof Stream ? name === 'close' || name === 'aborted' : name !== 'error');
-    if (isAwaited) noteWait(request, () => this instanceof Stream || this.rawListeners(name).includes(listener));
+    const isAwaited = request && !piping && (this instanceof Stream ? name === 'close' || name === 'aborted' : name !== 'error');
+    if (isAwaited) noteWait(request, () => (this instanceof Stream ? isOpen(this) : this.rawListeners(name).includes(listener)));
     return on.call(this, name, listener);
+  });
+  // A pipe waits for its source, whatever it listens to.
+  wrap(Readable.prototype, 'pipe', (pipe) => function (...args) {
+    const request = serving.getStore();
+    if (request) noteWait(request, () => !this.readableEnded && !this.destroyed);
+    piping = true;
+    try {
+      return pipe.apply(this, args);
+    } finally {
+      piping = false;
+    }
   });
 }
 
