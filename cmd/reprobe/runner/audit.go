@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"reprobe/engine"
@@ -21,21 +20,13 @@ const (
 	overBudget = "It takes more than the minute that a run allows for it; `reprobe audit --fix` has no such limit."
 )
 
-// auditor makes the audits of one process's runs. Its zero value is ready.
-type auditor struct {
-	// budget is fixBudget unless it is set.
-	budget time.Duration
-	// overruns holds, by project, when its boots last did not fit.
-	overruns sync.Map
-}
-
-func (a *auditor) overranLately(projectID int64) bool {
-	at, known := a.overruns.Load(projectID)
+func (r *Runner) overranLately(projectID int64) bool {
+	at, known := r.overruns.Load(projectID)
 	return known && time.Since(at.(time.Time)) < overrunPause
 }
 
 // audit never fails a run: what goes wrong is the audit's own outcome.
-func (a *auditor) audit(
+func (r *Runner) audit(
 	ctx context.Context,
 	projectID int64,
 	dir string,
@@ -47,17 +38,17 @@ func (a *auditor) audit(
 	step := func(text string) {
 		progress(report.Event{Kind: report.EventPhase, Phase: report.PhaseAudit, Text: text})
 	}
-	bounded, cancel := context.WithTimeout(ctx, cmp.Or(a.budget, fixBudget))
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(r.AuditBudget, fixBudget))
 	defer cancel()
 	fixing := audit.Options{Fix: true, Engine: options, Step: step}
 	if !run.Served {
 		fixing.NoBoot = run.Cause
-	} else if a.overranLately(projectID) {
+	} else if r.overranLately(projectID) {
 		fixing.NoBoot = overBudget
 	}
 	result, err := audit.Run(bounded, dir, fixing)
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		a.overruns.Store(projectID, time.Now())
+		r.overruns.Store(projectID, time.Now())
 		fixing.NoBoot = overBudget
 		result, err = audit.Run(ctx, dir, fixing)
 	}

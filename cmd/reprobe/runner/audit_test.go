@@ -17,7 +17,7 @@ func TestBootsThatOverranAreLeftOutForAWhileAndThePatchSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, examples.Unpack(dir))
 	const slow, other = 1, 2
-	a := &auditor{budget: time.Nanosecond}
+	a := &Runner{AuditBudget: time.Nanosecond}
 	assertNotTried := func() {
 		t.Helper()
 		outcome := a.audit(t.Context(), slow, filepath.Join(dir, "orders"), engine.Options{}, &report.Report{Served: true}, func(report.Event) {})
@@ -26,7 +26,7 @@ func TestBootsThatOverranAreLeftOutForAWhileAndThePatchSaysSo(t *testing.T) {
 		assert.Contains(t, outcome.Audit.Fix.RoutesNote, "more than the minute")
 	}
 	assertNotTried()
-	a.budget = time.Hour
+	a.AuditBudget = time.Hour
 	assertNotTried()
 
 	assert.False(t, a.overranLately(other))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"reprobe/engine"
@@ -32,8 +33,11 @@ type Runner struct {
 	CacheDir string
 	// Hidden lists further paths that no app may reach.
 	Hidden []string
+	// AuditBudget bounds the boots that guard an audit's patch; 0 means a minute.
+	AuditBudget time.Duration
 
-	auditor auditor
+	// overruns holds, by project, when those boots last did not fit.
+	overruns sync.Map
 }
 
 // Run is a queue.RunFunc.
@@ -69,7 +73,7 @@ func (r *Runner) Run(ctx context.Context, job *store.Job, progress report.Progre
 		Declared:   &result.Expectations,
 	}
 	outcome.StaleOffers = staleOffers(ctx, dir, job.Offers)
-	outcome.Audit = r.auditor.audit(ctx, job.Project.ID, dir, options, result.Report, progress)
+	outcome.Audit = r.audit(ctx, job.Project.ID, dir, options, result.Report, progress)
 	return outcome, ctx.Err()
 }
 
