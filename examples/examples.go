@@ -19,14 +19,14 @@ type Example struct {
 	Description string
 }
 
-// List gives the examples that are plain folders, in the order in which to show them. The shop is a Repository.
+// List gives the examples that are plain folders, the slowest to run last. The shop is a Repository.
 func List() []Example {
 	return []Example{
 		{"orders", "Orders API", "An Express API with one crash, which gets a verified fix."},
-		{"six-crashes", "Events API", "An Express API with six different crashes."},
 		{"tax", "Tax API", "Answers 200 with the wrong total, which only a declared answer shows."},
-		{"library", "Library API", "A Flask app in which nothing crashes."},
 		{"cannot-run", "Payments API", "Dies at boot for want of a file."},
+		{"library", "Library API", "A Flask app in which nothing crashes."},
+		{"six-crashes", "Events API", "An Express API with six different crashes."},
 	}
 }
 

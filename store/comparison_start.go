@@ -101,11 +101,10 @@ func cleanRef(field, ref string) (string, error) {
 	return ref, err
 }
 
-// queueComparison lets runs and comparisons, which somebody waits for, go ahead of a bisection.
 func (s *Store) queueComparison(tx *gorm.DB, c *Comparison) error {
-	options := &river.InsertOpts{Queue: RunQueue, MaxAttempts: 3, Priority: 1}
+	options := &river.InsertOpts{Queue: RunQueue, MaxAttempts: 3, Priority: usualPriority}
 	if c.IncidentID != nil {
-		options.Priority = 4
+		options.Priority = bisectionPriority
 	}
 	c.State = Queued
 	_, err := s.insertJob(tx, ComparisonArgs{c.ID}, options)

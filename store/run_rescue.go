@@ -57,10 +57,10 @@ func (s *Store) rescue(tx *gorm.DB, project *Project, run *Run) error {
 	if err := tx.Model(run).Update("workers_lost", run.WorkersLost).Error; err != nil {
 		return err
 	}
-	return s.queueRun(tx, run.ID)
+	return s.queueRun(tx, run.ID, usualPriority)
 }
 
 // ReleaseRun hands a run back to the queue, for a worker that is shutting down.
 func (s *Store) ReleaseRun(ctx context.Context, job *Job) error {
-	return s.changeHeldRun(ctx, job, func(tx *gorm.DB, _ *Project, run *Run) error { return s.queueRun(tx, run.ID) })
+	return s.changeHeldRun(ctx, job, func(tx *gorm.DB, _ *Project, run *Run) error { return s.queueRun(tx, run.ID, usualPriority) })
 }

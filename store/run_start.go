@@ -14,6 +14,13 @@ import (
 // RunQueue is the job queue that holds runs, apart from the quick jobs that must not wait for them.
 const RunQueue = "runs"
 
+// The queue takes the lowest number first, so that what somebody waits for goes ahead.
+const (
+	usualPriority     = river.PriorityDefault
+	samplePriority    = 2
+	bisectionPriority = 4
+)
+
 // RunArgs is the queue's job for one run.
 type RunArgs struct {
 	RunID int64 `json:"run"`
@@ -29,6 +36,9 @@ type RunRequest struct {
 	By *User
 	// Branch is empty for the project's main branch.
 	Branch string
+
+	// priority is usualPriority unless it is set.
+	priority int
 }
 
 // StartRun queues a run. A schedule or a push adds none while the same branch is
@@ -72,12 +82,12 @@ func (s *Store) startRun(tx *gorm.DB, project *Project, request RunRequest) (*Ru
 	if err := tx.Create(run).Error; err != nil {
 		return nil, err
 	}
-	return run, s.queueRun(tx, run.ID)
+	return run, s.queueRun(tx, run.ID, cmp.Or(request.priority, usualPriority))
 }
 
 // queueRun puts a run in the queue, in the transaction that decided to.
-func (s *Store) queueRun(tx *gorm.DB, runID int64) error {
-	job, err := s.insertJob(tx, RunArgs{runID}, &river.InsertOpts{Queue: RunQueue, MaxAttempts: 3})
+func (s *Store) queueRun(tx *gorm.DB, runID int64, priority int) error {
+	job, err := s.insertJob(tx, RunArgs{runID}, &river.InsertOpts{Queue: RunQueue, MaxAttempts: 3, Priority: priority})
 	if err != nil {
 		return err
 	}

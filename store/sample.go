@@ -41,7 +41,7 @@ func (s *Store) AddSample(ctx context.Context, title, source string) error {
 		if err := tx.Model(&sample{}).Where("name = ?", name).Update("project_id", project.ID).Error; err != nil {
 			return err
 		}
-		_, err := s.startRun(tx, project, RunRequest{Trigger: ByDemo})
+		_, err := s.startRun(tx, project, RunRequest{Trigger: ByDemo, priority: samplePriority})
 		return err
 	})
 }

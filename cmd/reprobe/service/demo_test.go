@@ -53,6 +53,9 @@ func TestTheDemoPlaysTheShopsHistoryOnceWhereverItsDataMoves(t *testing.T) {
 	require.NoError(t, db.CancelRun(ctx, run, admin))
 	run, commits = awaitRun(2)
 	assert.Len(t, commits, 3)
+	var next int64
+	require.NoError(t, db.SQL.Raw("SELECT args->>'run' FROM river_job WHERE kind = 'run' ORDER BY priority, id LIMIT 1").Scan(&next).Error)
+	assert.Equal(t, run, next, "the history passes the samples that wait")
 	stop()
 
 	stop = start()
