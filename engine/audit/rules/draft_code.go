@@ -22,7 +22,7 @@ var (
 // written fills in a template in the manner of a file: with its quotes and
 // indentation, with or without semicolons, and with what stands in «» only if it is TypeScript.
 func written(file *syntax.File, template string, args ...any) string {
-	if isTypeScript(file) {
+	if file.IsTypeScript() {
 		template = typesOnly.ReplaceAllString(template, "$1")
 	} else {
 		template = typesOnly.ReplaceAllString(template, "")
@@ -49,10 +49,6 @@ func indentOf(file *syntax.File) string {
 		return "\t"
 	}
 	return "  "
-}
-
-func isTypeScript(file *syntax.File) bool {
-	return file.Language == syntax.TypeScript || file.Language == syntax.TSX
 }
 
 func isModule(file *syntax.File) bool {
@@ -203,7 +199,7 @@ func (d *draft) specifier(from *syntax.File, target string) string {
 	}
 	extension := path.Ext(relative)
 	bare := strings.TrimSuffix(relative, extension)
-	if !isTypeScript(from) {
+	if !from.IsTypeScript() {
 		if isModule(from) || extension != ".js" {
 			return relative
 		}
@@ -212,7 +208,7 @@ func (d *draft) specifier(from *syntax.File, target string) string {
 	for _, file := range append([]*syntax.File{from}, d.code.Own...) {
 		for _, taken := range file.Imports() {
 			switch used := path.Ext(taken.Module); {
-			case !isTypeScript(file) || d.graph.File(d.graph.Locate(file, taken.Module)) == nil:
+			case !file.IsTypeScript() || d.graph.File(d.graph.Locate(file, taken.Module)) == nil:
 			case slices.Contains([]string{".ts", ".tsx", ".mts"}, used):
 				return relative
 			case slices.Contains([]string{".js", ".jsx", ".mjs"}, used):

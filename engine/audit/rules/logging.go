@@ -151,7 +151,7 @@ func addLogger(d *draft, _ []finding) error {
 	}
 	plain, _ := d.consoleCalls()
 	for _, call := range plain {
-		if file := call.File(); isModule(file) != isModule(home) && isModule(home) || isTypeScript(home) != isTypeScript(file) ||
+		if file := call.File(); isModule(file) != isModule(home) && isModule(home) || home.IsTypeScript() != file.IsTypeScript() ||
 			d.owners[path.Dir(file.Path)] != d.dir {
 			return leave("%s could not import a logger from beside %s", file.Path, home.Path)
 		}

@@ -161,7 +161,7 @@ export default class ErrorBoundary extends Component«<{ children: ReactNode }, 
 func addBoundary(d *draft, found []finding) error {
 	home := found[0].node.File()
 	extension := ".jsx"
-	if isTypeScript(home) {
+	if home.IsTypeScript() {
 		extension = ".tsx"
 	}
 	module := d.freshFile(home, "ErrorBoundary", extension)

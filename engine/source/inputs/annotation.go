@@ -171,7 +171,7 @@ func (r *reader) classShape(of syntax.Node, depth int) Shape {
 }
 
 func (r *reader) classField(member syntax.Node, depth int) (Field, bool) {
-	name, annotation := memberName(member), member.Field("type")
+	name, annotation := member.MemberName(), member.Field("type")
 	if !member.Is("assignment", "public_field_definition", "field_definition", "property_signature") || member.HasToken("static") ||
 		strings.HasPrefix(name, "_") || name == "model_config" {
 		return Field{}, false

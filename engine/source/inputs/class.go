@@ -44,11 +44,11 @@ func (r *reader) classMember(of syntax.Node, this value, name string, depth int)
 	}
 	for _, member := range membersOf(of) {
 		switch {
-		case memberName(member) == name && member.IsFunction():
+		case member.MemberName() == name && member.IsFunction():
 			return &closure{node: member, scope: newScope(nil, nil), this: this}
-		case memberName(member) == name:
+		case member.MemberName() == name:
 			return prefer(r.injected(member, member.Field("type").Child(0)), r.global(cmp.Or(member.Field("value"), member.Field("right"))))
-		case memberName(member) == "constructor":
+		case member.MemberName() == "constructor":
 			for _, parameter := range member.Parameters() {
 				if parameter.Name == name {
 					return r.injected(parameter.Node, parameter.Type)
@@ -98,11 +98,6 @@ func membersOf(of syntax.Node) []syntax.Node {
 	return members
 }
 
-func memberName(member syntax.Node) string {
-	name := cmp.Or(member.Field("name"), member.Field("property"), member.Field("left"))
-	return cmp.Or(name.Key(), name.Text())
-}
-
 // enumMembers gives the values of a Python enum, or nil for any other class.
 func (r *reader) enumMembers(of syntax.Node) *list {
 	isEnum := func(base syntax.Node) bool {
@@ -125,7 +120,7 @@ func (r *reader) evalEnum(n syntax.Node) value {
 	members := &object{}
 	for i, member := range membersOf(n) {
 		if member.Is("enum_assignment") {
-			members.set(memberName(member), r.global(member.Field("value")))
+			members.set(member.MemberName(), r.global(member.Field("value")))
 		} else {
 			members.set(member.Key(), float64(i))
 		}

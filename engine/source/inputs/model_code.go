@@ -40,7 +40,7 @@ func isModelClass(n syntax.Node) bool {
 	return slices.ContainsFunc(n.Decorators(), func(d syntax.Node) bool { return declaresTable.MatchString(d.Callee().Text()) }) ||
 		strings.Contains(n.Field("superclasses").Text(), "table=True") ||
 		slices.ContainsFunc(membersOf(n), func(member syntax.Node) bool {
-			return declaresField.MatchString(member.Field("right").Callee().Dotted()) || memberName(member) == "__tablename__"
+			return declaresField.MatchString(member.Field("right").Callee().Dotted()) || member.MemberName() == "__tablename__"
 		})
 }
 
@@ -49,7 +49,7 @@ func (r *reader) readModelClass(n syntax.Node) {
 	columns := r.classShape(n, 0).Fields
 	table, _ := r.classMember(n, nil, "__tablename__", 0).(string)
 	for _, member := range membersOf(n) {
-		i := slices.IndexFunc(columns, func(f Field) bool { return f.Name == memberName(member) })
+		i := slices.IndexFunc(columns, func(f Field) bool { return f.Name == member.MemberName() })
 		if i < 0 {
 			continue
 		}

@@ -34,6 +34,12 @@ func (n Node) Bases() []Node {
 	return []Node{base}
 }
 
+// MemberName is the name that a method, a field or an assignment in a class's body declares.
+func (n Node) MemberName() string {
+	name := cmp.Or(n.Field("name"), n.Field("property"), n.Field("left"))
+	return cmp.Or(name.Key(), name.Text())
+}
+
 // Function is the nearest function that encloses the node.
 func (n Node) Function() Node { return n.Ancestor(functionKinds...) }
 

@@ -66,6 +66,11 @@ type File struct {
 // IsPython tells Python from JavaScript and its dialects. It is false for a nil File.
 func (f *File) IsPython() bool { return f != nil && f.Language == Python }
 
+// IsTypeScript is also true of TSX. It is false for a nil File.
+func (f *File) IsTypeScript() bool {
+	return f != nil && (f.Language == TypeScript || f.Language == TSX)
+}
+
 // Parse parses one file. It fails only for one that is not source or is past a
 // limit, with an error that leaves the naming of the file to the caller.
 func Parse(name string, source []byte) (*File, error) {

@@ -55,9 +55,9 @@ func (m *Machine) defineMembers(class *Class) {
 	static.vars.set(class.Node.Field("name").Text(), class)
 	for member := range class.Node.Field("body").Each() {
 		if member.IsFunction() && !member.HasToken("set") {
-			class.members.set(memberName(member), m.function(member, class.scope))
+			class.members.set(member.MemberName(), m.function(member, class.scope))
 		} else if member.HasToken("static") {
-			class.members.set(memberName(member), m.eval(member.Field("value"), static))
+			class.members.set(member.MemberName(), m.eval(member.Field("value"), static))
 		}
 	}
 	for member := range class.Node.Field("body").Each() {
@@ -65,13 +65,6 @@ func (m *Machine) defineMembers(class *Class) {
 			m.leave(member, func() { m.Instance(class) })
 		}
 	}
-}
-
-func memberName(member syntax.Node) string {
-	if name := member.Field("name"); name.Exists() {
-		return name.Key()
-	}
-	return member.Field("property").Key()
 }
 
 func (m *Machine) callMethodUnprompted(class *Class, name string) {
@@ -187,7 +180,7 @@ func (m *Machine) initFields(instance *Object, class *Class) {
 	s.vars.set("this", instance)
 	for member := range class.Node.Field("body").Each() {
 		if value := member.Field("value"); value.Exists() && !member.HasToken("static") {
-			instance.set(memberName(member), m.eval(value, s))
+			instance.set(member.MemberName(), m.eval(value, s))
 		}
 	}
 }
