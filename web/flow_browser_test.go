@@ -100,6 +100,7 @@ func TestAnOwnerBuildsAFlowAndCorrectsAccess(t *testing.T) {
 	for _, shown := range []string{"Step 2 held", "Step 3 broken", "expected 2, got 1", "<b>mine</b>"} {
 		assert.Contains(t, page.Text("#evidence"), shown)
 	}
+	assert.NotContains(t, page.Text(".flow-result"), "a star is counted", "the step does not repeat the title")
 	page.Screenshot("flow-incident")
 }
 

@@ -52,6 +52,12 @@ func TestAFormSentTwiceActsOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, secret, kept)
 
+	page = twice("/admin", "/admin/invitations", url.Values{"email": {"guest@example.com"}, "role": {"viewer"}})
+	link := regexp.MustCompile(`/welcome/[\w-]+`).FindString(admin.Get(page).Body)
+	require.NotEmpty(t, link)
+	assert.NotContains(t, admin.Get(page).Body, link)
+	assert.Equal(t, http.StatusOK, site.Stranger().Get(link).Status, "a reload does not cancel the invitation")
+
 	refused := url.Values{"_page": {"one"}, "schedule": {"never"}}
 	for range 2 {
 		assert.Contains(t, admin.Post("/projects/1/settings/runs", refused).Body, "That is no schedule")
