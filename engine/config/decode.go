@@ -105,12 +105,23 @@ func (d *decoder) localPath(n *node) string {
 }
 
 func (d *decoder) env(n *node) map[string]string {
-	for _, member := range d.Members(n) {
+	members := d.Members(n)
+	if len(members) > maxVariables {
+		d.Failf(n, "env has %d variables, and may have at most %d", len(members), maxVariables)
+		return nil
+	}
+	for _, member := range members {
 		if member.Key == "" || strings.ContainsAny(member.Key, "= \x00") {
 			d.Failf(member, "%q cannot be the name of an environment variable; write NAME: value", member.Key)
 		}
 	}
-	return d.textMap(n)
+	env := d.textMap(n)
+	for _, member := range members {
+		if len(member.Key)+len(env[member.Key]) > maxVariableBytes {
+			d.Failf(member, "a variable may have at most %d KB; put a longer value in a file", maxVariableBytes>>10)
+		}
+	}
+	return env
 }
 
 func (d *decoder) headers(n *node) map[string]string {

@@ -18,6 +18,12 @@ const (
 	maxValues = 5000
 )
 
+// The limits of env keep it within what the system lets a process start with.
+const (
+	maxVariables     = 1000
+	maxVariableBytes = 100 << 10
+)
+
 var fileNames = []string{".reprobe/config.yaml", ".reprobe/config.yml"}
 
 // Load reads the config of the app in dir, with overlay laid over it. lookup
