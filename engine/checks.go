@@ -26,6 +26,8 @@ type checks struct {
 	player *player
 	played []played
 	access []explore.Asked
+	// probed holds the paths of the probed routes, which are more than those that were read.
+	probed []string
 }
 
 func (c *checks) declares(sent scenario.Step, status int) bool {
@@ -124,8 +126,8 @@ func (c *checks) answers(reads []*execute.Exchange, scripts []played, access []e
 }
 
 // judge holds the reads, and the flows as the code as given took them, against what is declared.
-func (c *checks) judge(reads []*execute.Exchange, document *expect.Document, probed ...string) (report.Answers, []string) {
-	return c.set.Judge(c.answers(reads, c.played, c.access), document, probed...)
+func (c *checks) judge(reads []*execute.Exchange, document *expect.Document) (report.Answers, []string) {
+	return c.set.Judge(c.answers(reads, c.played, c.access), document, c.probed...)
 }
 
 // Generated implements verify.Checks.
@@ -158,7 +160,7 @@ func (c *checks) After(ctx context.Context, version execute.Version, answers []*
 		}
 	}
 	access, _ := c.askAgain(ctx, version)
-	judged, _ := c.set.Judge(c.answers(answers, scripts, access), document)
+	judged, _ := c.set.Judge(c.answers(answers, scripts, access), document, c.probed...)
 	return judged, problems
 }
 

@@ -24,13 +24,12 @@ func (r *run) reproduce(ctx context.Context) error {
 	}
 	r.noteOddities()
 	r.checks.set.KnowRoutes(r.servedPaths())
-	var probed []string
 	for _, route := range r.explored.Routes() {
 		if route.State == report.Probed {
-			probed = append(probed, route.Path)
+			r.checks.probed = append(r.checks.probed, route.Path)
 		}
 	}
-	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document, probed...)
+	answers, notes := r.checks.judge(r.explored.Reads, r.checks.document)
 	r.report.Answers = answers
 	r.note(notes...)
 	return nil
