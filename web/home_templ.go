@@ -28,8 +28,8 @@ type homeGroup struct {
 
 func (v homeView) groups() []homeGroup {
 	groups := []homeGroup{
-		{"attention", "Need attention", "A crash, a broken start, a wrong answer, an open incident or a committed credential", "siren", ui.Bad, v.attention},
-		{"unverified", "Not verified lately", "The last run could not tell, or is over a week old", "circle-question-mark", ui.Unknown, v.unverified},
+		{"attention", "Need attention", "A crash, a wrong answer, an open incident, a committed credential, or an app that used to start", "siren", ui.Bad, v.attention},
+		{"unverified", "Not verified lately", "The last run could not tell or is over a week old, or the app has never started", "circle-question-mark", ui.Unknown, v.unverified},
 	}
 	if len(v.thin) > 0 {
 		groups = append(groups, homeGroup{"thin", "Thin scope", "No crash, but under a third of the routes were probed", "circle-dashed", ui.Unknown, v.thin})

@@ -62,7 +62,7 @@ func TestAnAppThatNoLongerStartsNeedsAttention(t *testing.T) {
 	project, viewer := site.AddProject("shop"), site.As(store.Viewer)
 	noStart := store.Outcome{Report: &report.Report{Cause: "No database."}}
 	site.AddRun(project, noStart)
-	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* It did not start. No database.`, pageText(t, viewer, "/"))
+	assert.Regexp(t, `Need attention 0 .* Not verified lately 1 .* has never started .* It did not start. No database.`, pageText(t, viewer, "/"))
 	site.AddRun(project, store.Outcome{Report: storetest.ReportOf()})
 	site.AddRun(project, noStart)
 	site.AddProject("never run")

@@ -34,9 +34,9 @@ func beginningCard(began *beginning) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if began != nil {
-			title := "When it began"
+			title, seen := "When it began", "First seen in"
 			if began.regressed {
-				title = "When it came back"
+				title, seen = "When it came back", "Seen again in"
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, " ")
 			if templ_7745c5c3_Err != nil {
@@ -54,7 +54,7 @@ func beginningCard(began *beginning) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = boundingRun("First seen in", began.first).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = boundingRun(seen, began.first).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
