@@ -21,7 +21,9 @@ import (
 // gridPage sets the latest run's routes against its actors.
 type gridPage struct {
 	*expectationPage
-	runID  int64
+	runID int64
+	// served is false if that run never got to ask the app, or left no report.
+	served bool
 	actors []string
 	rows   []gridRow
 }
@@ -52,6 +54,7 @@ func (s *Server) expectationGrid(c echo.Context) error {
 }
 
 func (p *gridPage) fill(latest *report.Report) {
+	p.served = latest.Served
 	for _, route := range latest.Routes {
 		row := gridRow{Route: route}
 		own := p.Own.AccessTo(row.method(), route.Path)

@@ -168,6 +168,10 @@ func TestAnEmptyQueueSaysWhy(t *testing.T) {
 	declared := shop.client.Get(base + "/declared").Body
 	assert.Contains(t, declared, "1 check from the repository")
 	assert.Contains(t, declared, "1 check from the app")
+
+	assert.Contains(t, shop.client.Get(base+"/access").Body, "tried no other actor")
+	shop.AddRun(project, store.Outcome{Report: &report.Report{Cause: "It never served."}})
+	assert.Contains(t, shop.client.Get(base+"/access").Body, "got no answer from the app")
 }
 
 func TestEditingIsTriedOnTheLatestAnswer(t *testing.T) {
