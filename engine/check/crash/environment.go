@@ -75,6 +75,10 @@ func environmentFault(a *execute.Exchange, thrown witness.Error, line string) st
 	if len(a.Unreachable) > 0 && (thrown.Type == "" || usesService.MatchString(line+" "+thrown.Message)) {
 		return a.Unreachable[0].Fault()
 	}
+	// The text of an answer that went well may be stored data.
+	if a.Status < 400 && a.Failure().Unconfirmed {
+		return ""
+	}
 	// Some database libraries throw a bare Error, and print the reason.
 	if isBare := thrown.Type == "" || thrown.Type == "Error" && thrown.Message == ""; !isBare && thrown.Status < 500 {
 		return ""

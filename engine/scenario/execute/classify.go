@@ -41,7 +41,7 @@ func (s *Session) classify(ctx context.Context, x *Exchange) {
 	case x.RefusesLogin():
 		x.miss(report.ReasonNeedsLogin, x.Outcome())
 	case slices.Contains(x.Matched, x.Route):
-		x.classifyRejectedByMiddleware()
+		x.classifyRejectedByMiddleware(table)
 	case len(x.Matched) > 0 && x.Failed():
 		// A route that is declared earlier may take a request, and its crash is then that route's.
 		x.Route = x.Matched[0]
@@ -99,13 +99,15 @@ func (s *Session) blameSeal(x *Exchange) bool {
 }
 
 // classifyRejectedByMiddleware is for a route whose own middleware answered ahead of its handler.
-func (x *Exchange) classifyRejectedByMiddleware() {
+func (x *Exchange) classifyRejectedByMiddleware(routes *table) {
 	switch class := x.Status / 100; {
 	case x.Failed():
 	case class == 3:
 		x.miss(report.ReasonNeedsLogin, "its middleware redirects to "+x.location())
 	case class == 4 || x.rejected:
 		x.miss(report.ReasonNeedsParameter, x.Outcome()+" before its handler ran")
+	case routes.awaitsItsHandler(x.Route):
+		x.miss(report.ReasonNotServed, "a hook "+x.Outcome()+" in its handler's place")
 	}
 }
 

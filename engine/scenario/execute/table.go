@@ -81,6 +81,14 @@ func (e *Executor) UnrunVariants() []Variant {
 
 func (t *table) noteRan(key string) { t.ran[key] = true }
 
+// awaitsItsHandler says that a Python route's handler has never run, so that no cache can hold its answer.
+// In Node.js any function of a route's chain may be the one that is meant to answer.
+func (t *table) awaitsItsHandler(name string) bool {
+	return slices.ContainsFunc(t.live, func(live liveRoute) bool {
+		return slices.Contains([]string{"flask", "django", "fastapi"}, live.framework) && !t.ran[live.key] && live.Name() == name
+	})
+}
+
 func (t *table) own() []routes.Route {
 	var own []routes.Route
 	for _, live := range t.live {

@@ -59,5 +59,9 @@ func (e *explorer) askAs(op *operation, as string) {
 	x := e.send(op, step)
 	delete(op.row.access, as)
 	e.noteAccess(op, x)
+	// What a second person does to a record may show only to the first.
+	if subject := op.subject(); subject != nil && x.Accepted() && as == scenario.Other && (op.role == creates || op.role == changes) {
+		e.readAround(c.as, c.records[subject.noun], mostReads, true)
+	}
 	e.spoils(op, c, x)
 }

@@ -30,6 +30,8 @@ type call struct {
 	// sent holds its values once it has been built, and after the names of the records that it rests on.
 	sent  generate.Values
 	after []string
+	// inside is the record that a field for a parent is to name.
+	inside *record
 	// inBody holds the nouns that a field of the body has named.
 	inBody map[string]*generate.Field
 }
@@ -157,6 +159,9 @@ func namesItself(name string) bool {
 func (e *explorer) find(op *operation, c *call, f *generate.Field, shape inputs.Shape) (any, bool) {
 	if value, known := e.accountValue(op, c, f); known {
 		return value, true
+	}
+	if c.inside != nil && namesParent(f) {
+		return e.keyOf(c.inside, "id", c)
 	}
 	noun := e.nounOfField(op, f, shape)
 	if noun == "" {

@@ -31,6 +31,10 @@ func (e *explorer) negotiations(op *operation) (experiments []experiment) {
 			send("Accept", format)
 		}
 	}
+	// A library may read the header unseen.
+	if !heeds("Accept") && !op.accepted.IsHTML() {
+		send("Accept", "text/csv, application/xml, text/plain")
+	}
 	for _, pair := range validators {
 		if heeds(pair[0]) && op.accepted.Header.Get(pair[1]) != "" {
 			send(pair[0], op.accepted.Header.Get(pair[1]))

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -149,6 +150,13 @@ func (e *explorer) runQueue(q *queue, limit int) {
 			op.restarts = maxRestarts
 		case x.RefusesLogin() && op.accepted == nil && op.role != logsIn:
 			q.experiments = nil
+		case x.Status == http.StatusConflict && op.role == changes && op.accepted != nil && !x.Failed():
+			// A refusal may leave a lock held or a transaction open.
+			after := q.next.again()
+			after.varied, q.next = true, nil
+			if x := e.do(op, after); x != nil && x.Hung {
+				op.restarts = maxRestarts
+			}
 		case op.role == reads || !x.Accepted() && !x.Failed():
 		case !x.Accepted() || op.role == logsIn || op.role == recovers:
 			q.next = nil

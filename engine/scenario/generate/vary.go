@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"reprobe/engine/scenario"
 	"reprobe/engine/source/inputs"
@@ -56,6 +57,9 @@ type wrong struct {
 	value any
 }
 
+// wrongHeaders has one value twice, since a header may be a key by which the app knows a repeated request.
+var wrongHeaders = []wrong{{0, Malformed}, {1, absence{}}, {2, Malformed}, {3, ""}, {4, Punctuated}}
+
 // Variations lists what may be changed in a request of the draft, likeliest to crash first.
 func (d *Draft) Variations(takesBody bool) []Variation {
 	var all []Variation
@@ -83,7 +87,7 @@ func (d *Draft) Variations(takesBody bool) []Variation {
 	}
 	for _, f := range d.Headers.Members {
 		of = f
-		for _, w := range []wrong{{0, Malformed}, {1, absence{}}, {3, ""}, {4, Punctuated}} {
+		for _, w := range wrongHeaders {
 			add(w.rank, func(v *Values) { set(v.Headers, f.Name, w.value) })
 		}
 	}
@@ -210,20 +214,29 @@ func wrongTexts(f *Field) []wrong {
 		if shape.Max != nil && *shape.Max < 1e15 {
 			values = append(values, wrong{4, int64(*shape.Max)}, wrong{5, int64(*shape.Max) + 1})
 		}
-		return append(values, wrong{3, 3_000_000_000}, wrong{5, json.Number("99999999999999999999")})
+		return append(values, wrong{3, 3_000_000_000}, wrong{4, 999}, wrong{5, json.Number("99999999999999999999")})
 	case shape.Format == "date" || shape.Format == "date-time":
-		values = append(values, wrong{3, "2021-13-45"})
+		values = append(values, awkwardDates(f, shape.Format)...)
+	case len(f.seen) > 0 && len(shape.Enum) == 0:
+		// A value that the app itself shows, such as an offer's code, may open a branch that none made up does.
+		values = append(values, wrong{4, f.seen[0]})
 	}
-	return append(
-		values,
-		wrong{0, Malformed},
-		wrong{2, ""},
-		wrong{2, Punctuated},
-		wrong{3, longText},
-		wrong{4, foreign},
-		wrong{6, " "},
-		wrong{6, "-1"},
-	)
+	values = append(values, wrong{0, Malformed}, wrong{2, ""}, wrong{2, Punctuated}, wrong{3, longText}, wrong{4, foreign})
+	return append(values, wrong{6, " "}, wrong{6, "-1"})
+}
+
+// awkwardDates are a date that does not exist, days that the next month or year lacks, and a time with no zone.
+func awkwardDates(f *Field, format string) []wrong {
+	usual, values := moment(f, 0), []wrong{{3, "2021-13-45"}}
+	layout := time.DateOnly
+	if format == "date-time" {
+		layout, values = time.RFC3339, append(values, wrong{3, usual.Format("2006-01-02T15:04:05")})
+	}
+	leapYear := usual.Year() - usual.Year()%4
+	for _, day := range []time.Time{time.Date(leapYear, 1, 31, 10, 0, 0, 0, time.UTC), time.Date(leapYear, 2, 29, 10, 0, 0, 0, time.UTC)} {
+		values = append(values, wrong{4, day.Format(layout)})
+	}
+	return values
 }
 
 // WrongIDs are for a parameter of a path, where known is a value that worked, or "".
