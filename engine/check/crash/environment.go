@@ -23,7 +23,7 @@ var (
 		`environment variable not found|(missing|required) environment variable|environment variable \S+ (is )?(not set|missing|required|not defined)`,
 		// A setting that is not there.
 		`(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b)\W{0,2} (is |are |was )?(not (set|configured)|unset|must be set)|(missing|unset) (setting|env\w*)\b`,
-		`\b(e?-?mail\w*|smtp|stripe|twilio|sendgrid|s3|storage|api.?key|provider|service|transport)( \w+)? (is )?not (configured|set up)`,
+		`\b(e?-?mail\w*|smtp|stripe|twilio|sendgrid|s3|storage|api.?key|credentials|provider|service|transport)( \w+)? (is |are )?not (configured|set up)`,
 		`secretOrPrivateKey must have a value|secret option required|no secret key was set|Failed to parse URL from undefined|Invalid URL 'None`,
 		`(missing|did not provide an|no) api.?key( provided)?\. |Could not load credentials|NoCredentialsError|Region is missing`,
 		// Mail that is not set up.

@@ -1,7 +1,6 @@
 package crash
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -137,7 +136,7 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 		return nil, err
 	}
 	// The same answer with nothing behind it needs no search.
-	if again := r.runs[own.Key()][0]; !held && x.Failure().Unconfirmed && again.Status == x.Status && bytes.Equal(again.Body, x.Body) {
+	if again := r.runs[own.Key()][0]; !held && x.Failure().Unconfirmed && again.ShowsSameSign(x) {
 		return own, nil
 	}
 	steps := own

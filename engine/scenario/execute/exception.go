@@ -134,7 +134,8 @@ func (x *Exchange) forNextPage() string {
 
 // runtimeWords are parts of what V8 and Node.js say of a mistake. Python's are seen without a sign.
 var runtimeWords = []string{
-	"Cannot read propert", "Cannot set propert", "Cannot destructure", "Cannot convert ", "Cannot access ", "Cannot use ", "Cannot mix BigInt",
+	"Cannot read propert", "Cannot set propert", "Cannot destructure", "Cannot convert ", "Cannot mix BigInt",
+	" before initialization", " operator to search for ",
 	"Cannot assign to read", "Cannot add property", "Cannot create property", "Cannot find module", "Cannot set headers after",
 	" is not a function", " is not iterable", " is not async iterable", " is not defined", " is not a constructor", " is not an object",
 	"Assignment to constant", "Converting circular", "serialize a BigInt", "Reduce of empty array", "Maximum call stack", "Invalid time value",

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
 
@@ -55,6 +56,11 @@ func (x *Exchange) Failed() bool { return x.Failure().Kind != "" }
 func (x *Exchange) Clear() {
 	x.cleared = true
 	x.classifyUnavailable()
+}
+
+// ShowsSameSign says that two answers are suspect for the same reason, though a page's tokens differ each time.
+func (x *Exchange) ShowsSameSign(other *Exchange) bool {
+	return x.Status == other.Status && (bytes.Equal(x.Body, other.Body) || x.readsLikeMistake && other.readsLikeMistake)
 }
 
 func failureIf(holds bool, kind report.CrashKind) Failure {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var assetExtensions = strings.Fields(`.css .js .mjs .map .ico .png .jpg .jpeg .g
 
 type link struct {
 	method, target string
+	from           *execute.Exchange
 	// isFrontDoor marks the first request to "/", which no answer linked to.
 	isFrontDoor bool
 }
@@ -45,7 +47,7 @@ func (e *explorer) noteLinks(x *execute.Exchange) {
 			e.executor.HitLimit(fmt.Sprintf("More than %d links were waiting, and the rest were not followed.", maxLinksQueued))
 			return
 		}
-		e.links = append(e.links, link{method: l.Method, target: target})
+		e.links = append(e.links, link{method: l.Method, target: target, from: x})
 	}
 }
 
@@ -80,7 +82,7 @@ func (e *explorer) followLinks(as string) {
 			continue
 		}
 		op := r.operations[0]
-		c := &call{as: as, records: e.keepLinked(op, step.Path()), onlyListed: true}
+		c := &call{as: as, records: e.keepLinked(op, l), onlyListed: true}
 		isAsked := e.asked[as+e.requestKey(step)] != nil
 		switch {
 		case l.method != "GET" || op.role != reads || isAsked || e.plan.Writes && !step.Reads() && len(op.row.exchanges) > 0:
@@ -89,13 +91,14 @@ func (e *explorer) followLinks(as string) {
 		default:
 			op.linksFollowed[as]++
 			c.values, _ = r.Match(step.Path())
-			e.readOnce(op, c, step)
+			e.readOnce(op, c, e.withCaptures(step, c))
 		}
 	}
 }
 
 // keepLinked keeps the records that a link names, for the routes that nothing links to.
-func (e *explorer) keepLinked(op *operation, path string) map[string]*record {
+func (e *explorer) keepLinked(op *operation, l link) map[string]*record {
+	path := scenario.Get("", l.target).Path()
 	values, _ := op.row.Match(path)
 	records := map[string]*record{}
 	for _, p := range op.params {
@@ -107,13 +110,40 @@ func (e *explorer) keepLinked(op *operation, path string) map[string]*record {
 		})
 		if i < 0 && len(e.listed[p.noun]) < leadingItems {
 			i = len(e.listed[p.noun])
-			e.listed[p.noun] = append(e.listed[p.noun], &record{noun: p.noun, id: values[p.Name], parents: maps.Clone(records), from: op})
+			r := &record{noun: p.noun, id: values[p.Name], parents: maps.Clone(records), from: op}
+			e.findAgainIn(l.from, r, e.idPattern(l.method, path, p.noun))
+			e.listed[p.noun] = append(e.listed[p.noun], r)
 		}
 		if i >= 0 {
 			records[p.noun] = e.listed[p.noun][i]
 		}
 	}
 	return records
+}
+
+// findAgainIn says how to capture a random id from the page that links to it. A sign-up may make such records anew on each boot.
+func (e *explorer) findAgainIn(page *execute.Exchange, r *record, pattern string) {
+	if page == nil || pattern == "" || !randomID.MatchString(scenario.Text(r.id)) {
+		return
+	}
+	for _, place := range []string{scenario.FromLocation, scenario.FromFirstMatch, scenario.FromLastMatch} {
+		if id, _ := scenario.Pick(scenario.Answer{Header: page.Header, Body: page.Body}, place+pattern); id == r.id {
+			r.name, r.source, r.where = e.newName(r.noun), sourceOf(page), place+pattern
+			return
+		}
+	}
+}
+
+var randomID = regexp.MustCompile(`^[0-9a-fA-F-]{24,36}$`)
+
+// withCaptures writes the ids in a link as placeholders, where they can be captured.
+func (e *explorer) withCaptures(step scenario.Step, c *call) scenario.Step {
+	for _, noun := range slices.Sorted(maps.Keys(c.records)) {
+		if r := c.records[noun]; r.where != "" && randomID.MatchString(scenario.Text(r.id)) {
+			step.Route = strings.Replace(step.Route, scenario.Text(r.id), e.capture(r.source, r.name, r.where), 1)
+		}
+	}
+	return step
 }
 
 // rowForLink gives the route that a link leads to, which is new if none is known.

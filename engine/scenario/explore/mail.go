@@ -72,7 +72,9 @@ func (e *explorer) withConfirmation(plain *recipe, mail string, logins, locked [
 	for _, w := range firstOf(ways, 3) {
 		r := &recipe{signUp: plain.signUp, signUpCaptures: scenario.Step{Capture: plain.signUpCaptures}.Capturing(self+"."+w.name, w.where).Capture}
 		r.confirm = scenario.Scenario{w.step(&account{name: self, values: map[string]any{"email": "", "username": ""}, captured: []string{"mailed"}})}
-		if r.logins, r.headers = e.learnLogins(e.signUp(r, e.spareName()), logins, locked); len(r.logins) > 0 && e.works(r, locked) {
+		r.logins, r.headers = e.learnLogins(e.signUp(r, e.spareName()), logins, locked)
+		// In an app without passwords the link itself logs in.
+		if (len(r.logins) > 0 || len(locked) > 0) && e.works(r, locked) {
 			e.countConfirmation(r.confirm.Last().Intent.Route)
 			return r
 		}

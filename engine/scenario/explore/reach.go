@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -55,6 +56,10 @@ func (e *explorer) reach(op *operation) {
 	for _, as := range e.actorsToTry(op) {
 		c := e.prepare(op, as)
 		x := e.do(op, c)
+		if x == nil && e.findNounByParam(op, as) {
+			c = e.prepare(op, as)
+			x = e.do(op, c)
+		}
 		if x == nil {
 			e.tryPlainValues(op, as)
 			return
@@ -116,6 +121,34 @@ func (e *explorer) showAround(op *operation, c *call, x *execute.Exchange) {
 	}
 }
 
+// findNounByParam is for a path such as /ping/:code, which does not say whose code it takes.
+// It tries the records that other paths name by the same parameter.
+func (e *explorer) findNounByParam(op *operation, as string) bool {
+	subject := op.subject()
+	// Any small number names some record, so only an id that cannot be guessed shows that it is the right kind.
+	if subject == nil || subject.Format != "uuid" || op.role == removes {
+		return false
+	}
+	own := subject.noun
+	var nouns []string
+	for _, other := range e.operations {
+		theirs := other.subject()
+		if other.accepted != nil && theirs != nil && theirs.Name == subject.Name && theirs.Format == subject.Format &&
+			theirs.noun != own && !e.isAccountNoun(theirs.noun) && !slices.Contains(nouns, theirs.noun) {
+			nouns = append(nouns, theirs.noun)
+		}
+	}
+	for _, subject.noun = range firstOf(nouns, 4) {
+		c := e.prepare(op, as)
+		c.varied = true
+		if x := e.do(op, c); x != nil && x.Accepted() {
+			return true
+		}
+	}
+	subject.noun = own
+	return false
+}
+
 // tryPlainValues is for a path whose parameters are amounts or settings. It counts only if the app accepts them.
 func (e *explorer) tryPlainValues(op *operation, as string) {
 	c := &call{as: as, values: map[string]string{}, varied: true}
@@ -146,7 +179,8 @@ const undoingWords = "restore undelete undo recover untrash unarchive purge perm
 func (e *explorer) reachAfterOthers(op *operation, tried map[[2]*operation]bool) {
 	subject, x := op.subject(), op.last
 	failedValidation := len(x.Handled) == 0 && len(x.Matched) > 0 && x.Invalid() && op.takesBody()
-	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() || failedValidation {
+	isSwitchedOff := len(x.Handled) == 0 && x.Status == http.StatusNotFound && !op.endsIn(undoingWords)
+	if op.role == logsIn || op.role == signsUp || op.role == recovers || x.Status/100 != 4 || x.RefusesLogin() || failedValidation || isSwitchedOff {
 		return
 	}
 	earlier := nearest(op, e.where(func(other *operation) bool {

@@ -116,7 +116,8 @@ func (e *explorer) learnRecipe(signUp *operation, logins, locked []*operation) *
 
 	a := e.signUp(r, e.spareName())
 	r.logins, r.headers = e.learnLogins(a, logins, locked)
-	if len(r.logins) == 0 && len(logins) > 0 || !e.works(r, locked) && len(r.logins) > 0 {
+	mayConfirm := len(logins) > 0 || mail != "" && !grants
+	if len(r.logins) == 0 && mayConfirm || !e.works(r, locked) && len(r.logins) > 0 {
 		if confirmed := e.withConfirmation(r, cmp.Or(mail, e.awaitMail()), logins, locked); confirmed != nil {
 			return confirmed
 		}
@@ -221,6 +222,7 @@ func (e *explorer) whyNoAccount(login *operation) string {
 	why := "it has no sign-up, and no account of its seeds was found"
 	for _, op := range e.signUpCandidates() {
 		switch {
+		case op.role != signsUp && len(e.withRole(signsUp)) > 0:
 		case op.accepted != nil && login.last != nil:
 			why = "after signing up at " + op.row.Name() + ", " + login.row.Name() + " " + login.last.Outcome() + quoteComplaint(login.last)
 		case op.last != nil:

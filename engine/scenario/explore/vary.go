@@ -14,14 +14,14 @@ import (
 	"reprobe/engine/source/routes"
 )
 
-// The budget is counted in requests, so that it ends at the same place on every run. Only an app that is very slow meets the clock.
+// The budget is counted in requests, so that it ends at the same place on every run. Only a large or slow app meets the clock.
 const (
 	variationBudget = 20_000
 	mostVariations  = 120
 	leastVariations = 30
 	// firstRound is how many each route gets before any gets more. It is all that one gets which never accepted a request.
 	firstRound  = 12
-	varyingTime = 10 * time.Minute
+	varyingTime = 2 * time.Minute
 )
 
 // experiment makes one thing wrong in a call.
@@ -50,10 +50,11 @@ func (e *explorer) vary() {
 	// The clock may run out, so what the caller favours goes first.
 	slices.SortStableFunc(queues, func(a, b *queue) int { return rank(!e.favours(a.op)) - rank(!e.favours(b.op)) })
 	share := min(max(variationBudget/max(len(queues), 1), leastVariations), mostVariations)
-	for _, limit := range []int{firstRound, share} {
+	deadline := time.Now().Add(varyingTime)
+	for _, limit := range []int{firstRound, leastVariations, share} {
 		for _, q := range queues {
 			if q.op.accepted != nil || limit == firstRound {
-				e.runQueue(q, e.limitOf(q, limit))
+				e.runQueue(q, e.limitOf(q, limit), deadline)
 			}
 		}
 	}
@@ -64,8 +65,8 @@ func (e *explorer) vary() {
 		cut += rank(len(q.experiments) > 0 && q.op.accepted != nil)
 	}
 	if cut > 0 && e.stopped == "" {
-		e.executor.HitLimit(fmt.Sprintf("The budget for made-up values ran out at %s: each gets at most %d requests and %d restarts, and all %s.",
-			report.Count(cut, "route"), share, maxRestarts, varyingTime))
+		e.executor.HitLimit(fmt.Sprintf("The budget for made-up values ran out at %s: each gets at most %d requests and %d restarts, and all %.0f minutes.",
+			report.Count(cut, "route"), share, maxRestarts, varyingTime.Minutes()))
 	}
 	e.tryBadLogins()
 	e.tryVersions()
@@ -128,9 +129,9 @@ func (q *queue) plan() {
 	maps.Copy(q.planned, fields)
 }
 
-func (e *explorer) runQueue(q *queue, limit int) {
+func (e *explorer) runQueue(q *queue, limit int, deadline time.Time) {
 	op, stored := q.op, false
-	for q.plan(); len(q.experiments) > 0 && q.sent < limit && op.restarts < maxRestarts && time.Since(e.began) < varyingTime && e.stopped == ""; {
+	for q.plan(); len(q.experiments) > 0 && q.sent < limit && op.restarts < maxRestarts && time.Now().Before(deadline) && e.stopped == ""; {
 		if q.next == nil {
 			q.next = e.baseCall(op)
 		}

@@ -31,8 +31,8 @@ func Merge(lists ...[]Route) []Route {
 			t.add(route)
 		}
 	}
-	t.settleDeclarations()
 	t.settleAnyMethod()
+	t.settleDeclarations()
 	var merged []Route
 	for _, row := range t.rows {
 		if !t.absorbed[row] {
@@ -199,12 +199,19 @@ func splitLocation(location string) (file string, line int) {
 // settleAnyMethod joins a row for every method with rows for single methods, where
 // they come from different sources and so are two accounts of one route.
 func (t *table) settleAnyMethod() {
+	joined := map[*Route]bool{}
 	for _, all := range t.rows {
 		if all.Method != report.AnyMethod || all.isUnresolved() || t.absorbed[all] {
 			continue
 		}
-		for _, single := range t.byShape[shapeOf(all.Path)] {
-			if single.Method == report.AnyMethod || t.absorbed[single] || slices.ContainsFunc(single.Sources, all.isFrom) {
+		singles := t.byShape[shapeOf(all.Path)]
+		// Django tells /ping/<uuid:code>/<int:status> from /ping/<slug:key>/<slug:name>.
+		isSpeltAlike := func(row *Route) bool { return row != all && row.Path == all.Path }
+		if slices.ContainsFunc(singles, isSpeltAlike) {
+			singles = slices.DeleteFunc(slices.Clone(singles), func(row *Route) bool { return !isSpeltAlike(row) })
+		}
+		for _, single := range singles {
+			if single.Method == report.AnyMethod || t.absorbed[single] || !joined[single] && slices.ContainsFunc(single.Sources, all.isFrom) {
 				continue
 			}
 			into, from := single, all
@@ -216,7 +223,7 @@ func (t *table) settleAnyMethod() {
 			if taken := t.byName[into.Name()]; taken != nil && taken != into {
 				into.Path = path
 			}
-			t.byName[into.Name()], t.absorbed[from] = into, true
+			t.byName[into.Name()], t.absorbed[from], joined[into] = into, true, true
 		}
 	}
 }

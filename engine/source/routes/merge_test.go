@@ -54,6 +54,16 @@ func TestMerge(t *testing.T) {
 	assert.Equal(t, []report.Source{report.FromSource}, source[0].Sources, "the input is left alone")
 }
 
+func TestAViewForAnyMethodGivesWayToTheMethodsThatItHandles(t *testing.T) {
+	merged := Merge(
+		rows(report.FromSource, "ALL /ping/:code a.py:1", "ALL /ping/:code/ a.py:2", "ALL /ping/:code/:status a.py:3", "ALL /ping/:key/:slug a.py:4"),
+		rows(report.FromLive, "POST /ping/:code b.py:1", "GET /ping/:code/:status b.py:1", "GET /ping/:key/:slug b.py:9"),
+	)
+	assert.Equal(t, []string{
+		"POST /ping/:code [source live]", "GET /ping/:code/:status [source live]", "GET /ping/:key/:slug [source live]",
+	}, summary(merged))
+}
+
 func TestMergedRowsNeverShareAName(t *testing.T) {
 	line := rapid.StringMatching(`(GET|ALL) /(a|a/|:x|:y|:y/|<e>)( a.js:[12])?`)
 	rapid.Check(t, func(t *rapid.T) {
