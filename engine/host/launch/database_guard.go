@@ -31,10 +31,11 @@ func (p *Plan) guardDatabases() error {
 			return err
 		}
 	}
+	owners := p.ownersEnv()
 	for _, assigned := range p.Runner.Env {
 		name, _, _ := strings.Cut(assigned, "=")
 		where := "the environment"
-		if _, set := p.ownersEnv()[name]; set {
+		if _, set := owners[name]; set {
 			where = "the config"
 		}
 		if err := p.guardVariable(name, p.Runner.Getenv(name), where); err != nil {

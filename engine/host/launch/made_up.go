@@ -127,8 +127,9 @@ func (p *Plan) isStandIn(name string) bool {
 // makeUp reports whether any of the variables got a new value.
 func (p *Plan) makeUp(names []string, failure string) (bool, error) {
 	var made []string
+	owners := p.ownersEnv()
 	for _, name := range distinct(names) {
-		if _, owners := p.ownersEnv()[name]; owners || slices.Contains(ownedByRun, name) ||
+		if _, isOwners := owners[name]; isOwners || slices.Contains(ownedByRun, name) ||
 			proc.RuntimeNeeds(name) && name != "NODE_ENV" && name != "DEBUG" {
 			continue
 		}

@@ -140,7 +140,8 @@ func (e *explorer) assignRole(op *operation) {
 		op.role = endsAccount
 	case isPost && !hasParams && op.endsIn("register registration signup join"):
 		op.role = signsUp
-	case isPost && !hasParams && op.endsIn("setup install installation initialize onboarding bootstrap firstrun"):
+	case isPost && !hasParams && op.endsIn("setup install installation initialize onboarding bootstrap firstrun"),
+		isPost && !hasParams && op.endsIn("admin superuser") && op.endsIn("create first initial init"):
 		op.role = setsUp
 	case isPost && !hasParams && (op.endsIn("login signin logon session sessions token tokens auth authenticate jwt") || op.says("login signin")) &&
 		!op.says("test") && (!op.draft.TakesBody() || op.draft.Has(generate.Password) || op.says("login signin")):

@@ -240,7 +240,7 @@ func (e *explorer) whyNoAccount(login *operation) string {
 	}
 	return fmt.Sprintf(
 		"Reprobe has no account in this app: %s. Put `login: { route: %s, %s: { %s } }` in .reprobe/config.yaml, with an account that it has.",
-		why,
+		strings.TrimSuffix(why, "."),
 		login.row.Path,
 		kind,
 		strings.Join(fields, ", "),

@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -112,8 +111,6 @@ func isOptional(n syntax.Node) bool {
 	return false
 }
 
-func isTypeScript(file *syntax.File) bool { return strings.Contains(path.Ext(file.Path), "ts") }
-
 // helper gives what must stand ahead of a file's own code.
 func (p Plan) helper(file *syntax.File) []insertion {
 	for statement := range file.Root().Each() {
@@ -125,7 +122,7 @@ func (p Plan) helper(file *syntax.File) []insertion {
 			return []insertion{
 				{statement.Start(), fmt.Sprintf("%s\ndef reprobeEach(site, items):\n    return reprobe_loop(%s, site, items)\n", pythonHelper, plan)},
 			}
-		case isTypeScript(file):
+		case file.IsTypeScript():
 			return []insertion{{statement.Start(), "// @ts-nocheck\n"}}
 		default:
 			return nil
@@ -138,7 +135,7 @@ func (p Plan) helper(file *syntax.File) []insertion {
 func (p Plan) javascript(file *syntax.File) string {
 	helper, _, _ := strings.Cut(javascriptHelper, "module.exports")
 	signature := "(site, list, method)"
-	if isTypeScript(file) {
+	if file.IsTypeScript() {
 		signature = "<T,>(site: number, list: T, method?: string): T"
 	}
 	plan := encode(map[string]any{"log": p.Log, "skipped": append([]string{}, p.Skipped...)})

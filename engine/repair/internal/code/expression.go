@@ -31,7 +31,7 @@ func IsPython(n Node) bool { return n.Exists() && n.File().Language == syntax.Py
 
 // IsTypeScript says whether the node is in a file that a compiler checks.
 func IsTypeScript(n Node) bool {
-	return n.Exists() && (n.File().Language == syntax.TypeScript || n.File().Language == syntax.TSX)
+	return n.File().IsTypeScript()
 }
 
 // Outer is the widest expression of which n is the unwrapped form.
