@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/witness"
@@ -150,8 +151,8 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 	}
 	if !held {
 		before := x.Transcript.Exchanges[:x.Position+1]
-		mayHaveWritten := func(i int) bool { return !before[i].Sent.Reads() && (before[i].Status < 400 || before[i].Failed()) }
-		if steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], mayHaveWritten, r.holds); !held || err != nil {
+		likely := func(i int) bool { return mayHaveWritten(before[i]) }
+		if steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], likely, r.holdsInTime()); !held || err != nil {
 			return own, err
 		}
 		steps = minimize.Tidy(steps)
@@ -161,6 +162,28 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 		return plain, err
 	}
 	return steps, nil
+}
+
+// mayHaveWritten counts a read that sets a cookie and redirects, as one that starts a guest's session does.
+func mayHaveWritten(x *execute.Exchange) bool {
+	if x.Sent.Reads() {
+		return x.Status/100 == 3 && x.Header.Get("Set-Cookie") != ""
+	}
+	return x.Status < 400 || x.Failed()
+}
+
+// searchTime bounds the search for one crash's steps, each try of which may replay a long scenario on a slow app.
+const searchTime = time.Minute
+
+func (r *replayer) holdsInTime() minimize.Holds {
+	deadline := time.Now().Add(searchTime)
+	return func(steps scenario.Scenario) (bool, error) {
+		if time.Now().After(deadline) {
+			r.Executor.HitLimit("The search for the shortest steps of " + r.seen.Crash.Route + " was stopped after a minute.")
+			return false, nil
+		}
+		return r.holds(steps)
+	}
 }
 
 func (r *replayer) holds(steps scenario.Scenario) (bool, error) {

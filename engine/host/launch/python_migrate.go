@@ -58,7 +58,7 @@ func (s *pythonStack) tableScript() (step, error) {
 
 // leavesTablesToItsOwner spots a Flask-SQLAlchemy app whose tables are made by hand, in `flask shell`.
 func (s *pythonStack) leavesTablesToItsOwner() bool {
-	makesItsOwn := s.wanted.mentions("create_all(") &&
+	makesItsOwn := s.wanted.mentions("flask_migrate") || s.wanted.mentions("create_all(") &&
 		slices.ContainsFunc([]string{"app_context(", "before_first_request", "before_request", "exists(", "create_all(app"}, s.wanted.mentions)
 	return s.sealed && len(s.apps) > 0 && s.apps[0].object != "" && s.wanted.mentions("flask_sqlalchemy") && !makesItsOwn
 }
