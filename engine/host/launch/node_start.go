@@ -24,7 +24,11 @@ func (n *nodeStack) commands(ctx context.Context) (starts []string, build string
 	}
 	build = n.config.Build
 	for i, start := range candidates[:min(len(candidates), mostStarts)] {
+		rest, buildsFirst := strings.CutPrefix(start, n.own.build()+" && ")
 		switch needed := n.config.Build == "" && n.own.needsBuild(start); {
+		case buildsFirst && i == 0 && n.config.Start == "" && n.config.Build == "" && !runs(n.own.build(), "cd", "export"):
+			// Otherwise every boot would compile the app.
+			build, start = n.own.build(), rest
 		case needed && i == 0:
 			build = n.own.build()
 		case needed && build == "":

@@ -34,6 +34,16 @@ func TestLikeAppsShareAnInstallThatNeitherCanChange(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(second.copy.Source(), "node_modules"))
 }
 
+func TestAStartScriptThatBuildsFirstDoesNotBuildOnEveryBoot(t *testing.T) {
+	p := files{
+		"package.json": `{"scripts": {"build": "cp source.js built.js", "start": "npm run build && node built.js"}}`,
+		"source.js":    nodeServer("'as given'"),
+	}.plan(t, config.Config{})
+	assert.Equal(t, "node built.js", p.Starts[0])
+	require.NoError(t, p.change(t, workspace.Changes{"source.js": []byte(nodeServer("'patched'"))}))
+	assert.Equal(t, "patched", p.answer(t))
+}
+
 func TestAWorkspaceLoadsTheCopysPackages(t *testing.T) {
 	for name, own := range map[string]files{
 		"npm":  {},

@@ -49,6 +49,8 @@ type operation struct {
 	account *account
 	// loginName is the part of an account that its field for a name takes.
 	loginName generate.Kind
+	// aimsAtOthers says that its path must name an account other than the sender's.
+	aimsAtOthers bool
 	// basic says that it takes the account in an Authorization header.
 	basic bool
 	// mail is the text of a mail that it sent.

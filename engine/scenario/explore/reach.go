@@ -65,7 +65,11 @@ func (e *explorer) reach(op *operation) {
 			return
 		}
 		op.hasLearnt = true
-		x = e.learn(op, c, x)
+		if x = e.learn(op, c, x); e.mayAimAtOthers(op, x) {
+			op.aimsAtOthers = true
+			c = e.prepare(op, as)
+			x = e.learn(op, c, e.do(op, c))
+		}
 		e.noteAccess(op, x)
 		if x.Accepted() {
 			e.showAround(op, c, x)
@@ -74,6 +78,12 @@ func (e *explorer) reach(op *operation) {
 			return
 		}
 	}
+}
+
+// mayAimAtOthers is for an action that nobody may take on themselves, such as following.
+func (e *explorer) mayAimAtOthers(op *operation, x *execute.Exchange) bool {
+	subject := op.subject()
+	return x.Status/100 == 4 && !op.aimsAtOthers && op.role != reads && op.noun != "" && subject != nil && e.isAccountNoun(subject.noun)
 }
 
 // prepare gives a call that leaves the shared records and accounts as they are.

@@ -74,6 +74,8 @@ func (e *explorer) recordFor(op *operation, noun string, c *call, fresh bool) *r
 	switch {
 	case r != nil || noun == "":
 		return r
+	case e.isAccountNoun(noun) && !c.onlyListed && op.aimsAtOthers:
+		r = e.accountRecord(e.accountNamed(scenario.Other), noun)
 	case e.isAccountNoun(noun) && !c.onlyListed:
 		r = e.accountRecord(e.accountOf(c), noun)
 	case fresh:

@@ -33,6 +33,7 @@ func Shortest(steps scenario.Scenario, likely func(position int) bool, holds Hol
 	}
 	for _, positions := range [][]int{{last}, {max(last-1, 0), last}} {
 		if s.try(positions) {
+			s.dropCarriers(positions)
 			return s.best, true, s.err
 		}
 	}
@@ -90,7 +91,19 @@ func (s *search) narrow(candidates, needed []int) bool {
 		}
 		needed, candidates = append(needed, candidates[good]), candidates[good+1:]
 	}
+	s.dropCarriers(needed)
 	return true
+}
+
+// dropCarriers tries each step's own needs in its place, since it may have counted only for what it brought along.
+func (s *search) dropCarriers(positions []int) {
+	for _, position := range positions {
+		others := slices.DeleteFunc(slices.Clone(positions), func(other int) bool { return other == position })
+		instead := slices.DeleteFunc(s.withNeeds(positions), func(other int) bool { return other == position })
+		if position != len(s.steps)-1 && len(instead) > len(s.withNeeds(others)) && s.try(instead) {
+			positions = instead
+		}
+	}
 }
 
 func (s *search) try(positions []int) bool {
@@ -107,7 +120,14 @@ func (s *search) try(positions []int) bool {
 	return held
 }
 
-func (s *search) scenario(positions []int) scenario.Scenario {
+func (s *search) scenario(positions []int) (steps scenario.Scenario) {
+	for _, position := range s.withNeeds(positions) {
+		steps = append(steps, s.steps[position])
+	}
+	return steps
+}
+
+func (s *search) withNeeds(positions []int) []int {
 	chosen := map[int]bool{}
 	for pending := slices.Clone(positions); len(pending) > 0; pending = pending[1:] {
 		position := pending[0]
@@ -121,9 +141,5 @@ func (s *search) scenario(positions []int) scenario.Scenario {
 			}
 		}
 	}
-	var steps scenario.Scenario
-	for _, position := range slices.Sorted(maps.Keys(chosen)) {
-		steps = append(steps, s.steps[position])
-	}
-	return steps
+	return slices.Sorted(maps.Keys(chosen))
 }

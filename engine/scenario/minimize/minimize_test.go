@@ -68,3 +68,16 @@ func TestAStepBringsThoseThatItRestsOn(t *testing.T) {
 	assert.Equal(t, tidy, Tidy(tidy))
 	assert.Equal(t, []string{"/plots", "/plots/3?as={{user.email}}"}, routesOf(Inline(tidy, map[string]any{"plot": 3})))
 }
+
+func TestAStepThatOnlyBroughtTheCauseAlongIsLeftOut(t *testing.T) {
+	steps := scenario.Scenario{
+		{Method: "POST", Route: "/visits", Intent: scenario.Intent{Makes: "made visit1"}},
+		{Method: "GET", Route: "/", Intent: scenario.Intent{After: []string{"made visit1"}}},
+		{Method: "GET", Route: "/price"},
+	}
+	got, _, err := Shortest(steps, func(i int) bool { return i == 0 }, func(tried scenario.Scenario) (bool, error) {
+		return tried[0].Route == "/visits", nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"/visits", "/price"}, routesOf(got))
+}
