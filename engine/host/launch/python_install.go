@@ -56,6 +56,7 @@ func (s *pythonStack) install(ctx context.Context) (err error) {
 		s.notef("Beside its requirements, the app or its seed needs %s, so that was installed too.", strings.Join(s.added, ", "))
 	}
 	s.activate(venv)
+	s.chooseDjangoSettings()
 	return s.exposeModules()
 }
 
