@@ -17,11 +17,8 @@ func (r *run) weighRefusals() {
 	failed := map[string][]*execute.Exchange{}
 	for _, transcript := range r.explored.Transcripts {
 		for _, x := range transcript.Exchanges {
-			if i := slices.IndexFunc(
-				x.Refused,
-				func(refusal seal.Refusal) bool { return refusal.Local },
-			); i >= 0 &&
-				x.Miss == report.ReasonNeedsNetwork {
+			i := slices.IndexFunc(x.Refused, func(refusal seal.Refusal) bool { return refusal.Local })
+			if i >= 0 && x.Miss == report.ReasonNeedsNetwork {
 				address := x.Refused[i].Address
 				addresses, failed[address] = appendNew(addresses, address), append(failed[address], x)
 			}

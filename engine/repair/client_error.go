@@ -125,9 +125,8 @@ func thrownRefusal(c *crashContext, throw node) []fix {
 func statusField(c *crashContext) string {
 	for _, field := range []string{"statusCode", "status"} {
 		for _, sample := range c.Samples(field) {
-			if statement := code.Statement(
-				sample,
-			); statement.Is("throw_statement") ||
+			statement := code.Statement(sample)
+			if statement.Is("throw_statement") ||
 				code.HasWord(statement.Text()+" "+sample.Ancestor(code.Classes...).Field("name").Text(), "err error") &&
 					!errorAnswer.MatchString(statement.Text()) {
 				return field

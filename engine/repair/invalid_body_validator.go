@@ -48,10 +48,8 @@ func bodySchemas(c *crashContext) []node {
 		}
 	}
 	for _, use := range bodyUses(c) {
-		if path, _ := c.BodyPath(
-			use,
-		); len(path) == 0 &&
-			code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
+		path, _ := c.BodyPath(use)
+		if len(path) == 0 && code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
 			visit(code.Receiver(code.CallTaking(use)), maxCallDepth)
 		}
 	}

@@ -155,11 +155,8 @@ func fileNotFound(c *crashContext, read, file node) []fix {
 	return guardsImporting(c, summary, assumes, func(p *edit.Patch) guard {
 		unfit := func(name string) string {
 			at := read
-			if site := answeringSite(
-				c,
-				file,
-			); site.File() != nil && site.File() != read.File() && !code.IsPython(read) &&
-				!code.Mentions(read, name) {
+			site := answeringSite(c, file)
+			if site.File() != nil && site.File() != read.File() && !code.IsPython(read) && !code.Mentions(read, name) {
 				at = site
 			}
 			return edit.StyleOf(read).Not(exists(p, at, name))

@@ -98,10 +98,8 @@ func undefinedUse(c *crashContext) node {
 func notCallable(c *crashContext) []node {
 	var callees []node
 	for _, call := range c.near(code.Calls...) {
-		if name := code.Name(
-			call,
-		); name != "" &&
-			c.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
+		name := code.Name(call)
+		if name != "" && c.says("."+name+" is not a function", " "+name+" is not a function", "."+name+") is not a function") {
 			callees = append(callees, call.Callee())
 		}
 	}

@@ -78,13 +78,8 @@ func afterLast(c *crashContext, fn, last node, next string) []fix {
 			p.After(last, lines...)
 		}
 	}
-	if refusals := refusalsOn(
-		c,
-		fn,
-		code.Condition(test),
-		false,
-	); test.Is("if_statement") && len(refusals) > 0 &&
-		(concludes(test) || code.Has(test, "return_statement")) {
+	refusals := refusalsOn(c, fn, code.Condition(test), false)
+	if test.Is("if_statement") && len(refusals) > 0 && (concludes(test) || code.Has(test, "return_statement")) {
 		return answerInstead(c, last, refusals[0], conclude)
 	}
 	if fn == c.Handler && !style.Python && c.Uses("express") {

@@ -24,13 +24,8 @@ func returnsNothing(c *crashContext, fn node) []fix {
 	last := code.Last(body)
 	for _, exit := range slices.Collect(fn.FindOwn("return_statement")) {
 		test := exit.Ancestor("if_statement")
-		if refusals := refusalsOn(
-			c,
-			fn,
-			code.Condition(test),
-			true,
-		); fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) &&
-			fn == c.Handler {
+		refusals := refusalsOn(c, fn, code.Condition(test), true)
+		if fn.Contains(test) && len(refusals) > 0 && (!exit.Child(0).Exists() || code.IsNothing(exit.Child(0))) && fn == c.Handler {
 			return answerInstead(c, exit, refusals[0], func(p *edit.Patch, lines []string) { p.Replace(exit, lines[0]) })
 		}
 	}

@@ -188,10 +188,8 @@ func (f field) shape(value node) flow.Shape {
 			) || code.Outer(holder).Parent().HasToken("in") || code.Index(access).Is("slice")
 	}
 	for _, sample := range f.Samples(f.key) {
-		if shape := flow.ShapeOfLiteral(
-			sample,
-		); shape != 0 &&
-			(measured || shape == flow.Text && f.nulling(nil).computation(value) == value && isInText(value)) {
+		shape := flow.ShapeOfLiteral(sample)
+		if shape != 0 && (measured || shape == flow.Text && f.nulling(nil).computation(value) == value && isInText(value)) {
 			return shape
 		}
 	}

@@ -26,9 +26,8 @@ func calledOnClass(c *crashContext, name string) []fix {
 		class := c.Project.Resolve(code.Owner(reference))
 		return attempt("Call `"+name+"` on an instance.", "The class was named where its instance was meant.", func(p *edit.Patch) bool {
 			for call := range reference.File().Root().Find("call") {
-				if instance := code.Target(
-					call,
-				); c.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) &&
+				instance := code.Target(call)
+				if c.Project.Resolve(call.Callee()) == class && code.IsVariable(instance) &&
 					code.VisibleAt(instance, code.Statement(reference)) {
 					p.Replace(code.Owner(reference), instance.Text())
 					return true

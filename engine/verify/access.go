@@ -43,10 +43,8 @@ func (t *trial) crashedLoginCheck(f crash.Finding) bool {
 		if callsNext.Match(line[min(max(frame.Column-1, 0), len(line)):]) {
 			return false
 		}
-		if branch := at.Ancestor(
-			"if_statement",
-		); branch.Field("condition").Line() == frame.Line &&
-			turnsAway.MatchString(branch.Field("consequence").Text()) {
+		branch := at.Ancestor("if_statement")
+		if branch.Field("condition").Line() == frame.Line && turnsAway.MatchString(branch.Field("consequence").Text()) {
 			return true
 		}
 		concernsLogin = concernsLogin || aboutLogin.Match(line)

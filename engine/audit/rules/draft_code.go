@@ -91,10 +91,8 @@ func (d *draft) insertBefore(statement syntax.Node, code string) {
 	}
 	for start > 0 {
 		above, _ := lineStart(text, start-1)
-		if line := strings.TrimSpace(
-			text[above:start],
-		); !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") &&
-			!strings.HasPrefix(line, "*") {
+		line := strings.TrimSpace(text[above:start])
+		if !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") && !strings.HasPrefix(line, "*") {
 			break
 		}
 		start = above
@@ -152,11 +150,8 @@ func (d *draft) importInto(file *syntax.File, module, export, wanted string) str
 	}
 	for i, earlier := range d.splices[file.Path] {
 		// A second name from one module joins the first.
-		if before, after, found := strings.Cut(
-			earlier.text,
-			" }",
-		); found && export != "default" &&
-			strings.Contains(after, written(file, "'%s'", module)) {
+		before, after, found := strings.Cut(earlier.text, " }")
+		if found && export != "default" && strings.Contains(after, written(file, "'%s'", module)) {
 			d.splices[file.Path][i].text = before + "," + binding[1:] + after
 			return name
 		}

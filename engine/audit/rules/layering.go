@@ -125,9 +125,8 @@ func checkThinness(_ *app, handler syntax.Node) []finding {
 	if logic := logicIn(handler); logic > maxLogic {
 		return []finding{at(handler, "this handler's loops, branches and sums weigh %d, where %d is the most", logic, maxLogic)}
 	}
-	if statements := len(
-		slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration")),
-	); statements > maxStatements {
+	statements := len(slices.Collect(handler.Find("expression_statement", "lexical_declaration", "variable_declaration")))
+	if statements > maxStatements {
 		return []finding{at(handler, "this handler has %d statements, where %d is the most", statements, maxStatements)}
 	}
 	return nil

@@ -228,11 +228,8 @@ func (d drafter) textChecks(samples []Answer, exact bool) []*node {
 	if !exact || slices.ContainsFunc(samples, func(a Answer) bool { return a.Truncated }) {
 		return members
 	}
-	if text, ok := agreed(
-		samples,
-		func(a Answer) string { return strings.TrimRight(string(a.Body), "\r\n") },
-	); ok &&
-		d.lasts(samples[0].routePath(), textNode("", text)) {
+	text, ok := agreed(samples, func(a Answer) string { return strings.TrimRight(string(a.Body), "\r\n") })
+	if ok && d.lasts(samples[0].routePath(), textNode("", text)) {
 		return append(members, objectNode("body", textNode("equals", text)))
 	}
 	if title, ok := agreed(samples, func(a Answer) string { return string(pageTitle.Find(a.Body)) }); ok && d.lasts("", textNode("", title)) {

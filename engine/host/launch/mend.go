@@ -2,6 +2,9 @@ package launch
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"reprobe/engine/prose"
@@ -21,7 +24,9 @@ func (p *Plan) Mend(ctx context.Context, failure string) (bool, error) {
 	failure = withoutWarnings(failure)
 	remedies := []func(context.Context, string) (bool, error){p.makeUpNamed, p.makeUpUnnamed}
 	if python, ok := p.stack.(*pythonStack); ok {
-		remedies = []func(context.Context, string) (bool, error){python.addMissingPackage, p.makeUpNamed, python.resolveAsOfPins, p.makeUpUnnamed}
+		remedies = []func(context.Context, string) (bool, error){
+			python.addMissingPackage, p.makeMissingFolder, p.makeUpNamed, python.resolveAsOfPins, p.makeUpUnnamed,
+		}
 	}
 	for _, remedy := range remedies {
 		if mended, err := remedy(ctx, failure); mended || err != nil {
@@ -29,6 +34,32 @@ func (p *Plan) Mend(ctx context.Context, failure string) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+var missingFolder = regexp.MustCompile(`(?m)^RuntimeError: \w* ?[Dd]irectory '([^']+)' does not exist`)
+
+// makeMissingFolder is for static files or a front end that is not built, without which Starlette will not start.
+func (p *Plan) makeMissingFolder(_ context.Context, failure string) (bool, error) {
+	match := missingFolder.FindStringSubmatch(failure)
+	if match == nil {
+		return false, nil
+	}
+	wanted := match[1]
+	if !filepath.IsAbs(wanted) {
+		wanted = p.app.abs(wanted)
+	}
+	// The name comes from the app's log, so nothing may lead it out of the copy.
+	root, err := os.OpenRoot(p.copy.Root())
+	if err != nil {
+		return false, err
+	}
+	defer root.Close()
+	inCopy, _ := filepath.Rel(p.copy.Root(), wanted)
+	isMade := !isFolder(wanted) && root.MkdirAll(inCopy, 0o755) == nil
+	if isMade {
+		p.notef("The app does not start without the folder %s, so the copy got an empty one.", inCopy)
+	}
+	return isMade, nil
 }
 
 // runMending runs a step of the set-up again for as long as its failure can be mended.

@@ -54,10 +54,8 @@ func (p *Plan) giveMissingSettings() {
 		}
 	}
 	for file, text := range p.wanted.sources {
-		if match := prismaURL.FindStringSubmatch(
-			text,
-		); path.Ext(file) == ".prisma" && match != nil && match[1] != "" &&
-			strings.Contains(text, `"sqlite"`) {
+		match := prismaURL.FindStringSubmatch(text)
+		if path.Ext(file) == ".prisma" && match != nil && match[1] != "" && strings.Contains(text, `"sqlite"`) {
 			set(match[1], "file:./dev.db")
 		}
 	}

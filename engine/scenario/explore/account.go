@@ -56,10 +56,8 @@ func (a *account) value(kind generate.Kind) (any, bool) {
 
 // key gives the value by which a parameter or field names the account.
 func (a *account) key(name string) (any, bool) {
-	if kind := generate.KindOf(
-		name,
-	); kind == generate.Username && a.values[string(kind)] != nil && scenario.PlainName(name) != "user" ||
-		kind == generate.Email {
+	kind := generate.KindOf(name)
+	if kind == generate.Username && a.values[string(kind)] != nil && scenario.PlainName(name) != "user" || kind == generate.Email {
 		return a.value(kind)
 	}
 	if slices.Contains(a.captured, "id") && (strings.HasSuffix(scenario.PlainName(name), "id") || a.values[string(generate.Username)] == nil) {
@@ -75,10 +73,8 @@ func (a *account) key(name string) (any, bool) {
 func (e *explorer) newAccount(name string, fields map[string]any) *account {
 	a := &account{name: name, fields: fields, values: map[string]any{}}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		if kind := generate.KindOf(
-			field,
-		); (kind == generate.Email || kind == generate.Username || kind == generate.Password) &&
-			a.values[string(kind)] == nil {
+		kind := generate.KindOf(field)
+		if (kind == generate.Email || kind == generate.Username || kind == generate.Password) && a.values[string(kind)] == nil {
 			a.values[string(kind)] = fields[field]
 		}
 	}

@@ -115,13 +115,8 @@ func listIn(v any, at, key string, depth int) ([]item, string) {
 			continue
 		}
 		_, isList := object[name].([]any)
-		if items, inner := listIn(
-			object[name],
-			value.Field(at, name),
-			name,
-			depth+1,
-		); len(items) > 0 &&
-			(isList || slices.Contains(listWrappers, name)) {
+		items, inner := listIn(object[name], value.Field(at, name), name, depth+1)
+		if len(items) > 0 && (isList || slices.Contains(listWrappers, name)) {
 			return items, inner
 		}
 	}

@@ -93,11 +93,8 @@ func tokenHeaders(locked []*operation) [][2]string {
 	forms := [][2]string{{"Authorization", "Bearer "}, {"Authorization", "Token "}, {"Authorization", ""}, {"Authorization", "JWT "}}
 	for _, op := range locked {
 		for _, p := range op.row.Params {
-			if form := [2]string{
-				p.Name,
-				"",
-			}; p.In == routes.InHeader && generate.IsCredential(p.Name) && p.Name != "authorization" &&
-				p.Name != "cookie" &&
+			form := [2]string{p.Name, ""}
+			if p.In == routes.InHeader && generate.IsCredential(p.Name) && p.Name != "authorization" && p.Name != "cookie" &&
 				!slices.Contains(forms, form) {
 				forms = slices.Insert(forms, 1, form)
 			}
@@ -162,11 +159,8 @@ func tokenPaths(x *execute.Exchange) map[string]string {
 			paths["token"] = scenario.FromHeader + name
 		}
 	}
-	if _, found := scenario.Pick(
-		scenario.Answer{Body: x.Body[:min(len(x.Body), 5000)]},
-		scenario.FromFirstMatch+webToken,
-	); found &&
-		paths["token"] == "" {
+	_, found := scenario.Pick(scenario.Answer{Body: x.Body[:min(len(x.Body), 5000)]}, scenario.FromFirstMatch+webToken)
+	if found && paths["token"] == "" {
 		paths["token"] = scenario.FromFirstMatch + webToken
 	}
 	return paths

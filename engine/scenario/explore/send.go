@@ -139,12 +139,8 @@ func (e *explorer) note(op *operation, x *execute.Exchange) {
 			e.rows[i].exchanges = append(e.rows[i].exchanges, x)
 		}
 	}
-	if news := fmt.Sprint(
-		x.Failed(),
-		x.Accepted(),
-		x.Miss,
-	); !r.told[news] && (x.Failed() || !x.Step.Intent.Varied) &&
-		(x.Miss == "" || !r.isLinkOnly()) {
+	news := fmt.Sprint(x.Failed(), x.Accepted(), x.Miss)
+	if !r.told[news] && (x.Failed() || !x.Step.Intent.Varied) && (x.Miss == "" || !r.isLinkOnly()) {
 		r.told[news] = true
 		e.plan.OnRoute(r.state())
 	}

@@ -14,11 +14,8 @@ var versionHeader = regexp.MustCompile(`(?i)['"]((?:x-)?(?:api|accept)-version|x
 func (e *explorer) tryVersions() {
 	var headers [][2]string
 	for _, variant := range e.executor.UnrunVariants() {
-		if version, isVersion := strings.CutPrefix(
-			variant.Label,
-			"version ",
-		); isVersion &&
-			!slices.Contains(headers, [2]string{"Accept-Version", version}) {
+		version, isVersion := strings.CutPrefix(variant.Label, "version ")
+		if isVersion && !slices.Contains(headers, [2]string{"Accept-Version", version}) {
 			headers = append(headers, [2]string{"Accept-Version", version})
 		}
 	}

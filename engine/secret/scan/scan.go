@@ -68,10 +68,8 @@ func passage(text string, previous, start, end int) string {
 	if strings.Contains(text[start:end], "-----BEGIN") {
 		end = min(len(text), end+longestKey)
 	}
-	if above := strings.TrimSpace(
-		text[previous:start],
-	); strings.HasSuffix(above, "=") || strings.HasSuffix(above, ":") ||
-		strings.HasSuffix(above, "||") {
+	above := strings.TrimSpace(text[previous:start])
+	if strings.HasSuffix(above, "=") || strings.HasSuffix(above, ":") || strings.HasSuffix(above, "||") {
 		start = previous
 	}
 	return text[start:end]

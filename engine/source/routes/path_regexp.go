@@ -57,10 +57,8 @@ func regexpPieces(re *resyntax.Regexp) pattern {
 	case resyntax.OpQuest:
 		return optional(regexpPieces(re.Sub[0]))
 	case resyntax.OpCapture:
-		if inner := regexpPieces(
-			re.Sub[0],
-		); re.Name == "" && len(inner) > 0 && inner[0].param == nil &&
-			(len(inner) == 1 || strings.HasPrefix(inner[0].text, "/")) {
+		inner := regexpPieces(re.Sub[0])
+		if re.Name == "" && len(inner) > 0 && inner[0].param == nil && (len(inner) == 1 || strings.HasPrefix(inner[0].text, "/")) {
 			return inner
 		}
 		return regexpParam(re.Name, re.Sub[0])

@@ -37,11 +37,8 @@ var scriptExtensions = []string{".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", ".
 // root, or "". A source file is preferred to what is built from it.
 func (p *Project) Script(target string) string {
 	parts := strings.Split(target, "/")
-	if i := slices.IndexFunc(
-		parts,
-		func(dir string) bool { return slices.Contains(buildDirs, dir) || dir == "lib" },
-	); i >= 0 &&
-		(parts[i] != "lib" || p.scriptFile(target) == "") {
+	i := slices.IndexFunc(parts, func(dir string) bool { return slices.Contains(buildDirs, dir) || dir == "lib" })
+	if i >= 0 && (parts[i] != "lib" || p.scriptFile(target) == "") {
 		if source := p.scriptFile(path.Join(path.Join(parts[:i]...), "src", path.Join(parts[i+1:]...))); source != "" {
 			return source
 		}

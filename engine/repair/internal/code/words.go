@@ -50,10 +50,8 @@ func FreeName(at Node, words ...string) string {
 		words = []string{"value"}
 	}
 	for name := Identifier(at, words...); ; name = Identifier(at, words...) {
-		if taken := at.Lookup(
-			name,
-		); (!taken.Exists() || taken.Value == at.Function()) && !Mentions(Scope(at), name) &&
-			!strings.Contains(reserved, " "+name+" ") {
+		taken := at.Lookup(name)
+		if (!taken.Exists() || taken.Value == at.Function()) && !Mentions(Scope(at), name) && !strings.Contains(reserved, " "+name+" ") {
 			return name
 		}
 		words = append(slices.Clone(words), "value")

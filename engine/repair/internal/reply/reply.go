@@ -30,11 +30,8 @@ type Writer struct {
 // Lines are the statements that end the request at a place. There are none
 // where the function cannot answer, and its caller must.
 func (w Writer) Lines(at syntax.Node, refusal Refusal) []string {
-	if lines := w.imitated(
-		at,
-		refusal,
-	); len(lines) > 0 &&
-		(code.IsPython(at) && w.IsRoute(at.Function()) || w.endsRequest(at.Function(), Response(at))) {
+	lines := w.imitated(at, refusal)
+	if len(lines) > 0 && (code.IsPython(at) && w.IsRoute(at.Function()) || w.endsRequest(at.Function(), Response(at))) {
 		return lines
 	}
 	if code.IsPython(at) {
