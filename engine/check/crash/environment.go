@@ -27,7 +27,7 @@ var (
 		`secretOrPrivateKey must have a value|secret option required|no secret key was set|Failed to parse URL from undefined|Invalid URL 'None`,
 		`(missing|did not provide an|no) api.?key( provided)?\. |Could not load credentials|NoCredentialsError|Region is missing`,
 		// Mail that is not set up.
-		`Missing credentials for "|\[EAUTH\]|SMTP(Authentication|Connect|NotSupported)Error|please run connect\(\) first|sendmail ENOENT`,
+		`no (provided )?configuration for (e-?)?mail|Missing credentials for "|\[EAUTH\]|SMTP(Authentication|Connect|NotSupported)Error|please run connect\(\) first|sendmail ENOENT`,
 		// A front end that is not built, or a bundler that this Node.js refuses.
 		`(ENOENT|FileNotFoundError).*/(dist|build|out|\.next|\.vite|public|client|frontend)/([^'"]*/)?(index\.html|[\w.-]*manifest\.json)`,
 		`Could not find a production build|webpack-stats\S*\.json|Vite manifest|ERR_OSSL_EVP_UNSUPPORTED|digital envelope routines::unsupported`,

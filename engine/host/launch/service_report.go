@@ -72,5 +72,12 @@ func (p *Plan) ServiceSecrets() []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == givenPassword })
 }
 
-// SeedText holds the scripts and fixtures that filled the database, and what they printed.
-func (p *Plan) SeedText() string { return p.seedText.String() }
+// SeedText holds the scripts and fixtures that filled the database, what they printed,
+// and the settings that were made up, of which a seed may have made its first account.
+func (p *Plan) SeedText() string {
+	text := p.seedText.String()
+	for _, name := range p.madeUp {
+		text += name + "=" + p.redirected[name] + "\n"
+	}
+	return text
+}

@@ -103,6 +103,10 @@ func tokenHeaders(locked []*operation) [][2]string {
 	for _, name := range []string{"x-access-token", "x-auth-token", "auth-token", "token", "x-token", "x-api-key"} {
 		forms = append(forms, [2]string{name, ""})
 	}
+	// A page's script may put the token in a cookie.
+	for _, name := range []string{"token", "jwt", "access_token"} {
+		forms = append(forms, [2]string{"Cookie", name + "="})
+	}
 	return forms
 }
 

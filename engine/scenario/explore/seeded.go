@@ -67,7 +67,7 @@ func (e *explorer) useSeededAccount(logins, locked []*operation) {
 	if len(logins) == 0 {
 		return
 	}
-	for _, fields := range firstOf(append(e.seeded, seededLogins(e.plan.Seeds())...), maxSeededTries) {
+	for i, fields := range firstOf(append(e.seeded, seededLogins(e.plan.Seeds())...), maxSeededTries) {
 		if len(names) == 0 {
 			return
 		}
@@ -77,7 +77,10 @@ func (e *explorer) useSeededAccount(logins, locked []*operation) {
 		if len(working) == 0 {
 			continue
 		}
-		e.plan.OnSecret(scenario.Text(trial.values[string(generate.Password)]))
+		// A password that Reprobe chose is no secret, and a replay needs it.
+		if i >= len(e.seeded) {
+			e.plan.OnSecret(scenario.Text(trial.values[string(generate.Password)]))
+		}
 		e.define(e.newAccount(names[0], fields), nil, working, headers)
 		switch names[0] {
 		case admin:
