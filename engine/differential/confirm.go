@@ -74,11 +74,12 @@ func (c *comparer) shortest(seen sighting) (*pair, error) {
 		return nil, err
 	}
 	mayHaveWritten := func(i int) bool { return !whole[i].Reads() && (seen.base[i].Status < 400 || seen.head[i].Status < 400) }
-	steps, held, err := minimize.Shortest(whole, mayHaveWritten, func(steps scenario.Scenario) (bool, error) {
+	holds := func(steps scenario.Scenario) (bool, error) {
 		c.replays++
 		p, err := c.playBoth(seen.owner, minimize.Tidy(steps), false)
 		return err == nil && c.shows(p, len(steps)-1, seen), err
-	})
+	}
+	steps, held, err := minimize.Shortest(whole, mayHaveWritten, minimize.ForAMinute(holds, seen.route(), c.Head.Executor.HitLimit))
 	if !held || err != nil {
 		return shown, err
 	}

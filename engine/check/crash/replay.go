@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/witness"
@@ -152,7 +151,8 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 	if !held {
 		before := x.Transcript.Exchanges[:x.Position+1]
 		likely := func(i int) bool { return mayHaveWritten(before[i]) }
-		if steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], likely, r.holdsInTime()); !held || err != nil {
+		inTime := minimize.ForAMinute(r.holds, r.seen.Crash.Route, r.Executor.HitLimit)
+		if steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], likely, inTime); !held || err != nil {
 			return own, err
 		}
 		steps = minimize.Tidy(steps)
@@ -170,20 +170,6 @@ func mayHaveWritten(x *execute.Exchange) bool {
 		return x.Status/100 == 3 && x.Header.Get("Set-Cookie") != ""
 	}
 	return x.Status < 400 || x.Failed()
-}
-
-// searchTime bounds the search for one crash's steps, each try of which may replay a long scenario on a slow app.
-const searchTime = time.Minute
-
-func (r *replayer) holdsInTime() minimize.Holds {
-	deadline := time.Now().Add(searchTime)
-	return func(steps scenario.Scenario) (bool, error) {
-		if time.Now().After(deadline) {
-			r.Executor.HitLimit("The search for the shortest steps of " + r.seen.Crash.Route + " was stopped after a minute.")
-			return false, nil
-		}
-		return r.holds(steps)
-	}
 }
 
 func (r *replayer) holds(steps scenario.Scenario) (bool, error) {

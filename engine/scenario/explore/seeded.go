@@ -19,7 +19,8 @@ const (
 var (
 	seededPassword = regexp.MustCompile(`(?i)(?:pass(?:word|wd)?\w*|hash\w*|pwd)["']?\s*(?:[:=]>?|\()\s*(?:await\s+)?(?:[\w.]+\(\s*)*b?["'` + "`" +
 		`]([^"'` + "`" + `\s$]{3,72})["'` + "`" + `]|(?m)^\w*(?:ADMIN|SUPERUSER|SEED|DEMO|ROOT_USER|TEST_USER)\w*PASS\w*=["']?([^\s"']{3,72})`)
-	seededName = regexp.MustCompile(`(?i)([\w.+-]+@[\w-]+(?:\.[\w-]+)+)|(?:user_?name|login|\bname|\buser)["']?\s*[:=]>?\s*["']([\w.-]{2,40})["']|` +
+	seededName = regexp.MustCompile(`(?i)([\w.+-]+@[\w-]+(?:\.[\w-]+)+)|` +
+		`(?:(?:user_?name|login|\bname|\buser)["']?\s*[:=]>?|create_(?:super)?user\()\s*["']([\w.-]{2,40})["']|` +
 		`(?m)^\w*(?:ADMIN|SUPERUSER)(?:_USER(?:NAME)?)?=["']?([\w.-]{2,40})["']?$`)
 	aboutRights = regexp.MustCompile(`(?i)admin|super|root|staff`)
 )

@@ -14,6 +14,8 @@ func TestSeedsGiveTheirLoginsWithTheAdminFirst(t *testing.T) {
 		seededLogins([]string{"FIRST_SUPERUSER=first@example.com\nFIRST_SUPERUSER_PASSWORD=changethis\n"}))
 	assert.Equal(t, []map[string]any{{"username": "ada", "password": "plain-one"}},
 		seededLogins([]string{`User(username="ada", password_hash=generate_password_hash("plain-one"))`}))
+	assert.Equal(t, []map[string]any{{"username": "admin", "password": "first-run"}},
+		seededLogins([]string{"objects.create_user(\n    \"admin\", password=\"first-run\"\n)"}))
 	assert.Empty(t, seededLogins([]string{"const password = req.body.password;"}))
 }
 

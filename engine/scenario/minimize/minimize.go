@@ -4,6 +4,7 @@ package minimize
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"reprobe/engine/scenario"
 )
@@ -13,6 +14,18 @@ type Holds func(scenario.Scenario) (bool, error)
 
 // MaxRuns bounds the scenarios that one search tries. Each costs a boot.
 const MaxRuns = 40
+
+// ForAMinute ends a search whose tries replay long scenarios on a slow app, and tells hitLimit so.
+func ForAMinute(holds Holds, route string, hitLimit func(string)) Holds {
+	deadline := time.Now().Add(time.Minute)
+	return func(steps scenario.Scenario) (bool, error) {
+		if time.Now().After(deadline) {
+			hitLimit("The search for the shortest steps at " + route + " was stopped after a minute.")
+			return false, nil
+		}
+		return holds(steps)
+	}
+}
 
 // Select gives the steps at these positions, with all that they need, in order.
 func Select(steps scenario.Scenario, positions ...int) scenario.Scenario {
