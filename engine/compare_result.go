@@ -36,6 +36,7 @@ func (s *sides) result(found *differential.Result) *comparison.Report {
 		c.Changes, c.Known = slices.Concat(found.Changes, broken), found.Known
 		c.Scope.Compared, c.Scope.Lines = found.Compared, found.Lines
 		c.Doubts, c.Notes = slices.Concat(c.Doubts, found.Doubts, doubtsOfLines(found.Lines, *s.options.MinChanged)), append(c.Notes, found.Notes...)
+		c.Notes = appendNew(c.Notes, s.head.executor.Limits()...)
 		if old > 0 {
 			c.Notes = append(c.Notes, report.Count(old, "declared answer")+" broke on both sides.")
 		}
