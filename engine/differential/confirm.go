@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"reprobe/engine/check/compare"
 	"reprobe/engine/report"
@@ -20,16 +21,18 @@ const (
 	// extraReads is how often a last step that only reads is sent again, to show what varies.
 	extraReads = 3
 	maxReplays = 600
-	mostShown  = 4
+	// confirmingTime ends the replays of an app whose differences show only after long scenarios.
+	confirmingTime = 3 * time.Minute
+	mostShown      = 4
 )
 
 // confirmSuspects makes a change of each suspect that comes back, the gravest first.
 func (c *comparer) confirmSuspects() error {
 	slices.SortStableFunc(c.suspects, func(a, b *suspect) int { return a.sightings[0].Kind.Rank() - b.sightings[0].Kind.Rank() })
-	passing := 0
+	passing, deadline := 0, time.Now().Add(confirmingTime)
 	for i, s := range c.suspects {
 		for c.dropExplained(s); len(s.sightings) > 0; c.dropExplained(s) {
-			if c.replays >= maxReplays {
+			if c.replays >= maxReplays || time.Now().After(deadline) {
 				c.Doubts = append(c.Doubts, fmt.Sprintf("So much differs that %s went unconfirmed.", report.Count(len(c.suspects)-i, "difference")))
 				return nil
 			}

@@ -157,7 +157,7 @@ func (x *Exchange) Limited() bool {
 	if e, found := x.Trace.Last(witness.Escaped); found {
 		return e.Status == http.StatusTooManyRequests || rateLimitWords.MatchString(e.Title())
 	}
-	byMiddleware := len(x.Trace.Steps) > 0 && len(x.Matched) == 0 && len(x.Trace.Errors) == 0 && !x.Step.Intent.Varied
+	byMiddleware := len(x.Trace.Steps) > 0 && len(x.Matched) == 0 && len(x.Trace.Errors) == 0
 	return len(x.Body) < 1000 && rateLimitWords.Match(x.Body) || byMiddleware && x.Position >= limiterFloor
 }
 
