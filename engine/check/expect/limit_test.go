@@ -14,7 +14,9 @@ func manyDeclarations(n int, shape, target string) (text []byte, answers []Answe
 	declarations := make([]string, n)
 	for i := range n {
 		declarations[i] = strings.ReplaceAll(shape, "#", fmt.Sprint(i))
-		answers = append(answers, answer(strings.ReplaceAll(target, "#", fmt.Sprint(i)), 200, fmt.Sprintf(`{"id": %d}`, i)))
+		held := answer(strings.ReplaceAll(target, "#", fmt.Sprint(i)), 200, fmt.Sprintf(`{"id": %d}`, i))
+		held.Route = "" // Its own path as a route would rule out a declaration with a parameter.
+		answers = append(answers, held)
 	}
 	return []byte("[" + strings.Join(declarations, ",\n") + "]"), answers
 }
@@ -27,10 +29,10 @@ func TestMoreRequestsThanARunMakesAreRefused(t *testing.T) {
 
 func BenchmarkDeclarations(b *testing.B) {
 	for _, kind := range []struct{ name, shape, target string }{
-		{"equals", `{"route": "/items/#", "status": 200, "checks": [{"path": "id", "equals": #}]}`, "/items/#"},
-		{"formula", `{"route": "/items/#", "checks": [{"path": "id", "equalsExpr": "# + 0"}]}`, "/items/#"},
-		{"open", `{"route": "/items#/:id", "checks": [{"path": "id", "equals": #}]}`, "/items#/1"},
-		{"open-below-one-path", `{"route": "/items/:id/part#", "checks": [{"path": "id", "equals": #}]}`, "/items/1/part#"},
+		{"equals", `{"route": "/items/#", "status": 200, "json": [{"path": "id", "equals": #}]}`, "/items/#"},
+		{"formula", `{"route": "/items/#", "json": [{"path": "id", "equalsExpr": "# + 0"}]}`, "/items/#"},
+		{"open", `{"route": "/items#/:id", "json": [{"path": "id", "equals": #}]}`, "/items#/1"},
+		{"open-below-one-path", `{"route": "/items/:id/part#", "json": [{"path": "id", "equals": #}]}`, "/items/1/part#"},
 	} {
 		for _, n := range []int{maxDeclaredRequests / 10, maxDeclaredRequests} {
 			b.Run(fmt.Sprint(kind.name, "-", n), func(b *testing.B) {
