@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -10,11 +11,16 @@ import (
 	"reprobe/engine/check/crash"
 	"reprobe/engine/report"
 	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/explore"
 )
 
 func (r *run) examiner() crash.Examiner {
 	examiner := crash.NewExaminer(r.executor, nil, r.project, r.declared)
 	examiner.Shared = r.sharedCrashes
+	// Only a crash that was replayed gets a fix.
+	if !r.options.FixAll {
+		examiner.Time = cmp.Or(r.config.Timeouts.Probe, explore.DefaultTime) * 2 / 5
+	}
 	return examiner
 }
 
@@ -62,6 +68,10 @@ func (r *run) examine(ctx context.Context, transcripts []*execute.Transcript) er
 	failed := map[string][]*execute.Exchange{}
 	r.findings = nil
 	for _, f := range findings {
+		if f.Undecided {
+			r.doubt(report.DoubtIncomplete, f.Exchange.Sent.String()+" gave an answer that looks like an error's, and time ran out before it came again.")
+			continue
+		}
 		if f.Environment != "" {
 			faults, failed[f.Environment] = appendNew(faults, f.Environment), append(failed[f.Environment], f.Exchange)
 			continue

@@ -47,4 +47,5 @@ type Login struct {
 type Timeouts struct {
 	Boot    time.Duration
 	Request time.Duration
+	Probe   time.Duration
 }

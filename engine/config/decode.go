@@ -50,6 +50,7 @@ func decode(root *node, lookup func(string) (string, bool)) (Config, error) {
 			d.object(n, textfile.Fields{
 				"boot":    func(n *node) { c.Timeouts.Boot = d.duration(n) },
 				"request": func(n *node) { c.Timeouts.Request = d.duration(n) },
+				"probe":   func(n *node) { c.Timeouts.Probe = d.duration(n) },
 			})
 		},
 	})

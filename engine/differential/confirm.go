@@ -1,10 +1,9 @@
 package differential
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"reprobe/engine/check/compare"
@@ -12,7 +11,6 @@ import (
 	"reprobe/engine/report/comparison"
 	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/minimize"
-	"reprobe/engine/source/routes"
 )
 
 const (
@@ -23,7 +21,6 @@ const (
 	maxReplays = 600
 	// confirmingTime ends the replays of an app whose differences show only after long scenarios.
 	confirmingTime = 3 * time.Minute
-	mostShown      = 4
 )
 
 // confirmSuspects makes a change of each suspect that comes back, the gravest first.
@@ -31,14 +28,15 @@ func (c *comparer) confirmSuspects() error {
 	slices.SortStableFunc(c.suspects, func(a, b *suspect) int { return a.sightings[0].Kind.Rank() - b.sightings[0].Kind.Rank() })
 	passing, deadline := 0, time.Now().Add(confirmingTime)
 	for i, s := range c.suspects {
+		triedAlone := map[string]bool{}
 		for c.dropExplained(s); len(s.sightings) > 0; c.dropExplained(s) {
 			if c.replays >= maxReplays || time.Now().After(deadline) {
 				c.Doubts = append(c.Doubts, fmt.Sprintf("So much differs that %s went unconfirmed.", report.Count(len(c.suspects)-i, "difference")))
 				return nil
 			}
 			seen := s.sightings[0]
-			shown, err := c.shortest(seen)
-			if err != nil {
+			shown, err := c.shortest(seen, !triedAlone[seen.route()])
+			if triedAlone[seen.route()] = true; err != nil {
 				return err
 			}
 			if shown != nil {
@@ -65,121 +63,110 @@ func (c *comparer) dropExplained(s *suspect) {
 }
 
 // shortest gives a confirmed run of the shortest scenario that shows the difference, or nil if none does.
-func (c *comparer) shortest(seen sighting) (*pair, error) {
-	c.OnPhase(report.PhaseVerify, "Confirming a difference at "+seen.route())
+// With tryAlone it begins with the step and what that needs, which is as a rule enough and costs least.
+func (c *comparer) shortest(seen sighting, tryAlone bool) (*pair, error) {
 	whole := seen.steps[:seen.position+1]
 	own := minimize.Tidy(minimize.Select(whole, seen.position))
-	shown, err := c.confirm(seen, own)
-	if shown != nil || err != nil || len(own) == len(whole) || c.noise.Explains(seen.base[seen.position], seen.Difference) {
-		return shown, err
+	if tryAlone || len(own) == len(whole) {
+		c.OnPhase(report.PhaseVerify, "Confirming a difference at "+seen.route())
+		shown, err := c.confirm(seen, own)
+		if shown != nil || err != nil || len(own) == len(whole) || c.noise.Explains(seen.base[seen.position], seen.Difference) {
+			return shown, err
+		}
 	}
-	if shown, err = c.confirm(seen, whole); shown == nil {
+	if recurs, err := c.recurs(seen, 1); !recurs {
 		return nil, err
 	}
-	mayHaveWritten := func(i int) bool { return !whole[i].Reads() && (seen.base[i].Status < 400 || seen.head[i].Status < 400) }
+	c.OnPhase(report.PhaseVerify, "Looking for the shortest steps to a difference at "+seen.route())
+	mayHaveWritten := func(i int) bool { return seen.base[i].MayHaveWritten() || seen.head[i].MayHaveWritten() }
 	holds := func(steps scenario.Scenario) (bool, error) {
 		c.replays++
 		p, err := c.playBoth(seen.owner, minimize.Tidy(steps), false)
-		return err == nil && c.shows(p, len(steps)-1, seen), err
+		return err == nil && len(c.alike(p, len(steps)-1, seen.Difference)) > 0, err
 	}
-	steps, held, err := minimize.Shortest(whole, mayHaveWritten, minimize.ForAMinute(holds, seen.route(), c.Head.Executor.HitLimit))
-	if !held || err != nil {
-		return shown, err
+	steps, held, err := minimize.Shortest(whole, mayHaveWritten, minimize.Until(time.Now().Add(minimize.Patience), holds))
+	if errors.Is(err, minimize.ErrOutOfTime) {
+		c.Head.Executor.HitLimit("The search for the shortest steps at " + seen.route() + " ran out of time.")
+	} else if err != nil {
+		return nil, err
 	}
-	short, err := c.confirm(seen, minimize.Tidy(steps))
-	return cmp.Or(short, shown), err
+	if held {
+		if short, err := c.confirm(seen, minimize.Tidy(steps)); short != nil || err != nil {
+			return short, err
+		}
+	}
+	if recurs, err := c.recurs(seen, c.rounds(seen)-1); !recurs {
+		return nil, err
+	}
+	return &pair{owner: seen.owner, steps: whole, base: seen.base, head: seen.head}, nil
 }
 
-func (c *comparer) shows(p *pair, position int, seen sighting) bool {
-	return slices.ContainsFunc(c.differences(p, position), func(d compare.Difference) bool {
-		return d.Kind == seen.Kind && d.Place == seen.Place && d.Reordered == seen.Reordered
+// recurs says that a difference shows again in so many more runs of the scenario in which it was seen.
+func (c *comparer) recurs(seen sighting, times int) (bool, error) {
+	for i := range times {
+		if i == len(seen.reruns) {
+			c.replays++
+			p, err := c.playBoth(seen.owner, seen.steps, false)
+			if err != nil {
+				return false, err
+			}
+			c.noise.Learn(seen.base, p.base)
+			seen.reruns = append(seen.reruns, p)
+		}
+		if !c.shows(seen.reruns[i], seen.position, seen.Difference) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// alike lists the differences of a step that may have the same cause as one that other steps led to.
+func (c *comparer) alike(p *pair, position int, to compare.Difference) []compare.Difference {
+	return slices.DeleteFunc(c.differences(p, position), func(d compare.Difference) bool {
+		return d.Kind != to.Kind || d.Field != to.Field || d.Reordered != to.Reordered
 	})
 }
 
+func (c *comparer) shows(p *pair, position int, same compare.Difference) bool {
+	return slices.ContainsFunc(c.alike(p, position, same), func(d compare.Difference) bool { return d.Place == same.Place })
+}
+
+func (c *comparer) rounds(seen sighting) int {
+	switch {
+	case c.noise.Unsteady(seen.base[seen.position], seen.Difference):
+		return unsteadyRounds
+	case seen.Kind == comparison.ValueChanged:
+		return valueRounds
+	default:
+		return shapeRounds
+	}
+}
+
 // confirm runs a scenario on several boots of each side, and learns from the base's what varies by itself.
+// A difference counts if it shows at the same place every time.
 func (c *comparer) confirm(seen sighting, steps scenario.Scenario) (*pair, error) {
 	last, repeated := len(steps)-1, steps
 	if steps.Last().Reads() {
 		repeated = slices.Concat(steps, slices.Repeat(steps[last:], extraReads))
 	}
-	rounds := shapeRounds
-	if seen.Kind == comparison.ValueChanged {
-		rounds = valueRounds
+	c.replays++
+	first, err := c.playBoth(seen.owner, steps, true)
+	if err != nil {
+		return nil, err
 	}
-	var first, previous *pair
-	for round := 0; round < rounds; round++ {
+	steady := c.alike(first, last, seen.Difference)
+	for round, previous := 1, first; len(steady) > 0 && round < c.rounds(sighting{first, steady[0], last}); round++ {
 		c.replays++
-		played := repeated
-		if round == 0 {
-			played = steps
-		}
-		p, err := c.playBoth(seen.owner, played, round == 0)
+		p, err := c.playBoth(seen.owner, repeated, false)
 		if err != nil {
 			return nil, err
 		}
-		if previous != nil {
-			c.noise.Learn(previous.base, p.base)
-		}
-		first, previous = cmp.Or(first, p), p
-		if !c.shows(p, last, seen) || !c.shows(first, last, seen) {
-			return nil, nil
-		}
-		if c.noise.Unsteady(p.base[last], seen.Difference) {
-			rounds = unsteadyRounds
-		}
+		c.noise.Learn(previous.base, p.base)
+		steady = slices.DeleteFunc(steady, func(d compare.Difference) bool { return !c.shows(p, last, d) || !c.shows(first, last, d) })
+		previous = p
+	}
+	if len(steady) == 0 {
+		return nil, nil
 	}
 	return first, nil
-}
-
-func (s *suspect) routes() []string {
-	var names []string
-	for _, seen := range s.sightings {
-		names = append(names, seen.route())
-	}
-	return names
-}
-
-// report makes the change. It takes in the later suspects of its kind that the same answer shows, at no other routes.
-func (c *comparer) report(s *suspect, shown *pair, later []*suspect) {
-	seen, last, names := s.sightings[0], len(shown.steps)-1, s.routes()
-	identity := []string{s.key}
-	var before, after []string
-	for _, d := range c.differences(shown, last) {
-		key := c.causeOf(sighting{shown, d, last})
-		i := slices.IndexFunc(later, func(other *suspect) bool {
-			c.dropExplained(other)
-			return other.key == key && len(other.sightings) > 0 &&
-				!slices.ContainsFunc(other.routes(), func(name string) bool { return !slices.Contains(names, name) })
-		})
-		isOwn := d.Kind == seen.Kind && d.Place == seen.Place && !slices.Contains(identity[1:], key)
-		if !isOwn && (i < 0 || d.Kind != seen.Kind) {
-			continue
-		}
-		if identity = append(identity, key); !isOwn {
-			later[i].sightings = nil
-		}
-		// To accept one new value is not to accept the next.
-		if d.Kind == comparison.ValueChanged && d.Place != compare.InStatus {
-			identity = append(identity, shown.head[last].Plain(d.After))
-		}
-		before, after = append(before, c.shown(d.Before)), append(after, c.shown(d.After))
-	}
-	head := shown.head[last]
-	change := comparison.Change{
-		Kind: seen.Kind, Route: names[0], AlsoAt: names[1:], Steps: shown.steps, Before: joined(before), After: joined(after),
-		At: cmp.Or(c.Change.Blame(head.Lines, strings.TrimSuffix(seen.Field, "[]")), c.Head.byShape[routes.Shape(names[0])].DeclaredAt),
-	}
-	if seen.Kind == comparison.NewCrash {
-		crash := c.Head.Examiner.Diagnose(head.Exchange).Crash
-		change.After, change.At = c.shown(crashText(crash)), cmp.Or(crash.At, change.At)
-	}
-	change.ID = comparison.NewID(seen.Kind, append(identity, slices.Sorted(slices.Values(names))...)...)
-	c.Changes = append(c.Changes, change)
-}
-
-func joined(texts []string) string {
-	if more := len(texts) - mostShown; more > 0 {
-		texts = append(texts[:mostShown], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(texts, "; ")
 }

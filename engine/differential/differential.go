@@ -51,12 +51,14 @@ type comparer struct {
 	suspects           []*suspect
 	// replays counts the scenarios that were run to confirm and to shorten.
 	replays int
+	// soleLines holds, by its id, the changed line of each change whose steps ran no other.
+	soleLines map[string]string
 }
 
 // Run compares the sides. One that stops booting leaves a doubt, and is no error.
 func Run(ctx context.Context, plan Plan) (*Result, error) {
 	c := &comparer{
-		Plan: plan, ctx: ctx, noise: compare.Noise{}, answered: map[string]bool{}, accepted: map[string]bool{},
+		Plan: plan, ctx: ctx, noise: compare.Noise{}, answered: map[string]bool{}, accepted: map[string]bool{}, soleLines: map[string]string{},
 		seen: exercised.Seen{Executable: witness.Lines{}, AtBoot: witness.Lines{}, Serving: witness.Lines{}},
 	}
 	c.Base.prepare()

@@ -113,6 +113,8 @@ type pair struct {
 	owner      *Side
 	steps      scenario.Scenario
 	base, head []compare.Answer
+	// reruns are further runs of the same steps, which all that was seen in this one share.
+	reruns []*pair
 }
 
 func (c *comparer) answersOf(s *Side, t *execute.Transcript) []compare.Answer {
@@ -133,5 +135,5 @@ func (c *comparer) playBoth(owner *Side, steps scenario.Scenario, withLines bool
 	if err != nil {
 		return nil, err
 	}
-	return &pair{owner, steps, c.answersOf(c.Base, base), c.answersOf(c.Head, head)}, nil
+	return &pair{owner: owner, steps: steps, base: c.answersOf(c.Base, base), head: c.answersOf(c.Head, head)}, nil
 }

@@ -9,7 +9,10 @@ import (
 	"reprobe/engine/scenario"
 )
 
-// suspect is one cause of differences that is yet to be confirmed, with a sighting at each route that shows it.
+// maxPlaces bounds the sightings that are kept of one suspect at one route.
+const maxPlaces = 50
+
+// suspect is one cause of differences that is yet to be confirmed, with a sighting at each route and place that shows it.
 type suspect struct {
 	key       string
 	sightings []sighting
@@ -37,14 +40,25 @@ func (c *comparer) suspect(p *pair, position int, found []compare.Difference) {
 			i, c.suspects = len(c.suspects), append(c.suspects, &suspect{key: key})
 		}
 		s := c.suspects[i]
+		there := slices.DeleteFunc(slices.Clone(s.sightings), func(known sighting) bool { return known.route() != seen.route() })
 		// The deepest is the least likely to be noise.
-		switch j := slices.IndexFunc(s.sightings, func(known sighting) bool { return known.route() == seen.route() }); {
-		case j < 0:
+		switch j := slices.IndexFunc(s.sightings, func(known sighting) bool { return known.route() == seen.route() && known.Place == d.Place }); {
+		case j < 0 && len(there) < maxPlaces:
 			s.sightings = append(s.sightings, seen)
-		case d.Depth > s.sightings[j].Depth:
+		case j >= 0 && d.Depth > s.sightings[j].Depth:
 			s.sightings[j] = seen
 		}
 	}
+}
+
+func (s *suspect) routes() []string {
+	var names []string
+	for _, seen := range s.sightings {
+		if !slices.Contains(names, seen.route()) {
+			names = append(names, seen.route())
+		}
+	}
+	return names
 }
 
 // causeOf is equal for differences that one edit is likely to have made.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"reprobe/engine/report"
 	"reprobe/engine/scenario"
@@ -17,7 +18,8 @@ type Answer struct {
 	*execute.Exchange
 	sample Sample
 	// names gives the capture that holds each made-up id of the scenario.
-	names map[string]string
+	names     map[string]string
+	sentWords func() map[string]bool
 }
 
 // AnswersOf takes a transcript from the copy at root. Of the paths that statusOnly picks, the body is left out.
@@ -28,9 +30,9 @@ func AnswersOf(t *execute.Transcript, root string, statusOnly func(target string
 			names[text] = name
 		}
 	}
-	answers := make([]Answer, len(t.Exchanges))
+	answers, words := make([]Answer, len(t.Exchanges)), sync.OnceValue(func() map[string]bool { return sentWords(t) })
 	for i, x := range t.Exchanges {
-		answers[i] = Answer{x, SampleOf(x, root), names}
+		answers[i] = Answer{x, SampleOf(x, root), names, words}
 		answers[i].sample.StatusOnly = statusOnly(x.Target())
 	}
 	return answers

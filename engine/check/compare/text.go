@@ -6,6 +6,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
+	"reprobe/engine/scenario"
+	"reprobe/engine/scenario/execute"
 	"reprobe/engine/scenario/page"
 )
 
@@ -38,7 +40,29 @@ func formsOf(body []byte) any {
 	return forms
 }
 
+// sentWords gives the words of a scenario's own values, which a page shows among those of its template.
+func sentWords(t *execute.Transcript) map[string]bool {
+	words := map[string]bool{}
+	for _, x := range slices.Concat(t.Logins, t.Exchanges) {
+		scenario.Step{Send: x.Sent.Send, SendForm: x.Sent.SendForm}.Replace(func(text string) string {
+			for word := range strings.FieldsSeq(text) {
+				words[word] = true
+			}
+			return text
+		})
+	}
+	return words
+}
+
+func placeAfter(words []string) string {
+	if len(words) == 0 {
+		return "(text)"
+	}
+	return "(text after " + outline(words[len(words)-1]) + ")"
+}
+
 // text compares word by word. A place is named by the word before it, so that a clock on a page hides no other change there.
+// Its field is named by the last word that the app wrote itself, which is the same for every record.
 func (d *differ) text(before, after []string) {
 	plainWords := func(a Answer, words []string) []string {
 		plain := make([]string, len(words))
@@ -55,12 +79,12 @@ func (d *differ) text(before, after []string) {
 		return "text: " + strings.Join(words[max(start-contextWords, 0):min(end+contextWords, len(words))], " ")
 	}
 	for _, edit := range lcs.DiffLines(was, now) {
-		place := "(text)"
-		if edit.Start > 0 {
-			place = "(text after " + outline(was[edit.Start-1]) + ")"
+		own := edit.Start
+		for own > 0 && d.before.sentWords()[strings.Trim(before[own-1], `"'`)] {
+			own--
 		}
 		found := Difference{
-			Kind: ValueChanged, Place: place, Field: place,
+			Kind: ValueChanged, Place: placeAfter(was[:edit.Start]), Field: placeAfter(was[:own]),
 			Before: excerpt(before, edit.Start, edit.End), After: excerpt(after, edit.ReplStart, edit.ReplEnd),
 			Depth: d.depth(strings.Join(before[edit.Start:edit.End], " "), strings.Join(after[edit.ReplStart:edit.ReplEnd], " ")),
 		}

@@ -4,6 +4,7 @@ package crash
 
 import (
 	"slices"
+	"time"
 
 	"reprobe/engine/host/witness"
 	"reprobe/engine/report"
@@ -24,6 +25,8 @@ type Finding struct {
 	NeedsState bool
 	// Environment is set, in place of all else, when the app's surroundings are at fault.
 	Environment string
+	// Undecided says that it is only a sign in an answer, which no replay in the time could bear out or clear.
+	Undecided bool
 	// cleared says that a replay found no error behind the sign for which it was suspected.
 	cleared bool
 }
@@ -60,7 +63,9 @@ type Examiner struct {
 	Version  execute.Version
 	Project  *syntax.Project
 	// Shared holds the Crashes of the version that this one is compared with. They are no news, and are not replayed.
-	Shared   map[string]bool
+	Shared map[string]bool
+	// Time bounds the replays of crashes whose errors were seen. Zero is no bound.
+	Time     time.Duration
 	handlers map[string]syntax.Node
 }
 

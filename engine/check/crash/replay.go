@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"reprobe/engine/host/launch"
 	"reprobe/engine/host/witness"
@@ -66,16 +67,19 @@ type replayer struct {
 	Examiner
 	ctx  context.Context
 	seen Finding
+	// deadline ends the search.
+	deadline time.Time
 	// runs holds the answers to the last step of each scenario that was tried.
 	runs map[string][]*execute.Exchange
 }
 
 // replay stops early at a cause that is among the known.
-func (e Examiner) replay(ctx context.Context, seen Finding, known []Finding) (Finding, error) {
-	r := &replayer{Examiner: e, ctx: ctx, seen: seen, runs: map[string][]*execute.Exchange{}}
+func (e Examiner) replay(ctx context.Context, seen Finding, known []Finding, patience time.Duration) (Finding, error) {
+	r := &replayer{Examiner: e, ctx: ctx, seen: seen, deadline: time.Now().Add(patience), runs: map[string][]*execute.Exchange{}}
 	found, err := r.reproduce(known)
-	if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot {
-		seen.Crash.Steps = ownSteps(seen.Exchange)
+	// It is then known neither to be steady nor to be intermittent.
+	if _, cannotBoot := errors.AsType[*launch.SetupError](err); cannotBoot || errors.Is(err, minimize.ErrOutOfTime) {
+		seen.Crash.Steps, seen.Undecided = ownSteps(seen.Exchange), !cannotBoot && seen.Exchange.Failure().Unconfirmed
 		return seen, nil
 	}
 	return found, err
@@ -150,9 +154,15 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 	}
 	if !held {
 		before := x.Transcript.Exchanges[:x.Position+1]
-		likely := func(i int) bool { return mayHaveWritten(before[i]) }
-		inTime := minimize.ForAMinute(r.holds, r.seen.Crash.Route, r.Executor.HitLimit)
-		if steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], likely, inTime); !held || err != nil {
+		likely := func(i int) bool { return before[i].MayHaveWritten() }
+		steps, held, err = minimize.Shortest(x.Transcript.Scenario()[:x.Position+1], likely, minimize.Until(r.deadline, r.holds))
+		if errors.Is(err, minimize.ErrOutOfTime) {
+			r.Executor.HitLimit("The search for the shortest steps at " + r.seen.Crash.Route + " ran out of time.")
+			if held {
+				err = nil
+			}
+		}
+		if !held || err != nil {
 			return own, err
 		}
 		steps = minimize.Tidy(steps)
@@ -162,14 +172,6 @@ func (r *replayer) shortest(own scenario.Scenario) (scenario.Scenario, error) {
 		return plain, err
 	}
 	return steps, nil
-}
-
-// mayHaveWritten counts a read that sets a cookie and redirects, as one that starts a guest's session does.
-func mayHaveWritten(x *execute.Exchange) bool {
-	if x.Sent.Reads() {
-		return x.Status/100 == 3 && x.Header.Get("Set-Cookie") != ""
-	}
-	return x.Status < 400 || x.Failed()
 }
 
 func (r *replayer) holds(steps scenario.Scenario) (bool, error) {

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"reprobe/engine/scenario/execute"
+	"reprobe/engine/scenario/minimize"
 	"reprobe/engine/source/routes"
 )
 
@@ -27,10 +29,11 @@ func (e Examiner) Reproduce(
 	known []Finding,
 	announce func(request string),
 ) ([]Finding, error) {
-	findings, replayed := slices.Clone(known), 0
+	findings, replayed, began := slices.Clone(known), 0, time.Now()
 	// Until it is replayed, a failure whose error the app caught is known only by its answer.
 	byAnswer, unexplained := map[string]int{}, map[string][]int{}
 	cleared := map[string]bool{}
+	var undecided []Finding
 	for _, x := range failures(transcripts) {
 		seen := e.Diagnose(x)
 		if x.Failure().Unconfirmed && cleared[answerKey(seen)] {
@@ -47,17 +50,25 @@ func (e Examiner) Reproduce(
 		}
 		if !isKnown && seen.Environment == "" {
 			found := seen
-			if replayed < maxReplayed && !e.Shared[sharedKey(seen)] {
+			left := minimize.Patience
+			// Only a replay can tell whether a sign has an error behind it.
+			if e.Time > 0 && !x.Failure().Unconfirmed {
+				left = min(left, e.Time-time.Since(began))
+			}
+			if replayed < maxReplayed && !e.Shared[sharedKey(seen)] && (left > 0 || seen.Error.Type == "") {
 				replayed++
 				announce(x.Sent.String())
 				var err error
-				if found, err = e.replay(ctx, seen, findings); err != nil {
+				if found, err = e.replay(ctx, seen, findings, left); err != nil {
 					return nil, err
 				}
 			} else {
 				found.Crash.Steps = ownSteps(x)
 			}
-			if found.cleared {
+			if found.Undecided {
+				undecided = append(undecided, found)
+			}
+			if found.cleared || found.Undecided {
 				cleared[answerKey(seen)] = true
 				x.Clear()
 				continue
@@ -77,7 +88,7 @@ func (e Examiner) Reproduce(
 		}
 		x.Environment = findings[i].Environment != ""
 	}
-	return findings, nil
+	return append(findings, undecided...), nil
 }
 
 // Crashes names the failures of these transcripts whose errors were seen, for another version's Shared.

@@ -186,6 +186,26 @@ func (m measure) isCalledAtBoot(name string) bool {
 	return false
 }
 
+// SoleLine gives the changed line, as file:line, if only one is among those that ran and nothing but code was edited.
+func (c *Change) SoleLine(ran ...witness.Lines) string {
+	var places []string
+	for _, f := range c.files {
+		for _, line := range slices.Concat(f.written, f.gaps) {
+			if slices.ContainsFunc(ran, func(lines witness.Lines) bool { return f.ranAt(lines, line) }) {
+				places = append(places, fmt.Sprintf("%s:%d", f.Path, line))
+			}
+		}
+	}
+	if len(places) != 1 || len(c.other) > 0 {
+		return ""
+	}
+	return places[0]
+}
+
+func (f *file) ranAt(ran witness.Lines, line int) bool {
+	return has(ran, f.Path, line) || slices.Contains(f.gaps, line) && has(ran, f.Path, line-1)
+}
+
 // Blame gives a changed line among those that one request ran, as file:line, and prefers one that holds the word.
 // With none, it gives the first changed line that holds the word, or "".
 func (c *Change) Blame(ran witness.Lines, word string) string {
@@ -194,7 +214,7 @@ func (c *Change) Blame(ran witness.Lines, word string) string {
 		text := strings.Split(string(f.Source), "\n")
 		for _, line := range slices.Concat(f.written, f.gaps) {
 			rank := 0
-			if has(ran, f.Path, line) || slices.Contains(f.gaps, line) && has(ran, f.Path, line-1) {
+			if f.ranAt(ran, line) {
 				rank += 2
 			}
 			if word != "" && line <= len(text) && strings.Contains(text[line-1], word) {

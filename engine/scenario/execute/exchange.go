@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	"reprobe/engine/host/seal"
 	"reprobe/engine/host/witness"
@@ -52,6 +53,7 @@ type Exchange struct {
 	Status int
 	Header http.Header
 	Body   []byte
+	Took   time.Duration
 	// Truncated says that Body is only the beginning of a long or endless answer.
 	Truncated bool
 	// Hung says that no answer began in time, and Unfinished that one began and never ended.
@@ -123,6 +125,14 @@ func (x *Exchange) Answered() bool {
 // Accepted says that the route did what was asked.
 func (x *Exchange) Accepted() bool {
 	return x.Answered() && x.Status < 400 && x.Miss == "" && !x.rejected
+}
+
+// MayHaveWritten counts a read that sets a cookie and redirects, as one that starts a guest's session does.
+func (x *Exchange) MayHaveWritten() bool {
+	if x.Sent.Reads() {
+		return x.Status/100 == 3 && x.Header.Get("Set-Cookie") != ""
+	}
+	return x.Status < 400 || x.Failed()
 }
 
 // Invalid says that the app found fault with what was sent.

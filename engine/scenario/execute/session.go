@@ -140,8 +140,9 @@ func (s *Session) fire(ctx context.Context, x *Exchange, c *client, form pageVal
 	header, body := s.compose(x.Sent, c, form)
 	x.watched = s.Detail.Caught || e.suspected[x.Route]
 	s.process.Witness.Tag(header, x.id, x.watched)
-	refusals := len(e.app.Refusals())
+	refusals, began := len(e.app.Refusals()), time.Now()
 	s.exchange(ctx, x, header, body)
+	x.Took = time.Since(began)
 	x.Refused = slices.Clone(e.app.Refusals()[refusals:])
 	c.keepCookies(x)
 	x.Declared = x.Status >= 500 && e.options.Declares != nil && e.options.Declares(x.Sent, x.Status)

@@ -31,10 +31,13 @@ type accounts struct {
 	// seeded holds logins that the app may come with, beside those of its seeds.
 	seeded  []map[string]any
 	logouts int
+	// key opens what a login does not, and namedKeys holds the placeholders of those that stand in paths.
+	key       *apiKey
+	namedKeys map[string]string
 }
 
 func newAccounts() accounts {
-	return accounts{declaredActor: scenario.Anonymous, mainActor: scenario.Anonymous, known: map[string]*account{}}
+	return accounts{declaredActor: scenario.Anonymous, mainActor: scenario.Anonymous, known: map[string]*account{}, namedKeys: map[string]string{}}
 }
 
 // account is one actor's login.

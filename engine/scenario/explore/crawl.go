@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,8 +132,6 @@ func (e *explorer) findAgainIn(page *execute.Exchange, r *record, pattern string
 		}
 	}
 }
-
-var randomID = regexp.MustCompile(`^[0-9a-fA-F-]{24,36}$`)
 
 // withCaptures writes the ids in a link as placeholders, where they can be captured.
 func (e *explorer) withCaptures(step scenario.Step, c *call) scenario.Step {

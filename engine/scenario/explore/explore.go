@@ -90,9 +90,11 @@ func Run(ctx context.Context, executor *execute.Executor, plan Plan) (*Result, e
 		e.reachAll()
 	}
 	e.recordAccess()
-	e.reorder()
-	if plan.Edges {
-		e.vary()
+	if end := e.experimentsEnd(); plan.Edges {
+		e.reorder(end.Add(-time.Until(end) / 2))
+		e.vary(end)
+	} else {
+		e.reorder(end)
 	}
 	if plan.Writes {
 		e.removeListed()

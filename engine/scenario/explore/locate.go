@@ -14,8 +14,12 @@ import (
 	"reprobe/engine/value"
 )
 
+// randomIDText fits a UUID, and MongoDB's ids.
+const randomIDText = `[0-9a-fA-F-]{24,36}`
+
 var (
-	looksLikeID = regexp.MustCompile(`^(\d+|[0-9a-fA-F-]{24,36})$`)
+	randomID    = regexp.MustCompile(`^` + randomIDText + `$`)
+	looksLikeID = regexp.MustCompile(`^(\d+|` + randomIDText + `)$`)
 	// idInText finds the id in an answer such as "User added with ID: 3".
 	idInText = `(?:[Ii][Dd]\W{1,3}|^\s*"?)(\d+|[0-9a-f-]{24,36})\b`
 )
@@ -134,7 +138,7 @@ func (e *explorer) idPattern(method, path, noun string) string {
 	if _, err := strconv.Atoi(values[params[i].Name]); err == nil {
 		id = `(\d+)`
 	} else if looksLikeID.MatchString(values[params[i].Name]) {
-		id = `([0-9a-fA-F-]{24,36})`
+		id = `(` + randomIDText + `)`
 	}
 	return parameter.ReplaceAllStringFunc(strings.ReplaceAll(regexp.QuoteMeta(strings.TrimRight(r.Path, "/")), `\?`, "?"), func(name string) string {
 		if strings.Trim(name, ":?") == params[i].Name {

@@ -44,6 +44,10 @@ type operation struct {
 	hasLearnt, retry bool
 	// restarts counts the boots that it has cost, and failures its crashes.
 	restarts, failures int
+	// slowAnswers counts its latest answers that were slow.
+	slowAnswers int
+	// takesKey says that it is sent with the API key.
+	takesKey bool
 
 	// account is the one that it logs in to or recovers.
 	account *account

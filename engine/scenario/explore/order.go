@@ -2,6 +2,7 @@ package explore
 
 import (
 	"slices"
+	"time"
 
 	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
@@ -14,14 +15,20 @@ const (
 )
 
 // reorder sends valid requests in the orders that code forgets.
-func (e *explorer) reorder() {
+func (e *explorer) reorder(deadline time.Time) {
 	if !e.plan.Writes {
 		// The same read twice, since the second may come from a cache.
 		e.readEverything()
 		return
 	}
 	e.plan.OnPhase("Sending requests in other orders")
-	for _, op := range e.where(func(op *operation) bool { return op.accepted != nil && !e.mustWait(op) }) {
+	order := e.where(func(op *operation) bool { return op.accepted != nil && op.role != reads && !e.mustWait(op) })
+	slices.SortStableFunc(order, func(a, b *operation) int { return rank(!e.favours(a)) - rank(!e.favours(b)) })
+	for i, op := range order {
+		if time.Now().After(deadline) {
+			e.outOfTime("requests in other orders", len(order)-i)
+			break
+		}
 		switch op.role {
 		case creates, signsUp:
 			e.repeat(op)
@@ -64,6 +71,12 @@ func (e *explorer) prepareAsAccepted(op *operation) *call {
 	return e.prepare(op, e.actorFor(op, e.mainActor))
 }
 
+// repeated gives a step to send once more. Nothing rests on that, and the app may well refuse it.
+func repeated(step scenario.Step) scenario.Step {
+	step.Capture, step.Intent.Makes, step.Intent.Varied = nil, "", true
+	return step
+}
+
 // repeat sends the very same request twice.
 func (e *explorer) repeat(op *operation) {
 	c := e.prepareAsAccepted(op)
@@ -71,8 +84,8 @@ func (e *explorer) repeat(op *operation) {
 	if x == nil || !x.Accepted() {
 		return
 	}
-	again := x.Step
-	if again.Capture, again.Intent.Makes, again.Intent.Varied = nil, "", true; op.role == signsUp {
+	again := repeated(x.Step)
+	if op.role == signsUp {
 		again.As = e.guest()
 	}
 	if e.send(op, again).Accepted() && op.role != signsUp {

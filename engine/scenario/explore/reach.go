@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"reprobe/engine/scenario"
 	"reprobe/engine/scenario/execute"
-	"reprobe/engine/scenario/generate"
 )
 
 const (
@@ -21,7 +19,10 @@ const (
 // reachAll looks for a request that each operation accepts. What one shows may help another, so it goes round again.
 func (e *explorer) reachAll() {
 	e.plan.OnPhase("Making records, and using every route")
-	for range passes {
+	for pass := range passes {
+		if pass == 1 {
+			e.findAPIKey()
+		}
 		for _, role := range []role{creates, reads, changes, removes, signsUp, logsIn, recovers, endsAccount} {
 			order := e.withRole(role)
 			slices.SortStableFunc(order, func(a, b *operation) int { return len(a.params) - len(b.params) })
@@ -128,57 +129,6 @@ func (e *explorer) showAround(op *operation, c *call, x *execute.Exchange) {
 		for _, waiting := range e.withRole(recovers) {
 			waiting.retry = waiting.retry || op.mail != ""
 		}
-	}
-}
-
-// findNounByParam is for a path such as /ping/:code, which does not say whose code it takes.
-// It tries the records that other paths name by the same parameter.
-func (e *explorer) findNounByParam(op *operation, as string) bool {
-	subject := op.subject()
-	// Any small number names some record, so only an id that cannot be guessed shows that it is the right kind.
-	if subject == nil || subject.Format != "uuid" || op.role == removes {
-		return false
-	}
-	own := subject.noun
-	var nouns []string
-	for _, other := range e.operations {
-		theirs := other.subject()
-		if other.accepted != nil && theirs != nil && theirs.Name == subject.Name && theirs.Format == subject.Format &&
-			theirs.noun != own && !e.isAccountNoun(theirs.noun) && !slices.Contains(nouns, theirs.noun) {
-			nouns = append(nouns, theirs.noun)
-		}
-	}
-	for _, subject.noun = range firstOf(nouns, 4) {
-		c := e.prepare(op, as)
-		c.varied = true
-		if x := e.do(op, c); x != nil && x.Accepted() {
-			return true
-		}
-	}
-	subject.noun = own
-	return false
-}
-
-// tryPlainValues is for a path whose parameters are amounts or settings. It counts only if the app accepts them.
-func (e *explorer) tryPlainValues(op *operation, as string) {
-	c := &call{as: as, values: map[string]string{}, varied: true}
-	for _, p := range op.params {
-		switch {
-		case p.wildcard && !op.row.isFallback():
-			c.values[p.Name] = "sample"
-		case generate.IsPlainValue(p.Field):
-			c.values[p.Name] = scenario.Text(generate.Scalar(p.Field, 0))
-		}
-	}
-	if !e.plan.Edges || len(c.values) == 0 || op.hasLearnt {
-		return
-	}
-	if x := e.do(op, c); x != nil && x.Accepted() {
-		x.Step.Intent.Varied, op.accepted, op.actor = false, x, as
-		for i, p := range op.params {
-			op.params[i].example = c.values[p.Name]
-		}
-		e.noteAccess(op, x)
 	}
 }
 

@@ -206,7 +206,8 @@ func (e *explorer) readEverything() {
 const maxFailures = 4
 
 func (op *operation) isWorthReading() bool {
-	return op.role == reads && op.accepted != nil && op.failures < maxFailures && !op.accepted.Truncated && op.restarts < maxRestarts
+	return op.role == reads && op.accepted != nil && op.failures < maxFailures && !op.accepted.Truncated && op.restarts < maxRestarts &&
+		!op.isSlow()
 }
 
 // reread starts afresh after a crash, since what caused it would hide any other cause from then on.

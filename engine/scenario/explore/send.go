@@ -57,6 +57,7 @@ func (e *explorer) capture(from *source, name, where string) string {
 
 // send is the one door through which the exploration's requests go.
 func (e *explorer) send(op *operation, step scenario.Step) *execute.Exchange {
+	step = e.signWithKey(op, step)
 	step.Intent.Route = op.row.Name()
 	step.Intent.After = slices.Concat(e.prelude, step.Intent.After)
 	for attempt := 0; ; attempt++ {
@@ -70,6 +71,9 @@ func (e *explorer) send(op *operation, step scenario.Step) *execute.Exchange {
 		}
 		e.sent++
 		x := e.session.Send(e.ctx, step)
+		if attempt == 0 && e.renewKey(op, x) {
+			continue
+		}
 		isLost := !e.session.Alive()
 		if x.Limited() && !isFresh {
 			e.executor.HitLimit("The app limited the rate of requests, and was restarted to reset the count.")
@@ -133,6 +137,7 @@ func (e *explorer) note(op *operation, x *execute.Exchange) {
 		op.failures++
 	}
 	r.exchanges = append(r.exchanges, x)
+	e.notePace(op, x)
 	// A route that is declared earlier may take a request, and its crash is then that route's.
 	if x.Route != r.Name() {
 		if i := slices.IndexFunc(e.rows, func(other *row) bool { return other.Name() == x.Route }); i >= 0 {

@@ -20,8 +20,7 @@ const (
 	mostVariations  = 120
 	leastVariations = 30
 	// firstRound is how many each route gets before any gets more. It is all that one gets which never accepted a request.
-	firstRound  = 12
-	varyingTime = 2 * time.Minute
+	firstRound = 12
 )
 
 // experiment makes one thing wrong in a call.
@@ -39,7 +38,7 @@ type queue struct {
 }
 
 // vary sends each request with one thing wrong, and builds on those that the app takes.
-func (e *explorer) vary() {
+func (e *explorer) vary(deadline time.Time) {
 	e.plan.OnPhase("Probing with made-up values")
 	e.reachedNewLines()
 	var queues []*queue
@@ -50,10 +49,9 @@ func (e *explorer) vary() {
 	// The clock may run out, so what the caller favours goes first.
 	slices.SortStableFunc(queues, func(a, b *queue) int { return rank(!e.favours(a.op)) - rank(!e.favours(b.op)) })
 	share := min(max(variationBudget/max(len(queues), 1), leastVariations), mostVariations)
-	deadline := time.Now().Add(varyingTime)
 	for _, limit := range []int{firstRound, leastVariations, share} {
 		for _, q := range queues {
-			if q.op.accepted != nil || limit == firstRound {
+			if q.op.accepted != nil && !q.op.isSlow() || limit == firstRound {
 				e.runQueue(q, e.limitOf(q, limit), deadline)
 			}
 		}
@@ -64,9 +62,13 @@ func (e *explorer) vary() {
 		e.result.Edges.Routes += rank(q.sent > 0)
 		cut += rank(len(q.experiments) > 0 && q.op.accepted != nil)
 	}
-	if cut > 0 && e.stopped == "" {
-		e.executor.HitLimit(fmt.Sprintf("The budget for made-up values ran out at %s: each gets at most %d requests and %d restarts, and all %.0f minutes.",
-			report.Count(cut, "route"), share, maxRestarts, varyingTime.Minutes()))
+	switch {
+	case cut == 0 || e.stopped != "":
+	case time.Now().After(deadline):
+		e.outOfTime("made-up values", cut)
+	default:
+		e.executor.HitLimit(fmt.Sprintf("The budget for made-up values ran out at %s: each gets at most %d requests and %d restarts.",
+			report.Count(cut, "route"), share, maxRestarts))
 	}
 	e.tryBadLogins()
 	e.tryVersions()

@@ -2,6 +2,7 @@
 package minimize
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -15,13 +16,17 @@ type Holds func(scenario.Scenario) (bool, error)
 // MaxRuns bounds the scenarios that one search tries. Each costs a boot.
 const MaxRuns = 40
 
-// ForAMinute ends a search whose tries replay long scenarios on a slow app, and tells hitLimit so.
-func ForAMinute(holds Holds, route string, hitLimit func(string)) Holds {
-	deadline := time.Now().Add(time.Minute)
+// Patience is the time that one search gets, since its tries may replay long scenarios on a slow app.
+const Patience = time.Minute
+
+// ErrOutOfTime ends a search. Shortest gives it together with the best that has been found.
+var ErrOutOfTime = errors.New("the search ran out of time")
+
+// Until tries nothing after the deadline.
+func Until(deadline time.Time, holds Holds) Holds {
 	return func(steps scenario.Scenario) (bool, error) {
 		if time.Now().After(deadline) {
-			hitLimit("The search for the shortest steps at " + route + " was stopped after a minute.")
-			return false, nil
+			return false, ErrOutOfTime
 		}
 		return holds(steps)
 	}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import TracebackType
 
-from . import background, django_adapter, events, fastapi_adapter, flask_adapter, forms, hooks, network, reads, tracing, validators
+from . import background, django_adapter, events, fastapi_adapter, flask_adapter, forms, hooks, interpreter, network, reads, validators
 
 
 def install() -> None:
@@ -15,7 +15,7 @@ def install() -> None:
     if events.SETTINGS.get("reads"):
         hooks.after_import({**validators.MODULES, **forms.MODULES})
         reads.watch_json()
-    tracing.follow_lines()
+    interpreter.install()
     print_traceback = sys.excepthook
 
     def report_fatal(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

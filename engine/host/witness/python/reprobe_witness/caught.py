@@ -27,13 +27,12 @@ def thrown(frame: FrameType, error: BaseException, traceback: Any) -> None:
     request.places[place] = request.places.get(place, 0) + 1
     events.emit_error("caught", error.with_traceback(traceback), frame.f_back)
     request.handling[id(frame)] = error
-    frame.f_trace_lines = True
 
 
 def went_on(frame: FrameType, event: str) -> None:
     """Follow a function from an exception to the end of the clause that takes it."""
     request = events.serving.get()
-    error = request.handling.get(id(frame)) if request else None
+    error = request.handling.get(id(frame)) if request and request.handling else None
     if not request or error is None:
         return
     line = linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()

@@ -8,31 +8,10 @@ import os
 import sys
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
 
 from . import events
 
-_TOOL_ID = 4
-_monitoring: Any = getattr(sys, "monitoring", None)
-
 ran: set[tuple[str, int]] = set()
-
-
-def monitor() -> bool:
-    """Have Python 3.12 and later tell of the app's lines alone. Before that, a trace function must."""
-    if _monitoring is None or _monitoring.get_tool(_TOOL_ID):
-        return False
-
-    def on_start(code: CodeType, _offset: int) -> Any:
-        if events.is_app_code(code):
-            _monitoring.set_local_events(_TOOL_ID, code, _monitoring.events.LINE)
-        return _monitoring.DISABLE
-
-    _monitoring.use_tool_id(_TOOL_ID, "reprobe")
-    _monitoring.register_callback(_TOOL_ID, _monitoring.events.PY_START, on_start)
-    _monitoring.register_callback(_TOOL_ID, _monitoring.events.LINE, lambda code, line: ran.add((code.co_filename, line)))
-    _monitoring.set_events(_TOOL_ID, _monitoring.events.PY_START)
-    return True
 
 
 def report() -> None:

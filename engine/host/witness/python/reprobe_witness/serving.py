@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import background, coverage, events, hooks, tracing, waiting
+from . import background, coverage, events, hooks, interpreter, waiting
 
 _HEADER = "x-reprobe-witness"
 _ENVIRON_KEY = "HTTP_X_REPROBE_WITNESS"
@@ -33,7 +32,7 @@ def _begin(tag: str, method: str, length: str, app: Any, table: Callable[[Any], 
     events.serving.set(events.latest)
     waiting.follow(events.latest)
     events.emit("request", watched=verb == "watch")
-    tracing.start()
+    interpreter.resume()
     return None
 
 
@@ -100,7 +99,7 @@ def watch_asgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
 
     async def call(self: Any, scope: dict[str, Any], receive: Any, send: Any) -> None:
         # Pool threads that start with the app must be traced too.
-        threading.settrace(tracing.on_call)
+        interpreter.follow_threads()
         if scope["type"] != "http" or scope.get("reprobe.seen"):
             return await original(self, scope, receive, send)  # type: ignore[no-any-return]
         scope["reprobe.seen"] = True
@@ -122,7 +121,7 @@ def watch_asgi(application: Any, table: Callable[[Any], Iterator[dict[str, Any]]
                 background.watch_tasks()
                 background.keep(lambda: request.is_over)
             try:
-                with tracing.until_idle(), hooks.reporting_escapes():
+                with interpreter.until_idle(), hooks.reporting_escapes():
                     return await original(self, scope, receive, send_after_lines)  # type: ignore[no-any-return]
             finally:
                 coverage.report()
