@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,31 +89,38 @@ func checkScenarios(t *testing.T, folder string) {
 			t.Parallel()
 			archive, err := os.ReadFile(name)
 			require.NoError(t, err)
-			wants := string(txtar.Parse(archive).Comment)
-			result := run(t, writeApp(t, string(archive)), engine.Options{
-				NoFix: strings.Contains(wants, "--no-fix"), FixAll: strings.Contains(wants, "--fix-all"),
-				NoEdges: strings.Contains(wants, "--edges=false"), ReadOnly: strings.Contains(wants, "--read-only"),
-			})
-			assert.Equal(t, result.Report.PatchVerified, result.Proof.Holds())
-			got := "\n" + facts(result.Report)
-			var missed []string
-			for want := range strings.Lines(wants) {
-				want = strings.TrimSpace(want)
-				if want == "" || want[0] == '#' || want[0] == '-' {
-					continue
-				}
-				text, refused := strings.CutPrefix(want, "! ")
-				text, anywhere := strings.CutPrefix(text, "~ ")
-				if !anywhere {
-					text = "\n" + text + "\n"
-				}
-				if strings.Contains(got, text) == refused {
-					missed = append(missed, want)
-				}
-			}
-			assert.Empty(t, missed, "%s\n%s", got, result.Log[max(len(result.Log)-1500, 0):])
+			checkScenario(t, string(archive))
 		})
 	}
+}
+
+func checkScenario(t *testing.T, archive string) {
+	wants := string(txtar.Parse([]byte(archive)).Comment)
+	result := run(t, writeApp(t, archive), engine.Options{
+		NoFix: strings.Contains(wants, "--no-fix"), FixAll: strings.Contains(wants, "--fix-all"),
+		NoEdges: strings.Contains(wants, "--edges=false"), ReadOnly: strings.Contains(wants, "--read-only"),
+	})
+	if strings.HasPrefix(result.Report.Cause, "The config asks for Python") {
+		t.Skip(result.Report.Cause)
+	}
+	assert.Equal(t, result.Report.PatchVerified, result.Proof.Holds())
+	got := "\n" + facts(result.Report)
+	var missed []string
+	for want := range strings.Lines(wants) {
+		want = strings.TrimSpace(want)
+		if want == "" || want[0] == '#' || want[0] == '-' {
+			continue
+		}
+		text, refused := strings.CutPrefix(want, "! ")
+		text, anywhere := strings.CutPrefix(text, "~ ")
+		if !anywhere {
+			text = "\n" + text + "\n"
+		}
+		if strings.Contains(got, text) == refused {
+			missed = append(missed, want)
+		}
+	}
+	assert.Empty(t, missed, "%s\n%s", got, result.Log[max(len(result.Log)-1500, 0):])
 }
 
 func TestEachFrameworkBootsAndIsWitnessed(t *testing.T) {
@@ -123,4 +131,18 @@ func TestEachFrameworkBootsAndIsWitnessed(t *testing.T) {
 func TestRunsTellTheTruth(t *testing.T) {
 	t.Parallel()
 	checkScenarios(t, "runs")
+}
+
+// From Python 3.12 on, the witness watches the app by other means.
+func TestANewPythonIsWitnessedAlike(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"hidden_in_flask", "hidden_in_fastapi", "caught_in_python"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(filepath.Join("testdata", "runs", name+".txtar"))
+			require.NoError(t, err)
+			archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == ".reprobe/config.yaml" })
+			checkScenario(t, string(txtar.Format(archive))+"-- .reprobe/config.yaml --\ntimeouts: { request: 2s }\nenv: { PYTHON_VERSION: '3.12' }\n")
+		})
+	}
 }

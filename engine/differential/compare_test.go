@@ -133,6 +133,31 @@ func TestEachKindOfChangeIsToldOnce(t *testing.T) {
 	assert.Equal(t, "A new crash at GET /sound.", result.Cause)
 }
 
+func TestOneLineThatAltersAListIsOneChangeWithFewSteps(t *testing.T) {
+	t.Parallel()
+	const board = `const app = require('express')().use(require('express').urlencoded({ extended: false }));
+const posts = [];
+const row = (post) => '<li><a href="/posts/' + post.id + '/edit">Edit</a> <b>' + post.title + '</b> by us <p>' + post.body + '</p></li>';
+app.get('/', (req, res) => res.send('<form method="post" action="/posts"><input name="title"><input name="body"></form>' + posts.map(row).join('')));
+app.post('/posts', (req, res) => {
+  posts.push({ id: posts.length + 1, title: req.body.title, body: req.body.body });
+  res.redirect('/');
+});
+app.get('/posts/:id/edit', (req, res) => res.send('<form method="post"><input name="title"><input name="body"></form>'));
+app.post('/posts/:id/edit', (req, res) => {
+  const post = posts[req.params.id - 1] ?? {};
+  Object.assign(post, { title: req.body.title, body: req.body.body });
+  res.redirect('/');
+});
+app.listen(process.env.PORT);
+`
+	r := newRepository(t, "package.json", manifest, "server.js", board)
+	r.write("server.js", strings.Replace(board, "post, { title: req.body.title, body:", "post, { body: req.body.title, title:", 1))
+	result := r.compare(nil)
+	require.Equal(t, []string{"value-changed at GET /"}, changesOf(result))
+	assert.LessOrEqual(t, len(result.Changes[0].Steps), 4)
+}
+
 func TestCodeThatNeverRanIsNoPass(t *testing.T) {
 	t.Parallel()
 	r := newShop(t)

@@ -137,7 +137,7 @@ func statusField(c *crashContext) string {
 }
 
 func statusOfError(at node, err, field string) string {
-	if code.IsTypeScript(at) {
+	if at.File().IsTypeScript() {
 		return "(" + err + " as { " + field + "?: number })." + field
 	}
 	return err + "." + field

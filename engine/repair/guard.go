@@ -9,6 +9,7 @@ import (
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/flow"
 	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/source/syntax"
 )
 
 // guard turns a request down when a value is unfit for its use.
@@ -75,7 +76,7 @@ func guardThroughCaller(c *crashContext, p *edit.Patch, g guard) bool {
 	helper := g.value.Function()
 	call := c.Caller(helper)
 	if code.IsPython(helper) || len(c.References(helper)) != 1 || !call.Exists() ||
-		!code.Leaves(helper.Field("body")) && helper.Field("body").Is(code.Blocks...) ||
+		!code.Leaves(helper.Field("body")) && helper.Field("body").Is(syntax.Blocks...) ||
 		helper.HasToken("async") && !code.IsAwaited(call) {
 		return false
 	}
@@ -136,7 +137,7 @@ func spellAt(c *crashContext, value, statement node) string {
 	case owner == "":
 		return ""
 	case source.IsCall():
-		return owner + strings.TrimPrefix(source.Text(), code.Receiver(source).Text())
+		return owner + strings.TrimPrefix(source.Text(), source.Receiver().Text())
 	case plainKey.MatchString(origin.Key):
 		return owner + "." + origin.Key
 	}
@@ -150,12 +151,12 @@ var identifier = regexp.MustCompile(`[A-Za-z_$][\w$]*`)
 // app's own calls, which may check who is asking.
 func earliest(c *crashContext, statement node, test string) node {
 	names := identifier.FindAllString(test, -1)
-	for statement.Parent().Is(code.Blocks...) {
+	for statement.Parent().Is(syntax.Blocks...) {
 		previous := code.Previous(statement)
 		expression := previous.Child(0)
 		declares := previous.Is("lexical_declaration") ||
 			previous.Is("expression_statement") && expression.Is("assignment") && code.IsVariable(expression.Field("left"))
-		prepares := previous.Is("expression_statement") && expression.IsCall() && code.Root(expression).Text() == reply.Response(expression).Text() &&
+		prepares := previous.Is("expression_statement") && expression.IsCall() && expression.ChainRoot().Text() == reply.Response(expression).Text() &&
 			!reply.Sends(expression)
 		binds := slices.ContainsFunc(
 			code.Variables(previous),

@@ -22,7 +22,7 @@ func defaultInput(c *crashContext, use node, origin flow.Origin) []fix {
 		source, style := origin.Node, edit.StyleOf(origin.Node)
 		text := spellDefault(style, use, value)
 		switch parameter := source.Parent(); {
-		case !style.Python && origin.Input.In == "query" && flow.ShapeOfUse(use) == flow.Text && !code.IsTypeScript(use):
+		case !style.Python && origin.Input.In == "query" && flow.ShapeOfUse(use) == flow.Text && !use.File().IsTypeScript():
 			// A parameter that is sent twice arrives as a list.
 			p.Wrap(use, "String(", " ?? "+value+")")
 		case style.Python && source.IsCall() && len(source.Field("arguments").Children()) == 1:
@@ -45,7 +45,7 @@ func defaultInput(c *crashContext, use node, origin flow.Origin) []fix {
 
 // spellDefault quotes a number for code that goes on to treat it as text.
 func spellDefault(style edit.Style, use node, value string) string {
-	switch asText := flow.ShapeOfUse(use) == flow.Text || code.IsTypeScript(use); {
+	switch asText := flow.ShapeOfUse(use) == flow.Text || use.File().IsTypeScript(); {
 	case value == blank:
 		return style.QuoteAt(use, "")
 	case asText && plainKey.MatchString(value):
@@ -97,7 +97,7 @@ func hasFallback(fn node) bool {
 	return slices.ContainsFunc(
 		slices.Collect(fn.Find("binary_expression", "boolean_operator", "call", "ternary_expression", "conditional_expression")),
 		func(n node) bool {
-			return code.IsFallback(n) || n.Is(code.Choices...) || code.IsCall(n, "get") && n.Argument(1).Exists()
+			return n.IsFallback() || n.Is(code.Choices...) || code.IsCall(n, "get") && n.Argument(1).Exists()
 		},
 	)
 }

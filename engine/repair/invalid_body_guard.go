@@ -8,6 +8,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/source/syntax"
 )
 
 var complaints = map[need]string{
@@ -88,7 +89,7 @@ func placesBefore(c *crashContext, site node) []node {
 				best = len(places) - 1
 			}
 		}
-		for before := code.Previous(n); before.Exists() && n.Parent().Is(code.Blocks...); before = code.Previous(before) {
+		for before := code.Previous(n); before.Exists() && n.Parent().Is(syntax.Blocks...); before = code.Previous(before) {
 			if places = append(places, before); changesData(c, before, 2) {
 				best = len(places) - 1
 			}
@@ -116,10 +117,10 @@ func changesData(c *crashContext, n node, budget int) bool {
 	for part := range n.Find(slices.Concat(code.Calls, code.Assignments, []string{"augmented_assignment", "augmented_assignment_expression", "update_expression"})...) {
 		switch target := code.First(part.Field("left"), part.Field("argument")); {
 		case part.IsCall():
-			if isWrite(part) && code.Root(part).Text() != reply.Response(part).Text() || budget > 0 && changesData(c, c.Callee(part), budget-1) {
+			if isWrite(part) && part.ChainRoot().Text() != reply.Response(part).Text() || budget > 0 && changesData(c, c.Callee(part), budget-1) {
 				return true
 			}
-		case target.Is(code.Accesses...) && !code.Named(code.Root(target), "req", "request", "res", "ctx", "g"),
+		case target.Is(code.Accesses...) && !code.Named(target.ChainRoot(), "req", "request", "res", "ctx", "g"),
 			code.IsVariable(target) && target.Declaration().Name.Function() != part.Function():
 			return true
 		}
@@ -128,7 +129,7 @@ func changesData(c *crashContext, n node, budget int) bool {
 }
 
 func isWrite(call node) bool {
-	return code.Named(call, writingCalls...) && code.Receiver(call).Exists() || writingSQL.MatchString(call.Argument(0).Text())
+	return code.Named(call, writingCalls...) && call.Receiver().Exists() || writingSQL.MatchString(call.Argument(0).Text())
 }
 
 // conditionsOf spells what must hold for a place to be reached from just before a statement, if that can be asked there.
@@ -158,7 +159,7 @@ func conditionsOf(site, statement node) (conditions []string, known bool) {
 			text = code.Grouped(test.Child(0))
 		case !holds:
 			text = style.Not(code.Grouped(test))
-		case code.IsFallback(test):
+		case test.IsFallback():
 			text = code.Grouped(test)
 		}
 		conditions = append([]string{text}, conditions...)

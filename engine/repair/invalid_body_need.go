@@ -92,6 +92,6 @@ func hasDefault(c *crashContext, use node, sent jsonType) bool {
 	return slices.ContainsFunc(c.Trace(use).Trail, func(holder node) bool {
 		given := holder.Parent().Is("object_assignment_pattern", "assignment_pattern") ||
 			code.IsCall(holder, "get") && holder.Argument(1).Exists() && !code.IsNothing(holder.Argument(1))
-		return code.IsFallback(holder) || given && sent == jsonAbsent
+		return holder.IsFallback() || given && sent == jsonAbsent
 	})
 }

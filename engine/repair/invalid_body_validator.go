@@ -32,7 +32,7 @@ func bodySchemas(c *crashContext) []node {
 				}
 			}
 		case n.IsCall() && !code.Named(n, "partial"):
-			for _, part := range append(n.Arguments(), code.Receiver(n)) {
+			for _, part := range append(n.Arguments(), n.Receiver()) {
 				visit(part, budget-1)
 			}
 		}
@@ -50,7 +50,7 @@ func bodySchemas(c *crashContext) []node {
 	for _, use := range bodyUses(c) {
 		path, _ := c.BodyPath(use)
 		if len(path) == 0 && code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
-			visit(code.Receiver(code.CallTaking(use)), maxCallDepth)
+			visit(code.CallTaking(use).Receiver(), maxCallDepth)
 		}
 	}
 	return schemas
@@ -76,7 +76,7 @@ func isLeftOutByRight(c *crashContext, d demand) bool {
 		case code.Key(schema.Parent()) == "properties":
 			return required.Exists() && !slices.ContainsFunc(required.Children(), func(name node) bool { return name.Key() == d.path[0] })
 		default:
-			isJoi := strings.EqualFold(code.Root(code.Value(entry)).Text(), "joi")
+			isJoi := strings.EqualFold(code.Value(entry).ChainRoot().Text(), "joi")
 			return saysOptional.MatchString(entry.Text()) || isJoi && !strings.Contains(entry.Text(), "required(")
 		}
 	}
@@ -134,7 +134,7 @@ func extendValidator(c *crashContext, p *edit.Patch, d demand) bool {
 	}
 	schema, name := schemas[0], d.path[0]
 	entry, style := declarationIn(schema, name), edit.StyleOf(schema)
-	library := code.Root(code.Value(schema.Child(0)))
+	library := code.Value(schema.Child(0)).ChainRoot()
 	pkg, _ := c.Project.Origin(library)
 	required := schema.Parent().Parent().Property("required")
 	switch {

@@ -194,9 +194,9 @@ func absentPart(c *crashContext, value node) []fix {
 
 // repeatedInput mends a parameter that came as a list where one text was expected, or the reverse.
 func repeatedInput(c *crashContext, call node) []fix {
-	value := code.Receiver(call)
+	value := call.Receiver()
 	origin := c.Trace(value)
-	if code.IsFallback(origin.Node) {
+	if origin.Node.IsFallback() {
 		origin = c.Trace(origin.Node.Field("left"))
 	}
 	if origin.Kind != flow.Request || origin.Input.In == "body" || !c.says("."+code.Name(call)+" is not") {
@@ -212,7 +212,7 @@ func repeatedInput(c *crashContext, call node) []fix {
 		)
 	}
 	unfit := func(text string) string {
-		if code.IsFallback(value.Unwrap()) {
+		if value.Unwrap().IsFallback() {
 			text = value.Text()
 		}
 		return "typeof " + text + " !== " + edit.StyleOf(value).Quote("string")

@@ -73,10 +73,10 @@ func isAsync(c *crashContext, call node) bool {
 	}
 	pkg, name := c.Project.Origin(call.Callee())
 	promises := func(result node) bool {
-		return code.Root(result).Text() == "Promise" || code.IsCall(result, "then") || !helper.Contains(call) && c.Callee(result).HasToken("async")
+		return result.ChainRoot().Text() == "Promise" || code.IsCall(result, "then") || !helper.Contains(call) && c.Callee(result).HasToken("async")
 	}
 	return helper.HasToken("async") || slices.ContainsFunc(helper.Returns(), promises) ||
-		pkg == "fs/promises" || pkg == "fs" && strings.HasPrefix(name, "promises.") || call.Callee().Text() == "fetch" || code.Root(call).Text() == "prisma" ||
+		pkg == "fs/promises" || pkg == "fs" && strings.HasPrefix(name, "promises.") || call.Callee().Text() == "fetch" || call.ChainRoot().Text() == "prisma" ||
 		code.Named(call, "json", "text", "body") && len(call.Arguments()) == 0 && (!code.IsPython(call) || c.says("coroutine"))
 }
 
@@ -121,7 +121,7 @@ func makeAsync(p *edit.Patch, fn node) {
 	} else {
 		p.Wrap(fn, "async ", "")
 	}
-	if declared := fn.Field("return_type").Child(0); code.IsTypeScript(declared) && declared.Field("name").Text() != "Promise" {
+	if declared := fn.Field("return_type").Child(0); declared.File().IsTypeScript() && declared.Field("name").Text() != "Promise" {
 		p.Wrap(declared, "Promise<", ">")
 	}
 }

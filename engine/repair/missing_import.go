@@ -165,7 +165,7 @@ func definedElsewhere(c *crashContext, use node) []fix {
 
 func isExported(binding syntax.Binding) bool {
 	return code.Statement(binding.Name).Is("export_statement") || slices.ContainsFunc(binding.Uses(), func(use node) bool {
-		return code.Named(code.Root(code.Statement(use).Child(0).Field("left")), "module", "exports") || use.Parent().Is("export_specifier")
+		return code.Named(code.Statement(use).Child(0).Field("left").ChainRoot(), "module", "exports") || use.Parent().Is("export_specifier")
 	})
 }
 

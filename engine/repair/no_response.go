@@ -8,6 +8,7 @@ import (
 	"reprobe/engine/repair/internal/flow"
 	"reprobe/engine/repair/internal/reply"
 	"reprobe/engine/report"
+	"reprobe/engine/source/syntax"
 )
 
 // noResponse mends a path through a handler or middleware that neither answers nor hands the request on.
@@ -43,7 +44,7 @@ func concludes(statement node) bool {
 // concludedBefore says whether every path to a statement has concluded.
 func concludedBefore(statement node) bool {
 	for n := statement; n.Exists() && !n.IsFunction(); n = n.Parent() {
-		for before := code.Previous(n); before.Exists() && n.Parent().Is(code.Blocks...); before = code.Previous(before) {
+		for before := code.Previous(n); before.Exists() && n.Parent().Is(syntax.Blocks...); before = code.Previous(before) {
 			if code.Always(before, concludes) {
 				return true
 			}
@@ -62,13 +63,13 @@ func leftHanging(c *crashContext, fn node) []fix {
 	}
 	var fixes []fix
 	exits := keep(slices.Collect(fn.FindOwn("return_statement")), func(exit node) bool { return !concludes(exit) && !concludedBefore(exit) })
-	if !body.Is(code.Blocks...) && !concludes(body) {
+	if !body.Is(syntax.Blocks...) && !concludes(body) {
 		exits = []node{body}
 	}
 	for _, exit := range exits {
 		fixes = append(fixes, silentReturn(c, fn, exit)...)
 	}
-	if body.Is(code.Blocks...) {
+	if body.Is(syntax.Blocks...) {
 		fixes = append(fixes, silentEnd(c, fn, body)...)
 	}
 	return fixes
@@ -102,7 +103,7 @@ func silentReturn(c *crashContext, fn, exit node) []fix {
 	switch test := exit.Ancestor("if_statement"); {
 	case value.Exists() && value.Text() == next:
 		return always("Call `"+next+"`.", passAssumption, func(p *edit.Patch) { p.Wrap(value, "", "()") })
-	case value.IsCall() && code.Root(value).Text() == res:
+	case value.IsCall() && value.ChainRoot().Text() == res:
 		return unfinished(c, value)
 	case value.Exists() && !code.IsNothing(value) && !value.Is("true", "false") && fn == c.Handler && c.Uses("express") && !code.IsCall(value, "log", "error", "warn"):
 		return always(
@@ -165,7 +166,7 @@ func refusalsOn(c *crashContext, fn, test node, whenTrue bool) []reply.Refusal {
 			Kind:      flow.Lookup,
 			Node:      fn,
 			Selectors: []node{subject},
-			Trail:     []node{code.Root(subject.Child(1)), code.Root(subject.Child(0))},
+			Trail:     []node{subject.Child(1).ChainRoot(), subject.Child(0).ChainRoot()},
 		}
 		if !subject.HasToken("in") && !subject.HasToken("not in") && !code.IsCall(subject, "has", "includes") && !guardsAccess(fn) &&
 			!subject.Ancestor(code.Loops...).Exists() {

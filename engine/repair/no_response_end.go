@@ -46,12 +46,12 @@ func silentEnd(c *crashContext, fn, block node) []fix {
 // lastWrite is the last call on the response in a block, outside its branches.
 func lastWrite(block node) node {
 	var found node
-	for _, statement := range code.Statements(block) {
+	for _, statement := range block.Statements() {
 		if code.Named(statement.Child(0).Field("left"), "statusCode") {
 			found = statement.Child(0)
 		}
 		for call := range statement.Find("call_expression") {
-			if !statement.Is("if_statement") && code.Root(call).Text() == reply.Response(call).Text() &&
+			if !statement.Is("if_statement") && call.ChainRoot().Text() == reply.Response(call).Text() &&
 				code.Named(call, "status", "code", "writeHead", "write") {
 				found = call
 			}

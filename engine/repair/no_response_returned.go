@@ -6,6 +6,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/source/syntax"
 )
 
 // returnsNothing mends a function whose framework takes the answer from what it returns.
@@ -29,7 +30,7 @@ func returnsNothing(c *crashContext, fn node) []fix {
 			return answerInstead(c, exit, refusals[0], func(p *edit.Patch, lines []string) { p.Replace(exit, lines[0]) })
 		}
 	}
-	if !body.Is(code.Blocks...) || code.Leaves(body) {
+	if !body.Is(syntax.Blocks...) || code.Leaves(body) {
 		return nil
 	}
 	for _, binder := range slices.Backward(slices.Collect(fn.FindOwn("assignment", "variable_declarator"))) {
@@ -75,8 +76,8 @@ func isAnswer(c *crashContext, n node) bool {
 				"call_next",
 				"get_response",
 			) ||
-			n.IsCall() && code.HasWord(code.Name(code.Root(n)), "response") &&
-				!code.IsVariable(code.Root(n).Declaration().Name.Parent().Field("left"))
+			n.IsCall() && code.HasWord(code.Name(n.ChainRoot()), "response") &&
+				!code.IsVariable(n.ChainRoot().Declaration().Name.Parent().Field("left"))
 	}
 	// A decorator's wrapper calls the view that it was given.
 	wrapped := n.IsCall() && code.Has(n.Field("arguments"), "dictionary_splat") && code.Binder(n.Callee().Declaration().Name).IsFunction()
@@ -87,7 +88,7 @@ func isAnswer(c *crashContext, n node) bool {
 // isFinal says whether nothing runs in its function after a statement.
 func isFinal(statement node) bool {
 	for n := statement; n.Exists() && !n.IsFunction(); n = n.Parent() {
-		if n.Parent().Is(code.Blocks...) && code.Next(n).Exists() {
+		if n.Parent().Is(syntax.Blocks...) && code.Next(n).Exists() {
 			return code.Next(n).Is("return_statement") && !code.Next(n).Child(0).Exists()
 		}
 	}

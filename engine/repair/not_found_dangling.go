@@ -115,8 +115,8 @@ func skipWhenMissing(c *crashContext, p *edit.Patch, lookup node) bool {
 		} else {
 			p.Wrap(loop, "", ".filter("+keepsFound(lookup)+")")
 		}
-	case code.IsCall(loop, "map", "forEach", "reduce", "flatMap") && !code.IsAwaited(lookup) && code.VisibleAt(lookup, code.First(code.Statements(fn.Field("body"))...)):
-		p.Wrap(code.Receiver(loop), "", ".filter(("+element.Text()+") => "+found+")")
+	case code.IsCall(loop, "map", "forEach", "reduce", "flatMap") && !code.IsAwaited(lookup) && code.VisibleAt(lookup, code.First(fn.Field("body").Statements()...)):
+		p.Wrap(loop.Receiver(), "", ".filter(("+element.Text()+") => "+found+")")
 	default:
 		return false
 	}
@@ -124,7 +124,7 @@ func skipWhenMissing(c *crashContext, p *edit.Patch, lookup node) bool {
 }
 
 func keepsFound(at node) string {
-	if code.IsTypeScript(at) {
+	if at.File().IsTypeScript() {
 		return "(found) => found != null"
 	}
 	return "Boolean"

@@ -52,7 +52,7 @@ func raisedByLookup(c *crashContext) []fix {
 
 // poppedEntry mends TABLE.pop(key), which removes what the request names.
 func poppedEntry(c *crashContext, call node) []fix {
-	table, key := code.Receiver(call), call.Argument(0)
+	table, key := call.Receiver(), call.Argument(0)
 	q := searchOf(c, flow.Origin{Node: call, Selectors: []node{key}, Trail: []node{table}})
 	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
 		return q.isSubject(c) && (!c.problem.Listed || followsDelete(c)) &&
@@ -119,8 +119,8 @@ func raisingQuery(c *crashContext, call node) []fix {
 	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
 		class := c.class
 		switch {
-		case c.is("DoesNotExist") && code.Root(call).Declaration().Exists() && code.HasWord(call.Text(), "object"):
-			class = code.Root(call).Text() + ".DoesNotExist"
+		case c.is("DoesNotExist") && call.ChainRoot().Declaration().Exists() && code.HasWord(call.Text(), "object"):
+			class = call.ChainRoot().Text() + ".DoesNotExist"
 		case c.is("DoesNotExist"):
 			class = p.Import(call, "django.core.exceptions", "ObjectDoesNotExist")
 		case c.is("NoResultFound"):

@@ -33,9 +33,9 @@ func (u nulling) computation(n node) node {
 		switch parent := outer.Parent(); {
 		case code.AccessOn(n).Exists(), code.CallOf(n).Exists(), parent.Is("unary_operator"), parent.Is("unary_expression") && !code.IsTested(n):
 			n = parent
-		case code.Named(call, pureCalls...) && !u.Callee(call).Exists() && !code.Receiver(call).IsString():
+		case code.Named(call, pureCalls...) && !u.Callee(call).Exists() && !call.Receiver().IsString():
 			n = call
-		case parent.Is(code.Binaries...) && !code.IsFallback(parent) && !code.IsTested(n) && !isEquality(parent) && !isConcatenation(parent) &&
+		case parent.Is(code.Binaries...) && !parent.IsFallback() && !code.IsTested(n) && !isEquality(parent) && !isConcatenation(parent) &&
 			code.Operator(parent) != "&&" && code.Operator(parent) != "and":
 			n = parent
 		default:
@@ -91,7 +91,7 @@ func (u nulling) chainOptionally(access, top node) bool {
 	}
 	readOptionally(u.patch, access)
 	switch parent := code.Outer(top).Parent(); {
-	case code.IsTested(top) || isEquality(parent) || code.IsFallback(parent):
+	case code.IsTested(top) || isEquality(parent) || parent.IsFallback():
 		return true
 	case isInText(top):
 		u.patch.Loosen(top, "", " ?? "+edit.StyleOf(top).Quote(""))
@@ -151,7 +151,7 @@ func (u nulling) settles(n node) bool {
 	u.seen[n] = true
 	outer, target := code.Outer(n), code.Target(n)
 	switch parent := outer.Parent(); {
-	case code.IsTested(n) || isEquality(parent) || code.IsFallback(parent):
+	case code.IsTested(n) || isEquality(parent) || parent.IsFallback():
 		return true
 	case n.Is("shorthand_property_identifier"), parent.Is("pair", "keyword_argument") && outer.FieldName() == "value":
 		entry := parent
@@ -210,7 +210,7 @@ func (u nulling) isReckonedWith(entry node) bool {
 // allowNullIn widens the declared type of the field that an entry sets.
 func (u nulling) allowNullIn(entry node) {
 	var annotations []node
-	for n := entry; n.Exists() && code.IsTypeScript(n); n = n.Parent() {
+	for n := entry; n.Exists() && n.File().IsTypeScript(); n = n.Parent() {
 		annotations = append(annotations, n.Field("return_type"), n.Field("type"))
 	}
 	for _, annotation := range slices.Clone(annotations) {
@@ -237,7 +237,7 @@ func allowNull(p *edit.Patch, annotation node) {
 	if declared.Field("name").Text() == "Promise" {
 		declared = declared.Field("type_arguments").Child(0)
 	}
-	if code.IsTypeScript(declared) && !code.HasWord(declared.Text(), "null any unknown") {
+	if declared.File().IsTypeScript() && !code.HasWord(declared.Text(), "null any unknown") {
 		p.Wrap(declared, "", " | null")
 	}
 }

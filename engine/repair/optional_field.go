@@ -71,7 +71,7 @@ func (f field) sortLast(value node) []fix {
 		!code.IsPlain(value) {
 		return nil
 	}
-	path := value.Text()[len(code.Root(value).Text()):]
+	path := value.Text()[len(value.ChainRoot().Text()):]
 	return attempt("Sort the records that have no `"+f.key+"` last.", "`"+f.key+"` is optional.", func(p *edit.Patch) bool {
 		first, second := a.Text()+path+" == null", b.Text()+path+" == null"
 		p.Loosen(order, first+" || "+second+" ? Number("+first+") - Number("+second+") : ", "")
@@ -244,7 +244,7 @@ func isTotalled(c *crashContext, list node) bool {
 func isAdjustment(amount node) bool {
 	term := code.Outer(amount)
 	return term.FieldName() == "right" && slices.Contains([]string{"+", "-"}, code.Operator(term.Parent())) && !isInText(amount) &&
-		code.Mentions(term.Parent().Field("left"), code.Root(amount).Text())
+		code.Mentions(term.Parent().Field("left"), amount.ChainRoot().Text())
 }
 
 // adjustment mends price - order.coupon.amount, where other records state that they have no coupon.

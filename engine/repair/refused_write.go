@@ -140,7 +140,7 @@ func routeNoun(c *crashContext) string {
 // failedWrites lists the calls that may have been refused: the one on the stack, or else each write that the request may have run.
 func failedWrites(c *crashContext) []node {
 	writes := func(call node) bool {
-		return !c.Callee(call).Exists() && code.Root(call).Text() != reply.Response(call).Text() &&
+		return !c.Callee(call).Exists() && call.ChainRoot().Text() != reply.Response(call).Text() &&
 			(isWrite(call) || code.Named(call, "query", "execute", "executemany", "transaction", "$transaction"))
 	}
 	calls := keep(c.near(code.Calls...), writes)

@@ -17,7 +17,7 @@ var tellingCode = regexp.MustCompile(`^\w+ \[(\d{5}|\d\d[A-Z]\d\d|P\d{4}|ER_\w+|
 func breachTest(c *crashContext, at node, err string, b breach) string {
 	style := edit.StyleOf(at)
 	read := func(field string) string {
-		if code.IsTypeScript(at) {
+		if at.File().IsTypeScript() {
 			return "(" + err + " as { " + field + "?: " + map[bool]string{true: "string", false: "unknown"}[field == "message"] + " })." + field
 		}
 		return err + "." + field
@@ -45,7 +45,7 @@ func catchBreach(c *crashContext, p *edit.Patch, call node, b breach, refusal re
 		return nil
 	}
 	into := func(body, err node, also string) bool {
-		first := code.First(code.Statements(body)...)
+		first := code.First(body.Statements()...)
 		lines := check(first, err.Text(), also)
 		p.Before(first, lines...)
 		return code.IsVariable(err) && len(lines) > 0

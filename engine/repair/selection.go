@@ -17,7 +17,7 @@ func decidesSelection(c *crashContext, value node) bool {
 		seen[n] = true
 		outer, call := code.Outer(n), code.CallTaking(n)
 		switch parent := outer.Parent(); {
-		case code.IsFallback(parent) && !code.IsTested(parent), parent.Is(code.Choices...) && code.Condition(parent) != outer:
+		case parent.IsFallback() && !code.IsTested(parent), parent.Is(code.Choices...) && code.Condition(parent) != outer:
 			queue = append(queue, parent)
 		case code.IsTested(n):
 			if n != value && !picksWording(n) {

@@ -6,6 +6,7 @@ import (
 	"reprobe/engine/repair/internal/code"
 	"reprobe/engine/repair/internal/edit"
 	"reprobe/engine/repair/internal/reply"
+	"reprobe/engine/source/syntax"
 )
 
 // sentTwice mends a handler or middleware that goes on after it has answered.
@@ -56,7 +57,7 @@ func answersLater(statement, fn node) bool {
 		} else if n.Is("break_statement") {
 			n = n.Ancestor("switch_statement", "for_statement", "for_in_statement", "while_statement")
 		}
-		for next := code.Next(n); next.Exists() && (n.Parent().Is(code.Blocks...) || n.Is("switch_case")); next = code.Next(next) {
+		for next := code.Next(n); next.Exists() && (n.Parent().Is(syntax.Blocks...) || n.Is("switch_case")); next = code.Next(next) {
 			if !next.Is(code.Throws...) && concludes(next) {
 				return true
 			}
@@ -77,11 +78,11 @@ func stopAfterAnswers(c *crashContext, fn node) []fix {
 	return always(summary, assumes, func(p *edit.Patch) {
 		for statement := range fn.FindOwn("expression_statement") {
 			branch := statement.Parent()
-			if branch.Is(code.Blocks...) && !branch.Is("switch_case", "switch_default") {
+			if branch.Is(syntax.Blocks...) && !branch.Is("switch_case", "switch_default") {
 				branch = branch.Parent()
 			}
 			last := statement
-			if statement.Parent().Is(code.Blocks...) {
+			if statement.Parent().Is(syntax.Blocks...) {
 				last = code.Last(statement.Parent())
 			}
 			branched := branch.Is("if_statement", "else_clause", "catch_clause", "switch_case")
@@ -101,7 +102,7 @@ func stopAfterAnswers(c *crashContext, fn node) []fix {
 // isCheckOnly says whether a call goes to a helper that is given the response and does not always answer.
 func isCheckOnly(c *crashContext, call node) bool {
 	helper := c.Callee(call.Unwrap())
-	return helper.Field("body").Is(code.Blocks...) && !code.Always(helper.Field("body"), isEnding)
+	return helper.Field("body").Is(syntax.Blocks...) && !code.Always(helper.Field("body"), isEnding)
 }
 
 func returnAfter(p *edit.Patch, statement node) {
@@ -120,7 +121,7 @@ func stopForEach(p *edit.Patch, loop, callback node) bool {
 			returnAfter(p, inner)
 		}
 	}
-	p.Splice(loop.File(), statement.Start(), body.Start(), "for (const "+code.Param(callback, 0).Text()+" of "+code.Receiver(loop).Text()+") ")
+	p.Splice(loop.File(), statement.Start(), body.Start(), "for (const "+code.Param(callback, 0).Text()+" of "+loop.Receiver().Text()+") ")
 	p.Splice(loop.File(), body.End(), statement.End(), "")
 	return statement.Is("expression_statement") && body.Is("statement_block") && len(callback.Parameters()) == 1 &&
 		all(slices.Collect(callback.FindOwn("return_statement")), isEnding)
@@ -147,7 +148,7 @@ func lateHeader(fn node) []fix {
 		for sent.Exists() && !isEnding(sent) && !code.IsCall(sent.Child(0), "writeHead", "write") {
 			sent = code.Previous(sent)
 		}
-		setsHeader := code.IsCall(call, "set", "setHeader", "header", "cookie", "type") && code.Root(call).Text() == reply.Response(call).Text()
+		setsHeader := code.IsCall(call, "set", "setHeader", "header", "cookie", "type") && call.ChainRoot().Text() == reply.Response(call).Text()
 		if !setsHeader || !sent.Exists() || !code.VisibleAt(call, sent) {
 			return nil
 		}

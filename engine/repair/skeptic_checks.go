@@ -26,7 +26,7 @@ func swallowedErrors(_ *crashContext, r revision) []string {
 	for _, clause := range r.added(code.Catches...) {
 		body, tried := code.CatchBody(clause), clause.Parent().Field("body")
 		reports := code.Has(body, code.Throws...) || errorStatus.MatchString(body.Text()) || handsErrorsOn.MatchString(body.Text())
-		narrow := len(code.Statements(tried)) == 1 && !answersWithin(tried) && (logs.MatchString(body.Text()) || !code.CatchesAll(clause))
+		narrow := len(tried.Statements()) == 1 && !answersWithin(tried) && (logs.MatchString(body.Text()) || !code.CatchesAll(clause))
 		if !reports && !narrow {
 			objections = append(objections, "The catch at "+clause.Location()+" swallows the error.")
 		}

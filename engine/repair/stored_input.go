@@ -38,7 +38,7 @@ func storedInput(c *crashContext) []fix {
 // storedPath is the field of a record that a value is, or is an item of.
 func storedPath(c *crashContext, value node) []string {
 	origin := c.Trace(value)
-	if code.IsFallback(origin.Node) {
+	if origin.Node.IsFallback() {
 		origin = c.Trace(origin.Node.Field("left"))
 	}
 	switch list := c.Trace(origin.Owner); {
@@ -51,7 +51,7 @@ func storedPath(c *crashContext, value node) []string {
 }
 
 func storedNeed(c *crashContext, use node) need {
-	if code.IsFallback(code.Outer(use).Parent()) {
+	if code.Outer(use).Parent().IsFallback() {
 		use = code.Outer(use).Parent()
 	}
 	if use.Parent().Is("generator_expression") && code.IsCall(code.CallTaking(use.Parent()), "sum") {

@@ -37,7 +37,7 @@ func unparsedJSON(c *crashContext, call node) []fix {
 		return nil
 	}
 	if code.Named(call, "map") {
-		return skipBlankLines(c, code.Receiver(call), node{})
+		return skipBlankLines(c, call.Receiver(), node{})
 	}
 	origin := c.Trace(text)
 	if _, fromRequest := c.Derived(text); fromRequest || c.says("[object ") || readsUnknownField(c, text) {
@@ -92,7 +92,7 @@ func alreadyParsed(c *crashContext, call node) []fix {
 func readsFile(c *crashContext, text node) bool {
 	source := c.Trace(text).Node
 	for code.IsCall(source, "toString", "trim", "strip") {
-		source = c.Trace(code.Receiver(source)).Node
+		source = c.Trace(source.Receiver()).Node
 	}
 	return code.IsCall(source, "readFileSync", "readFile", "read", "read_text", "open")
 }
@@ -166,7 +166,7 @@ func tolerantParser(p *edit.Patch, call node, noun, class, fallback string) stri
 		p.Define(call, "def "+name+"(text):", "\ttry:", "\t\treturn "+parse, "\texcept "+class+" as error:", "\t\t"+log, "\t\treturn "+fallback)
 	default:
 		parameter := "text"
-		if code.IsTypeScript(call) {
+		if call.File().IsTypeScript() {
 			parameter = "text: string"
 		}
 		log := "console.warn(" + style.Quote("unreadable "+noun+":") + ", error)" + style.Semicolon

@@ -28,7 +28,7 @@ func unboundMethod(c *crashContext) []fix {
 func lostReceivers(c *crashContext) []node {
 	var roots []node
 	for _, value := range slices.Concat(c.absent(), notCallable(c)) {
-		roots = append(roots, code.Root(value), code.Root(c.Trace(value).Owner))
+		roots = append(roots, value.ChainRoot(), c.Trace(value).Owner.ChainRoot())
 	}
 	if c.says("Receiver must be", "private member", "of 'this'", "(reading '#") {
 		roots = append(roots, c.near("this")...)

@@ -98,7 +98,7 @@ func forwardErrors(c *crashContext, p *edit.Patch, fn node) {
 	} else {
 		status := statusOfError(body, err, statusField(c))
 		message := status + " ? " + err + ".message : " + edit.StyleOf(fn).Quote("internal error")
-		if code.IsTypeScript(fn) {
+		if fn.File().IsTypeScript() {
 			message = strings.Replace(message, " ? "+err, " ? ("+err+" as Error)", 1)
 		}
 		lines = append(
@@ -144,7 +144,7 @@ func floatingPromises(c *crashContext, fn node) []fix {
 				func(p *edit.Patch) {
 					p.Chain(
 						call,
-						".catch((err) => console.error("+style.Quote(code.Name(code.First(code.Receiver(call).Callee(), call))+" failed:")+", err))",
+						".catch((err) => console.error("+style.Quote(code.Name(code.First(call.Receiver().Callee(), call))+" failed:")+", err))",
 					)
 				},
 			)

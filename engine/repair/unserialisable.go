@@ -168,7 +168,7 @@ func sentRaw(c *crashContext, call node) []fix {
 		switch {
 		case code.Named(call, "JsonResponse") && c.says("safe parameter"):
 			p.AddArgument(call, "safe=False")
-		case !value.Exists() || value.IsString() || code.Root(call).Text() != reply.Response(call).Text() || c.says("undefined"):
+		case !value.Exists() || value.IsString() || call.ChainRoot().Text() != reply.Response(call).Text() || c.says("undefined"):
 			return false
 		case code.Named(call, "send") && c.says("Invalid status code"):
 			p.Replace(code.Property(call.Callee()), "json")

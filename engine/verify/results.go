@@ -59,25 +59,12 @@ func sends(n syntax.Node) bool {
 		return strings.HasSuffix(n.Field("left").Dotted(), "ctx.body")
 	}
 	_, method := n.Callee().Member()
-	return isResponse(rootOf(n.Callee())) && slices.Contains(sendingMethods, method) || slices.ContainsFunc(n.Arguments(), isResponse)
+	return isResponse(n.Callee().ChainRoot()) && slices.Contains(sendingMethods, method) || slices.ContainsFunc(n.Arguments(), isResponse)
 }
 
 func isResponse(n syntax.Node) bool {
 	return n.Is("identifier") && slices.Contains(responseNames, n.Text()) && n.Declaration().Kind == syntax.BoundParameter &&
 		!isCallback(n.Declaration().Name.Function()) && !n.File().IsPython()
-}
-
-// rootOf gives the name with which a chain of members and calls begins.
-func rootOf(n syntax.Node) syntax.Node {
-	for n = n.Unwrap(); ; {
-		if object, _ := n.Member(); object.Exists() {
-			n = object
-		} else if n.IsCall() {
-			n = n.Callee()
-		} else {
-			return n
-		}
-	}
 }
 
 // isLive is false for code after an exit that is always taken, or under a condition that never holds.
@@ -210,7 +197,7 @@ func chainFrom(name syntax.Node) string {
 func statementChanging(use syntax.Node) syntax.Node {
 	statement := use.Ancestor("expression_statement")
 	expression := statement.Child(0).Unwrap()
-	if rootOf(expression.Field("left")) == use || expression.IsCall() && rootOf(expression) == use {
+	if expression.Field("left").ChainRoot() == use || expression.IsCall() && expression.ChainRoot() == use {
 		return statement
 	}
 	return syntax.Node{}

@@ -80,7 +80,7 @@ func (a *app) corsWith(call, options syntax.Node) corsSetting {
 func (a *app) wildcards(origin syntax.Node) []syntax.Node {
 	return slices.DeleteFunc(a.code.Ingredients(origin), func(n syntax.Node) bool {
 		text, _ := n.Literal()
-		return text != "*" && (!n.Is("true") || !flow.IsFallback(n.Parent()) && !n.Parent().Is("ternary_expression"))
+		return text != "*" && (!n.Is("true") || !n.Parent().IsFallback() && !n.Parent().Is("ternary_expression"))
 	})
 }
 

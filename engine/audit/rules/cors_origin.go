@@ -78,7 +78,7 @@ func (s *stranger) admits(n syntax.Node) truth {
 			return s.admits(origin)
 		}
 		return maybe
-	case value.Is("array", "spread_element"), flow.IsFallback(value):
+	case value.Is("array", "spread_element"), value.IsFallback():
 		result := no
 		for part := range value.Each() {
 			result = max(result, s.admits(part))

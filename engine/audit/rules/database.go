@@ -124,7 +124,7 @@ var (
 
 // isQuery recognises a call to a database, by the package behind it or by its SQL.
 func (a *app) isQuery(call syntax.Node) bool {
-	name, receiver := flow.Name(call.Callee()), flow.Receiver(call)
+	name, receiver := flow.Name(call.Callee()), call.Receiver()
 	if slices.Contains(statementMethods, name) || call.Field("arguments").Is("template_string") {
 		text := strings.ToLower(strings.Join(strings.Fields(a.code.Spell(call.Argument(0))), " "))
 		if slices.ContainsFunc(sqlVerbs, func(verb string) bool { return strings.HasPrefix(text, verb) }) {

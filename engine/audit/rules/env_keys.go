@@ -132,7 +132,7 @@ func exampleFor(read finding) string {
 
 func defaultOf(read syntax.Node) syntax.Node {
 	switch {
-	case flow.IsFallback(read.Parent()) && read.FieldName() == "left":
+	case read.Parent().IsFallback() && read.FieldName() == "left":
 		return read.Parent().Field("right")
 	case read.Is("object_assignment_pattern"):
 		return read.Field("right")

@@ -18,7 +18,7 @@ func (d *draft) moveToEnvironment(literal syntax.Node, secret, wanted string) {
 		// A URL or a key is a setting as a whole; of "Bearer xyz", only a part is.
 		secret = value
 	}
-	if fallback := literal.Parent(); flow.IsFallback(fallback) && literal.FieldName() == "right" && d.code.FromEnvironment(fallback.Field("left")) {
+	if fallback := literal.Parent(); fallback.IsFallback() && literal.FieldName() == "right" && d.code.FromEnvironment(fallback.Field("left")) {
 		key := flow.Name(fallback.Field("left"))
 		d.splice(literal.File().Path, fallback.Field("left").End(), fallback.End(), written(literal.File(), "«!»"))
 		if key == strings.ToUpper(key) && key != "" {
@@ -63,7 +63,7 @@ func keyNameFor(literal syntax.Node) string {
 	holder := literal.Ancestor("variable_declarator", "pair", "assignment_expression", "call_expression", "new_expression")
 	name := cmp.Or(holder.Field("key").Key(), flow.Name(holder.Field("name")), flow.Name(holder.Field("left")))
 	if holder.IsCall() {
-		name = cmp.Or(flow.Name(flow.Receiver(holder)), flow.Name(holder.Callee()), "app") + "Secret"
+		name = cmp.Or(flow.Name(holder.Receiver()), flow.Name(holder.Callee()), "app") + "Secret"
 	} else if slices.Contains([]string{"secret", "key", "token", "password", "pass"}, name) {
 		owner := holder.Ancestor("variable_declarator", "pair", "call_expression", "new_expression")
 		name = cmp.Or(owner.Field("key").Key(), flow.Name(owner.Field("name")), flow.Name(owner.Callee()), "app") + "_" + name

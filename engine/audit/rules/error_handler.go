@@ -21,9 +21,9 @@ var oneErrorHandler = rule{
 // answersIn lists the calls by which a handler answers.
 func (a *app) answersIn(handler syntax.Node) (answers []syntax.Node) {
 	for call := range a.code.Reach(handler, "call_expression") {
-		head := flow.Receiver(call)
+		head := call.Receiver()
 		for head.IsCall() {
-			head = flow.Receiver(head)
+			head = head.Receiver()
 		}
 		if slices.Contains(
 			[]string{"json", "jsonp", "send", "write", "end", "render", "sendStatus", "sendFile", "redirect"},

@@ -32,14 +32,14 @@ var (
 func (a *app) sentBy(handler syntax.Node) (sent []syntax.Node) {
 	var values []syntax.Node
 	for _, answer := range a.answersIn(handler) {
-		for call := answer; call.IsCall(); call = flow.Receiver(call) {
+		for call := answer; call.IsCall(); call = call.Receiver() {
 			if flow.Name(call.Callee()) != "status" {
 				values = append(values, call.Arguments()...)
 			}
 		}
 	}
 	for n := range a.code.Reach(handler, "assignment_expression", "call_expression") {
-		setsHeader := slices.Contains(headerMethods, flow.Name(n.Callee())) && flow.Receiver(n).Declaration().Kind == syntax.BoundParameter
+		setsHeader := slices.Contains(headerMethods, flow.Name(n.Callee())) && n.Receiver().Declaration().Kind == syntax.BoundParameter
 		if n.Field("left").Is("member_expression", "subscript_expression") {
 			values = append(values, n.Field("right"))
 		} else if setsHeader || n.Callee().Dotted() == "Object.assign" {
@@ -97,7 +97,7 @@ func (a *app) mayLeak(handler syntax.Node) (found []finding) {
 		handed := n.IsCall() && a.takesError(handler, n) && !slices.Contains(keepsStack, name) && !a.code.Value(n.Callee()).IsClass()
 		computed := n.Is("subscript_expression") && flow.Name(n) == "" && a.isError(handler, n.Field("object"))
 		shown := renders && n.FieldName() != "object" && !n.Parent().Is("arguments") && a.isError(handler, n)
-		if handed || computed || shown || name == "toJSON" && a.isError(handler, flow.Receiver(n)) {
+		if handed || computed || shown || name == "toJSON" && a.isError(handler, n.Receiver()) {
 			found = append(found, unsure(n, "the whole error goes to code that cannot be read, which may send its stack trace").testable())
 		}
 	}

@@ -43,7 +43,7 @@ func mountHelmet(d *draft, s *express.Server) error {
 	for _, late := range s.Having(d.isHelmet()) {
 		statement, err := statementOf(late.Call)
 		if err == nil && statement.Parent() == start.statement.Parent() && !late.Path.Exists() && len(late.Call.Arguments()) == 1 &&
-			statement.Child(0) == late.Call && !flow.Receiver(late.Call).IsCall() && !usesLaterName(late.Call, start.statement) {
+			statement.Child(0) == late.Call && !late.Call.Receiver().IsCall() && !usesLaterName(late.Call, start.statement) {
 			d.remove(statement)
 			d.put(start, statement.Text())
 			return nil

@@ -33,7 +33,7 @@ const neverListens = "the app does not listen by itself; its host does"
 // listenCalls leaves out calls that are plainly on something other than an HTTP server.
 func (a *app) listenCalls() []syntax.Node {
 	return slices.DeleteFunc(a.code.Calls("listen"), func(call syntax.Node) bool {
-		receiver := flow.Receiver(call)
+		receiver := call.Receiver()
 		pkg, value := a.code.Package(receiver), a.code.Value(receiver)
 		known := slices.Contains([]string{"express", "http", "https", "http2", "spdy", "stoppable"}, pkg)
 		unknown := pkg == "" && receiver.Exists() && !a.code.Value(call.Callee()).IsFunction() && !value.IsClass()
@@ -59,7 +59,7 @@ func checkPort(_ context.Context, a *app) (result appResult) {
 		port := a.portOf(call)
 		// In `3000 || process.env.PORT` the environment is never asked.
 		value := a.code.Value(port)
-		if !a.code.FromEnvironment(port) || flow.IsFallback(value) && a.code.Value(value.Field("left")).Is("number") {
+		if !a.code.FromEnvironment(port) || value.IsFallback() && a.code.Value(value.Field("left")).Is("number") {
 			result.findings = append(result.findings, at(call, "the port does not come from the environment"))
 		} else if keys := a.code.EnvKeysIn(port); len(keys) > 0 && !slices.ContainsFunc(keys, namesPort.MatchString) {
 			result.findings = append(result.findings, unsure(call, "the port is made from %s, and from no key that names a port", keys[0]))
@@ -95,7 +95,7 @@ func fixPort(d *draft, found []finding) error {
 		example, _ = port.Literal()
 		template = "process.env.PORT || %s"
 	}
-	if parent := port.Parent(); flow.IsFallback(parent) && port.FieldName() == "left" {
+	if parent := port.Parent(); parent.IsFallback() && port.FieldName() == "left" {
 		d.replace(parent, written(port.File(), template, port.Text()))
 	} else if parent.Is("binary_expression", "as_expression") {
 		d.replace(port, written(port.File(), "("+template+")", port.Text()))
@@ -111,12 +111,12 @@ var shutdownPackages = []string{"@godaddy/terminus", "http-graceful-shutdown", "
 // sigtermHandlers lists the calls of process.on that take SIGTERM, alone or in a loop.
 func (a *app) sigtermHandlers() []syntax.Node {
 	return slices.DeleteFunc(a.code.Calls("on", "once", "addListener"), func(call syntax.Node) bool {
-		if flow.Name(flow.Receiver(call)) != "process" || a.code.OffInProduction(call) || flow.NeverRuns(call) {
+		if flow.Name(call.Receiver()) != "process" || a.code.OffInProduction(call) || flow.NeverRuns(call) {
 			return true
 		}
 		signals := a.code.Literals(call.Argument(0))
 		if loop := call.Function().Parent().Parent(); !call.Argument(0).IsString() && flow.Name(loop.Callee()) == "forEach" {
-			signals = a.code.Literals(flow.Receiver(loop))
+			signals = a.code.Literals(loop.Receiver())
 		}
 		return !slices.ContainsFunc(signals, func(n syntax.Node) bool { text, _ := n.Literal(); return text == "SIGTERM" })
 	})
@@ -181,12 +181,12 @@ func addShutdown(d *draft, _ []finding) error {
 	}
 	call, file := calls[0], calls[0].File()
 	// listen() gives the server, and so does on() after it.
-	for flow.Receiver(call.Parent().Parent()) == call && flow.Name(call.Parent()) == "on" {
+	for call.Parent().Parent().Receiver() == call && flow.Name(call.Parent()) == "on" {
 		call = call.Parent().Parent()
 	}
 	statement, err := statementOf(call)
 	name := call.Parent().Field("name").Dotted() + call.Parent().Field("left").Dotted()
-	switch pkg, _ := d.code.Maker(flow.Receiver(calls[0])); {
+	switch pkg, _ := d.code.Maker(calls[0].Receiver()); {
 	case call.FieldName() == "body":
 		name = freshName(file, "server")
 		_, indent := lineStart(d.text(file.Path), call.Start())
@@ -196,8 +196,8 @@ func addShutdown(d *draft, _ []finding) error {
 	case err != nil:
 		return err
 	case name != "":
-	case (pkg == "http" || pkg == "https") && flow.Receiver(calls[0]).Dotted() != "":
-		name = flow.Receiver(calls[0]).Text()
+	case (pkg == "http" || pkg == "https") && calls[0].Receiver().Dotted() != "":
+		name = calls[0].Receiver().Text()
 	case call.Parent() == statement && statement.Is("expression_statement"):
 		name = freshName(file, "server")
 		d.splice(file.Path, call.Start(), call.Start(), "const "+name+" = ")

@@ -41,7 +41,7 @@ func (a *app) consoleMethod(call syntax.Node) string {
 	if binding := call.Callee().Declaration(); binding.Kind == syntax.BoundVariable && len(binding.Path) == 1 {
 		object, name = binding.Value, binding.Path[0]
 	} else if flow.Name(binding.Value.Callee()) == "bind" {
-		object, name = flow.Receiver(binding.Value).Member()
+		object, name = binding.Value.Receiver().Member()
 	} else if binding.Kind == syntax.BoundVariable {
 		object, name = binding.Value.Member()
 	}
@@ -86,7 +86,7 @@ func (a *app) consoleCalls() (plain, structured []syntax.Node) {
 // usesLogger asks for a call that logs, or for middleware that does: making a logger is not enough.
 func (a *app) usesLogger() bool {
 	if slices.ContainsFunc(a.code.Calls(logMethods...), func(call syntax.Node) bool {
-		return slices.Contains(loggerPackages, a.code.Package(flow.Receiver(call)))
+		return slices.Contains(loggerPackages, a.code.Package(call.Receiver()))
 	}) {
 		return true
 	}

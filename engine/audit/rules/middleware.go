@@ -129,9 +129,9 @@ func (d *draft) put(s spot, code string) {
 
 // beside gives the spot next to a layer of the app itself, outside any condition or loop around it.
 func beside(layer *express.Layer, after bool) (spot, error) {
-	receiver := flow.Receiver(layer.Call)
+	receiver := layer.Call.Receiver()
 	for receiver.IsCall() {
-		receiver = flow.Receiver(receiver)
+		receiver = receiver.Receiver()
 	}
 	statement, err := statementOf(layer.Call)
 	declared := receiver.Declaration().Name

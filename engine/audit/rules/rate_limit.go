@@ -30,7 +30,7 @@ func (a *app) limitersBehind(handler syntax.Node) []syntax.Node {
 	calls := a.callsBehind(handler)
 	if handler.IsFunction() {
 		for call := range a.code.Reach(handler, "call_expression") {
-			if made := a.code.Value(flow.Receiver(call)); made.IsCall() && flow.Name(call.Callee()) == "consume" {
+			if made := a.code.Value(call.Receiver()); made.IsCall() && flow.Name(call.Callee()) == "consume" {
 				calls = append(calls, made)
 			}
 		}

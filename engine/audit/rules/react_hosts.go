@@ -40,7 +40,7 @@ var (
 // requestURLs lists the expressions that say where the app sends requests.
 func (a *app) requestURLs() (urls []syntax.Node) {
 	for _, call := range a.code.Calls("fetch", "WebSocket", "EventSource") {
-		if receiver := flow.Receiver(call); !receiver.Exists() || receiver.Text() == "window" {
+		if receiver := call.Receiver(); !receiver.Exists() || receiver.Text() == "window" {
 			urls = append(urls, call.Argument(0))
 		}
 	}
@@ -164,7 +164,7 @@ func moveHosts(d *draft, found []finding) error {
 	origins := map[string][]syntax.Node{}
 	for _, f := range found {
 		literal := f.node
-		if parent := literal.Parent(); flow.IsFallback(parent) && literal.FieldName() == "right" && d.code.FromEnvironment(parent.Field("left")) {
+		if parent := literal.Parent(); parent.IsFallback() && literal.FieldName() == "right" && d.code.FromEnvironment(parent.Field("left")) {
 			d.splice(f.File, parent.Field("left").End(), parent.End(), "")
 			d.assume("%s is set for every build, since the address to fall back on is gone.", flow.Name(parent.Field("left")))
 		} else {

@@ -76,7 +76,7 @@ func (a *app) catchesAll(n syntax.Node, inSwitch bool, depth int) bool {
 		}
 		inSwitch = tag == "Switch"
 	case flow.Name(n.Callee()) == "map":
-		inner = []syntax.Node{flow.Receiver(n)}
+		inner = []syntax.Node{n.Receiver()}
 	}
 	if text := a.code.Spell(path); path.Exists() && text != "/" && text != "" {
 		return a.isCatchAll(path)

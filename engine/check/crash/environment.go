@@ -20,6 +20,7 @@ var (
 		`password authentication failed|access denied for user|(database|role) \\?"[^"]*" does not exist|unknown database`,
 		`no such table|relation \\?"[^"]*" does not exist|table \S+ (doesn't|does not) exist|UndefinedTable|ER_NO_SUCH_TABLE`,
 		`(?-i:ENOSPC)|no space left on device|disk is full|unable to open database file|SQLITE_CANTOPEN|missing staticfiles manifest`,
+		`disk I/O error|SQLITE_IOERR`,
 		`environment variable not found|(missing|required) environment variable|environment variable \S+ (is )?(not set|missing|required|not defined)`,
 		// A setting that is not there.
 		`(?-i:\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b)\W{0,2} (is |are |was )?(not (set|configured)|unset|must be set)|(missing|unset) (setting|env\w*)\b`,

@@ -4,6 +4,7 @@ package crash
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"reprobe/engine/host/witness"
@@ -42,8 +43,21 @@ func (f Finding) Dependable() bool { return f.Crash.Replays > 0 && !f.Crash.Inte
 func (f Finding) SameCause(other Finding) bool {
 	a, b := f.Error, other.Error
 	isAlike := a.Type == b.Type && a.Code == b.Code || IsCodeError(a) && IsCodeError(b)
-	return f.Crash.Fingerprint == other.Crash.Fingerprint ||
+	// Mongoose throws one error when a record is saved, with the stack of whichever line set the first bad field.
+	isOneSave := f.isRefusedSave() && other.isRefusedSave() && f.Crash.Route == other.Crash.Route && modelOf(a) == modelOf(b)
+	return f.Crash.Fingerprint == other.Crash.Fingerprint || isOneSave ||
 		a.Type != "" && isAlike && f.Crash.At != "" && slices.Equal(f.places(), other.places())
+}
+
+func (f Finding) isRefusedSave() bool {
+	return f.Error.Type == "ValidationError" && modelOf(f.Error) != ""
+}
+
+func modelOf(e witness.Error) string {
+	if model, _, found := strings.Cut(e.Message, " validation failed: "); found {
+		return model
+	}
+	return ""
 }
 
 // places gives the two innermost lines of the app, since one helper may fail for many callers' reasons.

@@ -37,3 +37,14 @@ func TestMovedLinesAndOtherIDsKeepAFingerprint(t *testing.T) {
 	assert.NotEqual(t, want, fingerprintOf("load(users, id);", 1, "/bills/1", "bill 1 is unpaid"))
 	assert.NotEqual(t, want, fingerprintOf(failing, 1, "/bills/1", "bill 1 is lost"))
 }
+
+func TestOneRefusedSaveIsOneCauseWhicheverFieldIsBad(t *testing.T) {
+	save := func(route, field, at string) Finding {
+		return Finding{
+			Crash: report.Crash{Route: route, Fingerprint: route + field, At: at, Frames: []report.Frame{{File: at, App: true}}},
+			Error: witness.Error{Type: "ValidationError", Message: "User validation failed: " + field + ": Cast to string failed"},
+		}
+	}
+	assert.True(t, save("PUT /me", "name", "a.js:1").SameCause(save("PUT /me", "email", "a.js:2")))
+	assert.False(t, save("PUT /me", "name", "a.js:1").SameCause(save("POST /users", "name", "a.js:9")))
+}

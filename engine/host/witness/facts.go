@@ -36,6 +36,8 @@ type Route struct {
 	Variant string `json:"variant"`
 	// Builtin marks what a framework brings itself: static files, API pages, an admin.
 	Builtin bool `json:"builtin"`
+	// HasOneHandler is false where any function of a route's chain may be the one that is meant to answer.
+	HasOneHandler bool `json:"hasOneHandler"`
 	// Unattached marks a route of an app that was not seen to be given to this server.
 	Unattached bool `json:"unattached"`
 }

@@ -102,7 +102,8 @@ const commands = {
     if (document !== undefined) return String(Object.entries(document ?? {}).sort().find(([key]) => isTokenName(key) || key === "token")?.[1] ?? "");
     const hidden = elements("input").filter((input) => input.type?.toLowerCase() === "hidden" && input.name && (loggingIn || isTokenName(input.name)));
     fs.writeFileSync("hidden", JSON.stringify(Object.fromEntries(hidden.map((input) => [input.name, input.value ?? ""]))));
-    return elements("meta").findLast((meta) => isTokenName(meta.name ?? "") && !meta.name.includes("param"))?.content ?? "";
+    const inScript = /[cx]srf\w*["']?\s*[:=]\s*["']([\w.+/=-]{16,})["']/i.exec(read("answer"))?.[1];
+    return elements("meta").findLast((meta) => isTokenName(meta.name ?? "") && !meta.name.includes("param"))?.content ?? inScript ?? "";
   },
 
   hidden(encoding, ...given) {

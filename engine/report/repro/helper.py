@@ -126,7 +126,8 @@ def page(logging_in: str) -> str:
     parsed = Page()
     parsed.feed(read("answer"))
     Path("hidden").write_text(json.dumps({name: text for name, text in parsed.hidden.items() if logging_in or TOKEN_NAME.search(name)}))
-    return parsed.token
+    in_script = re.search(r"""[cx]srf\w*["']?\s*[:=]\s*["']([\w.+/=-]{16,})["']""", read("answer"), re.IGNORECASE)
+    return parsed.token or (in_script.group(1) if in_script else "")
 
 
 def hidden(encoding: str, *own: str) -> str:

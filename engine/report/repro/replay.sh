@@ -47,6 +47,7 @@ open_page() {
   : >"$work/headers"
   token=$(helper page "${2-}")
   [ -z "$token" ] || header X-CSRF-Token "$token"
+  [ -z "$token" ] || header CSRF-Token "$token"
 }
 
 send() {

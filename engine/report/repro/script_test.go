@@ -125,7 +125,7 @@ func TestAScriptSendsWhatTheStepsSay(t *testing.T) {
 			assert.Subset(
 				t,
 				sent.Headers,
-				map[string]string{"cookie": "csrftoken=c%2F1; sid=c/1; old=1", "x-csrftoken": "c/1", "x-csrf-token": "m&1"},
+				map[string]string{"cookie": "csrftoken=c%2F1; sid=c/1; old=1", "x-csrftoken": "c/1", "x-csrf-token": "m&1", "csrf-token": "m&1"},
 			)
 			assert.NotContains(t, sent.Headers, "authorization")
 			request, _ := http.NewRequest("POST", "/", strings.NewReader(string(sent.Body)))

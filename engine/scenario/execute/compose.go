@@ -54,6 +54,7 @@ func (s *Session) compose(sent scenario.Step, c *client, form pageValues) (http.
 	}
 	if form.token != "" {
 		header.Set("X-CSRF-Token", form.token)
+		header.Set("CSRF-Token", form.token)
 	}
 	for cookie, name := range tokenCookies {
 		if token, err := url.PathUnescape(c.cookies[cookie]); err == nil && token != "" && !sent.HasSafeMethod() {

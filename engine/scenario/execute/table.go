@@ -28,7 +28,7 @@ type table struct {
 type liveRoute struct {
 	routes.Route
 	key, framework, variant string
-	builtin                 bool
+	builtin, hasOneHandler  bool
 }
 
 // LiveRoutes lists the app's own routes as the latest boot's router has them.
@@ -81,11 +81,10 @@ func (e *Executor) UnrunVariants() []Variant {
 
 func (t *table) noteRan(key string) { t.ran[key] = true }
 
-// awaitsItsHandler says that a Python route's handler has never run, so that no cache can hold its answer.
-// In Node.js any function of a route's chain may be the one that is meant to answer.
+// awaitsItsHandler says that a route's one handler has never run, so that no cache can hold its answer.
 func (t *table) awaitsItsHandler(name string) bool {
 	return slices.ContainsFunc(t.live, func(live liveRoute) bool {
-		return slices.Contains([]string{"flask", "django", "fastapi"}, live.framework) && !t.ran[live.key] && live.Name() == name
+		return live.hasOneHandler && !t.ran[live.key] && live.Name() == name
 	})
 }
 
@@ -106,7 +105,7 @@ func (t *table) read(process *app.Process, locator stack.Locator) {
 		route := routes.New(row.Framework, row.Method, row.Path, report.FromLive)
 		route.DeclaredAt = stack.At(locator.Site(row.Site))
 		gets[route.Path] = gets[route.Path] || route.TakesGet()
-		t.live = append(t.live, liveRoute{route, row.Key, row.Framework, row.Variant, row.Builtin})
+		t.live = append(t.live, liveRoute{route, row.Key, row.Framework, row.Variant, row.Builtin, row.HasOneHandler})
 	}
 	// Frameworks add a HEAD to each GET, and CORS plugins an OPTIONS to everything.
 	t.live = slices.DeleteFunc(t.live, func(live liveRoute) bool {

@@ -31,7 +31,7 @@ func (e *explorer) recordAccess() {
 	e.plan.OnPhase("Asking as each actor")
 	for _, op := range e.withRole(reads, creates, changes, removes, endsAccount) {
 		for _, as := range actors {
-			if _, asked := op.row.access[as]; op.accepted != nil && (!asked || op.subject() != nil && e.plan.Writes) && !e.mustWait(op) {
+			if _, asked := op.row.access[as]; op.accepted != nil && op.gate == nil && (!asked || op.subject() != nil && e.plan.Writes) && !e.mustWait(op) {
 				e.askAs(op, as)
 			}
 		}

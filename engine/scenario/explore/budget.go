@@ -9,7 +9,7 @@ import (
 )
 
 // DefaultTime is how long an exploration takes at most, if using each route once leaves time to spare.
-const DefaultTime = 150 * time.Second
+const DefaultTime = 2 * time.Minute
 
 // slowAnswer is how long a read must take, twice in a row, to be left out of the reads that follow each write.
 const slowAnswer = time.Second

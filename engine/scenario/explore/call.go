@@ -22,7 +22,7 @@ type call struct {
 	values  map[string]string
 	// onlyListed keeps the call from making a record, and fresh has it make each that its path names anew.
 	onlyListed, fresh bool
-	minimal           bool
+	minimal, bare     bool
 	// varied marks a call that is wrong on purpose, and variation is how, if its values are.
 	varied    bool
 	variation *generate.Variation
@@ -30,6 +30,8 @@ type call struct {
 	// sent holds its values once it has been built, and after the names of the records that it rests on.
 	sent  generate.Values
 	after []string
+	// passed names the step by which its sender got through a gate.
+	passed string
 	// inside is the record that a field for a parent is to name.
 	inside *record
 	// inBody holds the nouns that a field of the body has named.
@@ -38,7 +40,9 @@ type call struct {
 
 // again gives a call by the same actor on the same records.
 func (c *call) again() *call {
-	return &call{as: c.as, account: c.account, records: maps.Clone(c.records), values: maps.Clone(c.values), onlyListed: c.onlyListed}
+	return &call{
+		as: c.as, account: c.account, records: maps.Clone(c.records), values: maps.Clone(c.values), onlyListed: c.onlyListed, passed: c.passed,
+	}
 }
 
 // on gives a call about a record, and the records that hold it.
@@ -81,6 +85,9 @@ func (e *explorer) build(op *operation, c *call) (step scenario.Step, built bool
 	if c.variation != nil {
 		c.sent = c.variation.Apply(c.sent)
 	}
+	if c.passed != "" {
+		c.after = append(c.after, c.passed)
+	}
 	step.Intent.After, step.Intent.Varied = c.after, c.varied
 	return c.sent.Step(step), true
 }
@@ -99,7 +106,7 @@ func (e *explorer) makeValues(op *operation, c *call) generate.Values {
 	}
 	op.draft.Suggest(e.valuesSeen)
 	values := op.draft.Make(generate.Context{
-		Serial: serial, Minimal: c.minimal, FullQuery: c.varied && op.accepted == nil, Changes: op.role != creates && len(op.params) == 0,
+		Serial: serial, Minimal: c.minimal, Bare: c.bare, FullQuery: c.varied && op.accepted == nil, Changes: op.role != creates && len(op.params) == 0,
 		Find: func(f *generate.Field, shape inputs.Shape) (any, bool) { return e.find(op, c, f, shape) },
 	})
 	for name, value := range e.givenValues(op.row) {

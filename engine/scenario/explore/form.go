@@ -13,7 +13,7 @@ import (
 func (e *explorer) noteForms(shownBy *operation, x *execute.Exchange) {
 	if !x.IsHTML() {
 		if shownBy.says("csrf xsrf") && len(shownBy.params) == 0 {
-			e.needToken(shownBy)
+			e.needToken(shownBy, x, false)
 		}
 		return
 	}
@@ -42,16 +42,17 @@ func (e *explorer) noteForms(shownBy *operation, x *execute.Exchange) {
 			op.page = shownBy
 		}
 	}
-	if parsed.Token != "" || slices.ContainsFunc(parsed.Forms, func(form page.Form) bool { return form.HasToken }) {
-		if len(shownBy.params) == 0 {
-			e.needToken(shownBy)
-		}
+	inForm := slices.ContainsFunc(parsed.Forms, func(form page.Form) bool { return form.HasToken })
+	if (parsed.Token != "" || inForm) && len(shownBy.params) == 0 {
+		e.needToken(shownBy, x, parsed.Token != "" && inForm)
 	}
 }
 
 // needToken remembers a page that holds a CSRF token, for the writes that no form was seen for.
-func (e *explorer) needToken(shownBy *operation) {
-	if e.tokenPage == nil || shownBy.actor == e.mainActor && e.tokenPage.actor != e.mainActor {
-		e.tokenPage = shownBy
+// The best is one that the main actor gets, has the token both for a form and for a header, and is small.
+func (e *explorer) needToken(shownBy *operation, x *execute.Exchange, hasBoth bool) {
+	ranks := []int{rank(x.Step.Actor() != e.mainActor), rank(scenario.IsAnonymous(x.Step.Actor())), rank(!hasBoth), len(x.Body)}
+	if e.tokenPage == nil || slices.Compare(ranks, e.tokenRanks) < 0 {
+		e.tokenPage, e.tokenRanks = shownBy, ranks
 	}
 }

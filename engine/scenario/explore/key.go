@@ -62,7 +62,7 @@ func (e *explorer) findAPIKey() {
 		op.takesKey, op.retry, op.hasLearnt = true, true, false
 	}
 	// A route that had no record to be tried with is likely to be like its neighbours.
-	for _, op := range e.where(func(op *operation) bool { return op.last == nil }) {
+	for _, op := range e.where((*operation).isUntried) {
 		op.takesKey = slices.ContainsFunc(shut, func(other *operation) bool { return closeness(op, other) > 2 })
 	}
 }
@@ -74,9 +74,9 @@ func (e *explorer) keyRequests() (requests []keyRequest) {
 			requests = append(requests, keyRequest{op: op})
 		}
 		for _, f := range op.draft.Body.Members {
-			for _, choice := range f.Shape().Enum {
+			for _, choice := range slices.Concat(f.Shape().Enum, f.Shape().Examples) {
 				text := scenario.Text(choice)
-				if scenario.FindWord(f.Name+" "+text, strings.Fields(keyWords)...) != "" &&
+				if text != "" && scenario.FindWord(f.Name+" "+text, strings.Fields(keyWords)...) != "" &&
 					scenario.FindWord(f.Name+" "+text, "revoke", "delete", "remove") == "" {
 					requests = append(requests, keyRequest{op, f.Name, text})
 				}
@@ -185,11 +185,11 @@ func (e *explorer) keyNamed(name, as string) string {
 	if known, asked := e.namedKeys[name]; asked || scenario.FindWord(name, "key") == "" {
 		return known
 	}
-	e.namedKeys[name] = ""
 	for _, request := range e.keyRequests() {
 		if scenario.PlainName(request.choice) != scenario.PlainName(name) {
 			continue
 		}
+		e.namedKeys[name] = ""
 		if x := e.askForKey(request, as); x != nil && len(keysIn(x)) > 0 {
 			e.namedKeys[name] = e.captureKey(sourceOf(x), e.newName("key"), keysIn(x)[0])
 		}

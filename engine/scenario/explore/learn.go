@@ -60,7 +60,7 @@ func (e *explorer) isWorthAnotherTry(op *operation, x *execute.Exchange, complai
 	switch {
 	case x.Unsent != "" || x.Hung || x.StoppedBySeal() || x.Limited() || op.restarts >= maxRestarts-2:
 		return false
-	case op.page == nil && e.tokenPage != nil && op.method != "GET" && (aboutToken.Match(x.Body) || x.Status == http.StatusForbidden && x.IsHTML()):
+	case op.page == nil && e.tokenPage != nil && op.method != "GET" && (aboutToken.Match(x.Body) || x.Status == http.StatusForbidden && (x.IsHTML() || len(x.Handled) == 0)):
 		op.page = e.tokenPage
 		return true
 	case op.role == logsIn && !op.basic && asksForBasic(x):
@@ -81,8 +81,16 @@ func (e *explorer) isWorthAnotherTry(op *operation, x *execute.Exchange, complai
 // complaintsOf reads what the app found wrong. A form's errors may be on the page that it redirects back to.
 func (e *explorer) complaintsOf(op *operation, c *call, x *execute.Exchange) []generate.Complaint {
 	if back := e.pageRedirectedTo(op, x); back != nil {
-		shown := e.do(back, &call{as: c.as, records: maps.Clone(c.records), onlyListed: true})
-		if shown != nil && shown.IsHTML() && len(page.Parse(shown.Body).Errors) > 0 {
+		read := func() (*execute.Exchange, []page.Error) {
+			shown := e.do(back, &call{as: c.as, records: maps.Clone(c.records), onlyListed: true})
+			if shown == nil || !shown.IsHTML() {
+				return nil, nil
+			}
+			return shown, page.Parse(shown.Body).Errors
+		}
+		// A complaint is shown once. What stays, such as a red label on a record, is none.
+		stays := func(errors []page.Error) bool { _, again := read(); return slices.Equal(errors, again) }
+		if shown, errors := read(); len(errors) > 0 && !stays(errors) {
 			x.Reject()
 			return generate.Complaints(shown.Body, true)
 		}

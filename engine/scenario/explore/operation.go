@@ -46,6 +46,8 @@ type operation struct {
 	restarts, failures int
 	// slowAnswers counts its latest answers that were slow.
 	slowAnswers int
+	// gate is what its sender must get through first.
+	gate *gate
 	// takesKey says that it is sent with the API key.
 	takesKey bool
 
@@ -138,6 +140,9 @@ func (e *explorer) givenValues(r *row) map[string]string {
 	}
 	return values
 }
+
+// isUntried is also true where the record that it was to be tried with had gone.
+func (op *operation) isUntried() bool { return op.last == nil || op.last.Unsent != "" }
 
 func (op *operation) takesBody() bool {
 	return op.draft.TakesBody() && op.method != "GET" && op.method != "HEAD"

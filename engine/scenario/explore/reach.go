@@ -27,7 +27,7 @@ func (e *explorer) reachAll() {
 			order := e.withRole(role)
 			slices.SortStableFunc(order, func(a, b *operation) int { return len(a.params) - len(b.params) })
 			for _, op := range order {
-				if op.accepted == nil && (op.last == nil || op.retry || op.role == reads && !op.hasLearnt && e.mayGetFurther(op)) && !e.mustWait(op) {
+				if op.accepted == nil && (op.isUntried() || op.retry || op.role == reads && !op.hasLearnt && e.mayGetFurther(op)) && !e.mustWait(op) {
 					e.reach(op)
 				}
 			}
@@ -44,9 +44,9 @@ func (e *explorer) reachAll() {
 	e.readEverything()
 }
 
-// mayGetFurther says that a first read may only have lacked a record, or more rights.
+// mayGetFurther says that a first read may only have lacked a record, a confirmation or more rights.
 func (e *explorer) mayGetFurther(read *operation) bool {
-	return read.subject() != nil || len(e.privileged) > 0 && read.last.RefusesLogin()
+	return read.subject() != nil || gateIn(read, read.last) != nil || len(e.privileged) > 0 && read.last.RefusesLogin()
 }
 
 // reach tries each actor until one is let in, and learns from what the app says.
@@ -65,12 +65,18 @@ func (e *explorer) reach(op *operation) {
 			e.tryPlainValues(op, as)
 			return
 		}
+		if e.findGate(op, x) {
+			x.Step.Intent.Varied, c = true, e.prepare(op, as)
+			x = e.do(op, c)
+		}
 		op.hasLearnt = true
 		if x = e.learn(op, c, x); e.mayAimAtOthers(op, x) {
 			op.aimsAtOthers = true
 			c = e.prepare(op, as)
 			x = e.learn(op, c, e.do(op, c))
 		}
+		// A request that gives the password may have got its sender through a gate, and no further.
+		op.retry = op.retry || len(x.Handled) == 0 && op.method != "GET" && x.Header.Get("Location") == x.Target()
 		e.noteAccess(op, x)
 		if x.Accepted() {
 			e.showAround(op, c, x)
@@ -90,7 +96,9 @@ func (e *explorer) mayAimAtOthers(op *operation, x *execute.Exchange) bool {
 // prepare gives a call that leaves the shared records and accounts as they are.
 func (e *explorer) prepare(op *operation, as string) *call {
 	c := &call{as: as, records: map[string]*record{}, fresh: op.role == changes || op.role == removes || len(op.before) > 0}
-	e.lendAccount(op, c)
+	if e.lendAccount(op, c); op.gate != nil {
+		e.passGate(op, c)
+	}
 	if subject := op.subject(); len(op.before) > 0 && subject != nil {
 		e.recordFor(op, subject.noun, c, true)
 	}

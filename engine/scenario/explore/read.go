@@ -19,8 +19,9 @@ type reader struct {
 	links     []link
 	// turn moves through the lists of an app that has too many to read after each write.
 	turn int
-	// tokenPage is a read that gives a CSRF token.
-	tokenPage *operation
+	// tokenPage is a read that gives a CSRF token, and tokenRanks says how well.
+	tokenPage  *operation
+	tokenRanks []int
 }
 
 func newReader() reader {
@@ -207,7 +208,7 @@ const maxFailures = 4
 
 func (op *operation) isWorthReading() bool {
 	return op.role == reads && op.accepted != nil && op.failures < maxFailures && !op.accepted.Truncated && op.restarts < maxRestarts &&
-		!op.isSlow()
+		!op.isSlow() && op.gate == nil
 }
 
 // reread starts afresh after a crash, since what caused it would hide any other cause from then on.

@@ -96,8 +96,14 @@ func (e *explorer) useSeededAccount(logins, locked []*operation) {
 // completeSetUp fills in the form that an app shows on its first run. Every later request rests on that one.
 func (e *explorer) completeSetUp() {
 	for _, op := range e.withRole(setsUp) {
-		c := &call{as: e.guest(), onlyListed: true}
-		x := e.learn(op, c, e.do(op, c))
+		// A made-up setting, such as a start date, would stay for the whole run.
+		c := &call{as: e.guest(), onlyListed: true, bare: true}
+		x := e.do(op, c)
+		if !x.Accepted() {
+			c = c.again()
+			x = e.do(op, c)
+		}
+		x = e.learn(op, c, x)
 		if e.noteAccess(op, x); !x.Accepted() {
 			continue
 		}

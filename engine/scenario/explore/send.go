@@ -18,6 +18,8 @@ const (
 	maxTime     = 15 * time.Minute
 	// maxSuspects bounds the search for the request that killed the app without saying so.
 	maxSuspects = 8
+	// maxSpoilings bounds the restarts of an app that some request has broken for all others.
+	maxSpoilings = 10
 )
 
 // sender keeps one scenario going for as long as the app allows, and starts the next when it must.
@@ -26,8 +28,9 @@ type sender struct {
 	// sources holds the step that gives each name. A new scenario takes those again that it needs.
 	sources map[string]*source
 	// prelude names the steps that every other rests on.
-	prelude []string
-	sent    int
+	prelude   []string
+	sent      int
+	spoilings int
 }
 
 func newSender() sender { return sender{sources: map[string]*source{}} }
@@ -78,7 +81,7 @@ func (e *explorer) send(op *operation, step scenario.Step) *execute.Exchange {
 		if x.Limited() && !isFresh {
 			e.executor.HitLimit("The app limited the rate of requests, and was restarted to reset the count.")
 		}
-		if isLost || !isFresh && (x.Limited() || e.lostLogin(x)) {
+		if isLost || !isFresh && (x.Limited() || e.lostLogin(x) || e.isSpoilt(x)) {
 			op.restarts++
 			e.endSession()
 			if isWasted := x.Unsent != "" || !isLost; isWasted && attempt < 2 {
@@ -107,6 +110,23 @@ func (e *explorer) lostLogin(x *execute.Exchange) bool {
 	}
 	e.logouts++
 	return true
+}
+
+// isSpoilt says that an earlier request has left the app failing on all that it is asked, which would show nothing of any route.
+func (e *explorer) isSpoilt(x *execute.Exchange) bool {
+	if !x.Failed() || len(x.Handled) > 0 || e.spoilings == maxSpoilings || x.Transcript.Scenario().Reads() {
+		return false
+	}
+	plain := e.where(func(op *operation) bool {
+		return op.isWorthReading() && op.row.Name() != x.Route && len(op.accepted.Step.Uses()) == 0
+	})
+	for _, op := range firstOf(plain, 3) {
+		if check := e.session.Send(e.ctx, repeated(op.accepted.Step)); check.Failed() && len(check.Handled) == 0 {
+			e.spoilings++
+			return true
+		}
+	}
+	return false
 }
 
 // provide takes again, in this scenario, the steps of earlier ones that a step rests on.

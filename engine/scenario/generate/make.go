@@ -17,6 +17,8 @@ type Context struct {
 	Serial int
 	// Minimal leaves out the optional fields, and FullQuery sends those of the query too.
 	Minimal, FullQuery bool
+	// Bare leaves out each field that is not known to be needed, to be part of a login, or to be a choice.
+	Bare bool
 	// Changes says that the request is about a record which only its body can name.
 	Changes bool
 	// Find supplies what cannot be made up, such as the id of a record or an account's password. It may be nil.
@@ -102,7 +104,8 @@ func (m maker) object(f *Field) map[string]any {
 	for _, member := range f.Members {
 		unwanted := m.Minimal && member.Presence == inputs.Optional ||
 			member.Presence != inputs.Required && slices.Contains(serverSet, scenario.PlainName(member.Name)) && (!m.Changes || !member.IsOwnID())
-		if member.omitted || unwanted || member.Name == "*" {
+		isSpare := m.Bare && member.Presence != inputs.Required && member.Kind() == "" && len(member.Shape().Enum) == 0
+		if member.omitted || unwanted || isSpare || member.Name == "*" {
 			continue
 		}
 		if value, made := m.value(member); made {

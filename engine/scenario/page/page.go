@@ -20,7 +20,7 @@ type Page struct {
 	Forms []Form
 	// Hidden holds the value of each hidden input, whichever form it is in.
 	Hidden map[string]string
-	// Token is the CSRF token of a meta element.
+	// Token is the CSRF token of a meta element, or one that the page hands to its scripts.
 	Token string
 	// Errors are the messages that the page marks as such.
 	Errors []Error
@@ -44,11 +44,12 @@ type Form struct {
 type Error struct{ Field, Text string }
 
 var (
-	tokenName  = regexp.MustCompile(`(?i)csrf|xsrf|^_token$|authenticity|^nonce$|^__RequestVerificationToken$`)
-	errorClass = regexp.MustCompile(`(?i)error|invalid|danger`)
-	noticeSign = regexp.MustCompile(`(?i)flash|alert|warning|message`)
-	goodNews   = regexp.MustCompile(`(?i)success|saved|updated|created|added|thank`)
-	badNews    = regexp.MustCompile(`(?i)wrong|invalid|incorrect|required|must |already|taken|fail|missing|not match`)
+	tokenName     = regexp.MustCompile(`(?i)csrf|xsrf|^_token$|authenticity|^nonce$|^__RequestVerificationToken$`)
+	tokenInScript = regexp.MustCompile(`(?i)[cx]srf\w*["']?\s*[:=]\s*["']([\w.+/=-]{16,})["']`)
+	errorClass    = regexp.MustCompile(`(?i)error|invalid|danger`)
+	noticeSign    = regexp.MustCompile(`(?i)flash|alert|warning|message`)
+	goodNews      = regexp.MustCompile(`(?i)success|saved|updated|created|added|thank`)
+	badNews       = regexp.MustCompile(`(?i)wrong|invalid|incorrect|required|must |already|taken|fail|missing|not match`)
 )
 
 // IsTokenName says that an input of that name holds a CSRF token.
@@ -68,6 +69,10 @@ func Parse(body []byte) Page {
 			p.Forms = append(p.Forms, readForm(n))
 		case n.Data == "meta" && IsTokenName(attribute(n, "name")) && !strings.Contains(attribute(n, "name"), "param"):
 			p.Token = attribute(n, "content")
+		case n.Data == "script" && n.FirstChild != nil:
+			if found := tokenInScript.FindStringSubmatch(n.FirstChild.Data); found != nil {
+				p.Token = cmp.Or(p.Token, found[1])
+			}
 		case n.Data == "input" && strings.EqualFold(attribute(n, "type"), "hidden") && attribute(n, "name") != "":
 			p.Hidden[attribute(n, "name")] = attribute(n, "value")
 		case noticeSign.MatchString(attribute(n, "class")) && goodNews.MatchString(attribute(n, "class")+" "+textOf(n)) && !isError(n):

@@ -31,21 +31,9 @@ func refuses(n syntax.Node) bool {
 	return slices.ContainsFunc(n.Children(), refuses)
 }
 
-func statementsOf(branch syntax.Node) []syntax.Node {
-	switch {
-	case branch.Is("else_clause"):
-		return statementsOf(branch.Child(0))
-	case branch.Is("statement_block", "block"):
-		return branch.Children()
-	case branch.Exists():
-		return []syntax.Node{branch}
-	}
-	return nil
-}
-
 // exitOf gives the statement by which a branch always leaves, if it does.
 func exitOf(branch syntax.Node) syntax.Node {
-	for _, statement := range statementsOf(branch) {
+	for _, statement := range branch.Statements() {
 		if statement.Is("return_statement", "throw_statement", "raise_statement", "continue_statement") {
 			return statement
 		}
@@ -56,7 +44,7 @@ func exitOf(branch syntax.Node) syntax.Node {
 // givesUp says whether a branch only answers and leaves, on a condition that asks nothing of the request.
 func givesUp(branch syntax.Node, when []fact) bool {
 	result := exitOf(branch).Child(0)
-	if !result.Exists() || result.Is("null", "none", "true", "undefined", "identifier") || len(statementsOf(branch)) > 2 {
+	if !result.Exists() || result.Is("null", "none", "true", "undefined", "identifier") || len(branch.Statements()) > 2 {
 		return false
 	}
 	passesOn := result.IsCall() && result.Callee().Text() == "next"

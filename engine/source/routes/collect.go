@@ -119,7 +119,7 @@ func (f *finder) routesOf(framework string, d *declaration, path eval.Text, plac
 	var route Route
 	switch {
 	case place.certainty == unmounted:
-		route = unresolved("", "<prefix>"+readablePath(framework, path), "nothing was seen to mount its router on an app")
+		route = unresolved("", unknownPrefix+readablePath(framework, path), "nothing was seen to mount its router on an app")
 	case !path.Known():
 		route = unresolved("", readablePath(framework, path), "its path depends on a value that only the running app has")
 	default:

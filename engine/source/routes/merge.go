@@ -42,6 +42,9 @@ func Merge(lists ...[]Route) []Route {
 	return merged
 }
 
+// unknownPrefix begins the path of a route whose router was not seen to be mounted.
+const unknownPrefix = "<prefix>"
+
 type table struct {
 	rows     []*Route
 	byName   map[string]*Route
@@ -160,11 +163,33 @@ func (t *table) settleDeclarations() {
 				same = append(same, live)
 			}
 		}
+		if len(same) == 0 {
+			same = t.endingLike(row)
+		}
 		for _, live := range same {
 			live.absorb(*row)
 			t.absorbed[row] = true
 		}
 	}
+}
+
+// endingLike is for a route whose mount was not seen, and whose handler is a library's. It gives the
+// live route that ends in its path, if there is just one that nothing else accounts for.
+func (t *table) endingLike(row *Route) (same []*Route) {
+	end, isUnmounted := strings.CutPrefix(row.Path, unknownPrefix)
+	if end = shapeOf(end); !isUnmounted || strings.Trim(end, "/:") == "" {
+		return nil
+	}
+	for _, live := range t.rows {
+		isUnplaced := live.isFrom(report.FromLive) && !live.isFrom(report.FromSource) && live.DeclaredAt == ""
+		if isUnplaced && live.Method == row.Method && strings.HasSuffix(shapeOf(live.Path), end) {
+			same = append(same, live)
+		}
+	}
+	if len(same) > 1 {
+		return nil
+	}
+	return same
 }
 
 // declares says whether a live route is placed in this route's declaration or at its handler.

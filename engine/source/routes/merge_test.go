@@ -54,6 +54,15 @@ func TestMerge(t *testing.T) {
 	assert.Equal(t, []report.Source{report.FromSource}, source[0].Sources, "the input is left alone")
 }
 
+func TestAnUnmountedRouteIsTheOneLiveRouteThatEndsLikeIt(t *testing.T) {
+	source := rows(report.FromSource, "GET /<x> a.py:1", "GET /<y> a.py:2")
+	source[0].Path, source[1].Path = "<prefix>/tags/:pk/", "<prefix>/notes/"
+	merged := Merge(source, rows(report.FromLive, "GET /api/tags/:id/", "GET /v1/notes/", "GET /v2/notes/"))
+	assert.Equal(t, []string{
+		"GET <prefix>/notes/ [source] unresolved", "GET /api/tags/:id/ [source live]", "GET /v1/notes/ [live]", "GET /v2/notes/ [live]",
+	}, summary(merged))
+}
+
 func TestAViewForAnyMethodGivesWayToTheMethodsThatItHandles(t *testing.T) {
 	merged := Merge(
 		rows(report.FromSource, "ALL /ping/:code a.py:1", "ALL /ping/:code/ a.py:2", "ALL /ping/:code/:status a.py:3", "ALL /ping/:key/:slug a.py:4"),

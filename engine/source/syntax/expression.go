@@ -1,5 +1,7 @@
 package syntax
 
+import "cmp"
+
 // Unwrap looks through what does not change a value: parentheses, await and TypeScript's casts.
 func (n Node) Unwrap() Node {
 	for {
@@ -80,6 +82,27 @@ func (n Node) Member() (object Node, name string) {
 		return n.Field("value").Unwrap(), name
 	}
 	return Node{}, ""
+}
+
+// Receiver is the a of a.b().
+func (n Node) Receiver() Node {
+	object, _ := n.Callee().Member()
+	return object
+}
+
+// ChainRoot is the name at which a chain of accesses and calls begins.
+func (n Node) ChainRoot() Node {
+	n = n.Unwrap()
+	object, _ := n.Member()
+	if next := cmp.Or(object, n.Callee()); next.Exists() {
+		return next.ChainRoot()
+	}
+	return n
+}
+
+// IsFallback says whether the node is a || b, a ?? b or a or b.
+func (n Node) IsFallback() bool {
+	return n.Is("binary_expression", "boolean_operator") && (n.HasToken("||") || n.HasToken("??") || n.HasToken("or"))
 }
 
 // Dotted spells a chain of names, such as "req.query.page", whatever its

@@ -40,6 +40,22 @@ func (n Node) MemberName() string {
 	return cmp.Or(name.Key(), name.Text())
 }
 
+// Blocks are the kinds of node that hold statements.
+var Blocks = []string{"statement_block", "block", "program", "module", "switch_case", "switch_default"}
+
+// Statements are those of a block or an else, or the one statement that stands in place of a block.
+func (n Node) Statements() []Node {
+	switch {
+	case n.Is("else_clause"):
+		return n.Child(0).Statements()
+	case n.Is(Blocks...):
+		return n.Children()
+	case n.Exists():
+		return []Node{n}
+	}
+	return nil
+}
+
 // Function is the nearest function that encloses the node.
 func (n Node) Function() Node { return n.Ancestor(functionKinds...) }
 

@@ -29,11 +29,6 @@ var (
 // IsPython says whether the node is in a Python file.
 func IsPython(n Node) bool { return n.Exists() && n.File().Language == syntax.Python }
 
-// IsTypeScript says whether the node is in a file that a compiler checks.
-func IsTypeScript(n Node) bool {
-	return n.File().IsTypeScript()
-}
-
 // Outer is the widest expression of which n is the unwrapped form.
 func Outer(n Node) Node {
 	for n.Parent().Is(wrappers...) && n.Parent().Child(0) == n {
@@ -106,21 +101,6 @@ func Named(n Node, names ...string) bool { return slices.Contains(names, Name(n)
 // IsCall says whether n calls something of one of these names.
 func IsCall(n Node, names ...string) bool { return n.IsCall() && Named(n, names...) }
 
-// Receiver is the a of a.b().
-func Receiver(call Node) Node { return Owner(call.Callee()) }
-
-// Root is the name at which a chain of accesses and calls begins.
-func Root(n Node) Node {
-	for {
-		n = n.Unwrap()
-		next := First(Owner(n), n.Callee())
-		if !next.Exists() {
-			return n
-		}
-		n = next
-	}
-}
-
 // CallTaking is the call to which n is an argument.
 func CallTaking(n Node) Node {
 	parent := Outer(n).Parent()
@@ -154,11 +134,6 @@ func CallOf(n Node) Node {
 
 // Operator is the operator of a binary, unary or augmented expression.
 func Operator(n Node) string { return First(n.Field("operator"), n.Field("operators")).Text() }
-
-// IsFallback says whether n is a || b, a ?? b or a or b.
-func IsFallback(n Node) bool {
-	return n.Is(Binaries...) && slices.Contains([]string{"||", "??", "or"}, Operator(n))
-}
 
 // Condition is the test of an if, a loop or a conditional expression.
 func Condition(n Node) Node {

@@ -1,10 +1,13 @@
 package code
 
-import "slices"
+import (
+	"slices"
+
+	"reprobe/engine/source/syntax"
+)
 
 // Kinds of statement that the grammars name differently.
 var (
-	Blocks         = []string{"statement_block", "block", "program", "module", "switch_case", "switch_default"}
 	Loops          = []string{"for_statement", "for_in_statement", "while_statement"}
 	Comprehensions = []string{"list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression"}
 	Throws         = []string{"throw_statement", "raise_statement"}
@@ -20,30 +23,16 @@ func Statement(n Node) Node {
 		bare := n.FieldName() == "consequence" && parent.Is("if_statement") ||
 			n.FieldName() == "body" && (parent.IsFunction() || parent.Is(Loops...)) ||
 			parent.Is("else_clause")
-		if parent.Is(Blocks...) || bare {
+		if parent.Is(syntax.Blocks...) || bare {
 			return n
 		}
 	}
 	return n
 }
 
-// Statements are those of a block, or the one statement that stands in place of a block.
-func Statements(body Node) []Node {
-	if body.Is("else_clause") {
-		body = body.Child(0)
-	}
-	if body.Is(Blocks...) {
-		return body.Children()
-	}
-	if body.Exists() {
-		return []Node{body}
-	}
-	return nil
-}
-
 // Last is the last statement of a block.
 func Last(body Node) Node {
-	if all := Statements(body); len(all) > 0 {
+	if all := body.Statements(); len(all) > 0 {
 		return all[len(all)-1]
 	}
 	return Node{}
@@ -106,7 +95,7 @@ func Always(statement Node, done func(Node) bool) bool {
 		return !slices.ContainsFunc(bodies, func(n Node) bool { return !always(n) })
 	}
 	switch {
-	case statement.Is(Blocks...):
+	case statement.Is(syntax.Blocks...):
 		return slices.ContainsFunc(statement.Children(), always)
 	case statement.Is("if_statement"):
 		bodies, exhaustive := Branches(statement)
@@ -141,7 +130,7 @@ func Leaves(statement Node) bool {
 func IsConditional(n, statement Node) bool {
 	for ; n.Exists() && n != statement; n = n.Parent() {
 		parent := n.Parent()
-		lazy := IsFallback(parent) || slices.Contains([]string{"&&", "and"}, Operator(parent))
+		lazy := parent.IsFallback() || slices.Contains([]string{"&&", "and"}, Operator(parent))
 		if lazy && n.FieldName() == "right" || parent.Is(Choices...) && Condition(parent) != n || parent.Is("elif_clause") {
 			return true
 		}

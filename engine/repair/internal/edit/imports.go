@@ -164,7 +164,7 @@ func importLine(w wanted) string {
 	if !bytes.Contains(w.file.Source, []byte(style.quote+"node:")) {
 		module = strings.TrimPrefix(module, "node:")
 	}
-	modern := root.ChildOf("import_statement", "export_statement").Exists() || strings.HasSuffix(w.file.Path, ".mjs") || code.IsTypeScript(root)
+	modern := root.ChildOf("import_statement", "export_statement").Exists() || strings.HasSuffix(w.file.Path, ".mjs") || root.File().IsTypeScript()
 	switch {
 	case style.Python && w.name == "" && w.local == module:
 		return "import " + module

@@ -92,7 +92,7 @@ func (p *Patch) Loosen(n syntax.Node, before, after string) {
 func (p *Patch) Remove(n syntax.Node) {
 	file := n.File()
 	switch next, previous := code.Next(n), code.Previous(n); {
-	case n.Parent().Is(code.Blocks...) && startsLine(n):
+	case n.Parent().Is(syntax.Blocks...) && startsLine(n):
 		p.Splice(file, file.LineStart(n.Line()), file.LineStart(file.LineOf(n.End())+1), "")
 	case next.Exists():
 		p.Splice(file, n.Start(), next.Start(), "")

@@ -34,7 +34,7 @@ func (p *Patch) Nest(statement syntax.Node, before, after []string) {
 // NestBody is Nest for all that a function does.
 func (p *Patch) NestBody(fn syntax.Node, before, after []string) {
 	body := fn.Field("body")
-	p.NestRange(code.First(code.Statements(body)...), code.Last(body), before, after)
+	p.NestRange(code.First(body.Statements()...), code.Last(body), before, after)
 }
 
 // NestRange is Nest for the statements of one block from first to last.
@@ -54,7 +54,7 @@ func (p *Patch) around(statement node, before, after []string, nested bool) {
 	case !statement.Exists() || statement.Parent().Is("lambda") || style.Python && !startsLine(statement):
 		// An edit of no file spoils the patch: there is no place for a statement here.
 		p.Splice(nil, 0, 0, "")
-	case !statement.Parent().Is(code.Blocks...):
+	case !statement.Parent().Is(syntax.Blocks...):
 		p.open(statement, before, after, nested)
 	case !startsLine(statement):
 		p.Wrap(statement, inline(before, "", " "), inline(after, " ", ""))
@@ -202,7 +202,7 @@ func (p *Patch) Append(list syntax.Node, text string) {
 
 // Chain adds a call such as .catch(next) to a chain, on a line of its own if the last one is.
 func (p *Patch) Chain(call syntax.Node, text string) {
-	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(code.Receiver(call).End()) {
+	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(call.Receiver().End()) {
 		text = "\n" + Indentation(method) + text
 	}
 	p.Wrap(call, "", text)
@@ -217,7 +217,7 @@ func (p *Patch) ChainCallback(call syntax.Node, head string, body []string, tail
 // Otherwise gives a JavaScript if statement an else.
 func (p *Patch) Otherwise(statement syntax.Node, lines ...string) {
 	indentation := Indentation(statement)
-	if !statement.Field("consequence").Is(code.Blocks...) && len(lines) == 1 {
+	if !statement.Field("consequence").Is(syntax.Blocks...) && len(lines) == 1 {
 		p.After(statement, "else "+lines[0])
 		return
 	}

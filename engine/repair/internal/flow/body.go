@@ -32,11 +32,11 @@ func (t *Tracer) bodyPath(n node, budget int) ([]string, bool) {
 	case origin.Kind == Element:
 		key = Item
 	case origin.Kind == Field:
-	case code.IsFallback(source):
+	case source.IsFallback():
 		return t.bodyPath(source.Field("left"), budget-1)
 	case code.IsPython(source) && code.IsCall(source, "get") && source.Argument(0).IsString():
 		key, _ = source.Argument(0).Literal()
-		origin.Owner = code.Receiver(source)
+		origin.Owner = source.Receiver()
 	default:
 		return nil, false
 	}
@@ -60,7 +60,7 @@ func (t *Tracer) givesBody(n node, budget int) bool {
 		return slices.Contains(bodyFields, code.Key(n)) && t.isRequest(owner) && !code.Named(owner, "ctx") ||
 			slices.Contains([]string{"data", "value"}, code.Key(n)) && code.IsCall(checked, "safeParse", "validate") &&
 				t.isBody(checked.Argument(0), budget)
-	case code.IsFallback(n):
+	case n.IsFallback():
 		return t.isBody(n.Field("left"), budget)
 	case !n.IsCall():
 		// What a helper such as readJson(req, (body) => ...) hands to its callback.
@@ -73,7 +73,7 @@ func (t *Tracer) givesBody(n node, budget int) bool {
 		part, _ := n.Argument(0).Literal()
 		return part == "json" || part == "form"
 	case code.Named(n, "catch"):
-		return t.isBody(code.Receiver(n), budget)
+		return t.isBody(n.Receiver(), budget)
 	case code.Named(n, validators...) && !t.Callee(n).Exists():
 		return !code.Named(n, "safeParse", "validate") && t.isBody(n.Argument(0), budget)
 	}
@@ -90,7 +90,7 @@ func (t *Tracer) parsesBody(fn node) bool {
 
 // ParsesBody says whether a call makes a value of the body's text, as request.json() and JSON.parse(text) do.
 func (t *Tracer) ParsesBody(call syntax.Node) bool {
-	if code.IsCall(call, bodyReaders...) && code.Receiver(call).Exists() && t.isRequest(code.Receiver(call)) {
+	if code.IsCall(call, bodyReaders...) && call.Receiver().Exists() && t.isRequest(call.Receiver()) {
 		return true
 	}
 	if call.Callee().Dotted() != "JSON.parse" && !code.IsCall(call, "loads") {
@@ -106,14 +106,14 @@ func (t *Tracer) ParsesBody(call syntax.Node) bool {
 		slices.Collect(text.Node.Find(code.Calls...)),
 		func(read node) bool { return code.HasWord(code.Name(read), "file") },
 	)
-	return text.Kind == Computed && !stored && t.collectsBody() && !t.Trace(code.Root(text.Node)).Owner.Exists()
+	return text.Kind == Computed && !stored && t.collectsBody() && !t.Trace(text.Node.ChainRoot()).Owner.Exists()
 }
 
 // collectsBody says whether the request's code reads the stream by itself.
 func (t *Tracer) collectsBody() bool {
 	return slices.ContainsFunc(t.InReach("call_expression", "for_in_statement"), func(n node) bool {
 		event, _ := n.Argument(0).Literal()
-		return code.IsCall(n, "on") && event == "data" && code.Named(code.Receiver(n), "req", "request") ||
+		return code.IsCall(n, "on") && event == "data" && code.Named(n.Receiver(), "req", "request") ||
 			code.Named(n.Field("right"), "req", "request")
 	})
 }

@@ -110,7 +110,7 @@ func (t *Tracer) step(n node) Origin {
 		return t.call(n)
 	case n.Is("named_expression"):
 		return t.Trace(n.Field("value"))
-	case code.IsFallback(n) && code.IsNothing(n.Field("right")):
+	case n.IsFallback() && code.IsNothing(n.Field("right")):
 		return t.Trace(n.Field("left"))
 	}
 	return Origin{}

@@ -84,7 +84,7 @@ func Stop(at syntax.Node, answer string) []string {
 
 // ReturnsAnswers says whether `return res.json()` is safe to write at a place.
 func ReturnsAnswers(at syntax.Node) bool {
-	if !code.IsTypeScript(at) {
+	if !at.File().IsTypeScript() {
 		return true
 	}
 	fn := at.Function()

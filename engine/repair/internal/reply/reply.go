@@ -99,7 +99,7 @@ func Sends(n syntax.Node) bool {
 	if !n.IsCall() || res == "" {
 		return false
 	}
-	if code.Root(n).Text() == res {
+	if n.ChainRoot().Text() == res {
 		return code.Named(n, senders...)
 	}
 	return slices.ContainsFunc(n.Arguments(), func(argument node) bool { return argument.Text() == res })

@@ -60,7 +60,7 @@ func (w *walker) target(n syntax.Node) (r *router, path syntax.Node) {
 		case !slices.Contains(methods, name) && !slices.Contains([]string{"use", "set", "enable", "disable", "param"}, name):
 			return nil, path
 		}
-		n = flow.Receiver(n)
+		n = n.Receiver()
 	}
 	return nil, path
 }
@@ -74,7 +74,7 @@ func (w *walker) register(call syntax.Node) bool {
 	if method != "use" && !slices.Contains(methods, method) {
 		return false
 	}
-	r, path := w.target(flow.Receiver(call))
+	r, path := w.target(call.Receiver())
 	if r == nil {
 		return false
 	}

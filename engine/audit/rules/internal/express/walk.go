@@ -124,7 +124,7 @@ func (w *walker) take(call syntax.Node) {
 			return
 		}
 	}
-	elements := w.elements(flow.Receiver(call))
+	elements := w.elements(call.Receiver())
 	for _, argument := range call.Arguments() {
 		if callback := w.Resolve(argument); callback.IsFunction() {
 			for _, element := range elements {

@@ -31,12 +31,6 @@ func Name(n syntax.Node) string {
 	return name
 }
 
-// Receiver is the object on which a method is called.
-func Receiver(call syntax.Node) syntax.Node {
-	object, _ := call.Callee().Member()
-	return object
-}
-
 func (c *Code) index() {
 	c.indexOnce.Do(func() {
 		c.calls = map[string][]syntax.Node{}

@@ -21,7 +21,7 @@ func (c *Code) Conditions(n, top syntax.Node) []Condition {
 		switch field, parent := at.FieldName(), at.Parent(); {
 		case field == "consequence", field == "alternative":
 			found = append(found, Condition{parent.Field("condition"), field == "consequence"})
-		case field == "right" && (parent.HasToken("&&") || IsFallback(parent)):
+		case field == "right" && (parent.HasToken("&&") || parent.IsFallback()):
 			found = append(found, Condition{parent.Field("left"), parent.HasToken("&&")})
 		case at.Is("switch_case", "switch_default", "catch_clause"):
 			found = append(found, Condition{at, true})

@@ -99,7 +99,7 @@ func (c *Code) envReadsAt(n syntax.Node) []EnvRead {
 	case n.Is("variable_declarator") && n.Field("name").Is("object_pattern") && isEnv(n.Field("value").Unwrap()):
 		return keysOf(n.Field("name"))
 	case n.IsCall() && slices.Contains([]string{"cleanEnv", "parse", "safeParse", "validate"}, Name(n.Callee())) && isEnv(n.Argument(0)):
-		for _, ingredient := range slices.Concat(c.Ingredients(n.Argument(1)), c.Ingredients(Receiver(n))) {
+		for _, ingredient := range slices.Concat(c.Ingredients(n.Argument(1)), c.Ingredients(n.Receiver())) {
 			if keys := keysOf(ingredient); len(keys) > 0 && keys[0].Key == strings.ToUpper(keys[0].Key) {
 				return keys
 			}
@@ -197,11 +197,11 @@ func (c *Code) mode(name, subject syntax.Node) int {
 		return 0
 	}
 	source := c.Resolve(subject)
-	for IsFallback(source) {
+	for source.IsFallback() {
 		source = source.Field("left").Unwrap()
 	}
 	key, _ := source.Argument(0).Literal() // As in app.get('env').
-	if slices.ContainsFunc([]string{Name(subject), Name(source), Name(Receiver(source)), Name(source.Callee()), key}, namesMode.MatchString) {
+	if slices.ContainsFunc([]string{Name(subject), Name(source), Name(source.Receiver()), Name(source.Callee()), key}, namesMode.MatchString) {
 		return modes[value]
 	}
 	return 0

@@ -133,13 +133,13 @@ func (s *search) call(call syntax.Node) {
 				s.visit(setter.Argument(1))
 			}
 		}
-		s.visit(Receiver(call))
+		s.visit(call.Receiver())
 		return
 	}
 	if function := s.Value(call.Callee()); function.IsFunction() {
 		s.visit(function.Returns()...)
 	}
-	s.visit(Receiver(call))
+	s.visit(call.Receiver())
 	s.visit(call.Arguments()...)
 }
 

@@ -65,7 +65,7 @@ func (e Evaluator) step(n syntax.Node, depth int) syntax.Node {
 
 func (e Evaluator) result(call syntax.Node, depth int) syntax.Node {
 	if Name(call.Callee()) == "bind" {
-		return Receiver(call)
+		return call.Receiver()
 	}
 	function := e.value(call.Callee(), depth)
 	if !function.IsFunction() {
@@ -224,16 +224,11 @@ func (e Evaluator) spell(n syntax.Node, depth int) string {
 		return n.Text()
 	case n.Is("binary_expression") && n.HasToken("+"):
 		return e.spell(n.Field("left"), depth-1) + e.spell(n.Field("right"), depth-1)
-	case IsFallback(n):
+	case n.IsFallback():
 		if left := e.spell(n.Field("left"), depth-1); left != Unknown {
 			return left
 		}
 		return e.spell(n.Field("right"), depth-1)
 	}
 	return Unknown
-}
-
-// IsFallback recognises `a || b` and `a ?? b`.
-func IsFallback(n syntax.Node) bool {
-	return n.Is("binary_expression") && (n.HasToken("||") || n.HasToken("??"))
 }

@@ -1,4 +1,4 @@
-"""Reports what no outside probe can see, and changes nothing but the port."""
+"""Reports what no outside probe can see, and changes nothing but the port and two aids of Flask's debug mode."""
 
 from __future__ import annotations
 

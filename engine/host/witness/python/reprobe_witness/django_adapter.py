@@ -42,7 +42,9 @@ def _checking_token(_middleware: Any, request: Any, view: Any, *_: Any) -> None:
 
 
 def _escaped(_owner: Any, error: BaseException) -> None:
-    events.emit_error("escaped", error)
+    # That no route fits is no error of the app's, and its message lists every route.
+    if type(error).__name__ != "Resolver404":
+        events.emit_error("escaped", error)
 
 
 def _flashed(_storage: Any, _level: int, message: object, *_: Any, **__: Any) -> None:

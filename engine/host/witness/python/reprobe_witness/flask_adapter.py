@@ -27,6 +27,9 @@ def _part_of(container: Any) -> str | None:
 def _matched(app: Any, *_: Any) -> None:
     request = sys.modules["flask"].request._get_current_object()
     events.serving_as(request)
+    # A missing field is a 400. Debug mode alone would make a 500 of it.
+    if app.config.get("TRAP_BAD_REQUEST_ERRORS") is None:
+        app.config["TRAP_BAD_REQUEST_ERRORS"] = False
     served = events.serving.get()
     if served:
         served.expect(kind for codes in app.error_handler_spec.values() for kinds in codes.values() for kind in kinds)
@@ -56,5 +59,7 @@ def _routes(app: Any) -> Iterator[dict[str, Any]]:
 
 MODULES: dict[str, Callable[[Any], None]] = {
     "flask.app": _adopt,
+    # The same goes for a missing upload.
+    "flask.debughelpers": lambda module: setattr(module, "attach_enctype_error_multidict", lambda _request: None),
     "flask.helpers": lambda module: hooks.observe(module, "flash", lambda message, *_, **__: events.flashed(message), escapes=False),
 }

@@ -63,4 +63,5 @@ def site_of(code: CodeType | None) -> str:
 
 def route_row(framework: str, method: str, path: str, view: Any, handler: Any, builtin: bool) -> dict[str, Any]:
     site = site_of(code_of(handler))
-    return {"framework": framework, "method": method, "path": path, "key": key_of(view), "site": site, "builtin": builtin}
+    row = {"framework": framework, "method": method, "path": path, "key": key_of(view), "site": site}
+    return {**row, "builtin": builtin, "hasOneHandler": True}
