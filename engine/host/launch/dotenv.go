@@ -93,6 +93,9 @@ func (p *Plan) loadSettings(context.Context) error {
 	if err := p.makeUpSecrets(); err != nil {
 		return err
 	}
+	if err := p.raiseRateLimits(); err != nil {
+		return err
+	}
 	if p.stack.readsDotenv() && home == p.app {
 		return nil
 	}

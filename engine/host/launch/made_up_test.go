@@ -56,6 +56,14 @@ func TestOnlyWhatTheAppLacksIsMadeUp(t *testing.T) {
 	assert.NotContains(t, p.app.read(".env"), "changeme")
 }
 
+func TestOnlyAnExamplesRateLimitIsRaised(t *testing.T) {
+	const settings = "RATE_LIMIT_MAX=4 # for tests\nRATE_LIMIT_WINDOW=60\nTHROTTLE_LIMIT=5\n"
+	server := nodeServer("[process.env.RATE_LIMIT_MAX, process.env.RATE_LIMIT_WINDOW, process.env.THROTTLE_LIMIT]")
+	owners := config.Config{Env: map[string]string{"THROTTLE_LIMIT": "7"}}
+	assert.Equal(t, "100000,60,7", files{".env.example": settings, "server.js": server}.plan(t, owners).answer(t))
+	assert.Equal(t, "4,60,7", files{".env": settings, "server.js": server}.plan(t, owners).answer(t))
+}
+
 func TestScriptsGetNpmsVariables(t *testing.T) {
 	p := files{
 		"package.json": `{"scripts": {"dev": "$npm_execpath run serve:it", "serve:it": "node main.js"}}`,
