@@ -42,25 +42,34 @@ func (c *comparer) report(s *suspect, shown *pair, later []*suspect) {
 	head := shown.head[last]
 	change := comparison.Change{
 		Kind: seen.Kind, Route: names[0], AlsoAt: names[1:], Steps: shown.steps, Before: joined(before), After: joined(after),
-		At: cmp.Or(c.Change.Blame(head.Lines, strings.TrimSuffix(seen.Field, "[]")), c.Head.byShape[routes.Shape(names[0])].DeclaredAt),
+		At: cmp.Or(
+			c.Change.Blame(head.Lines, strings.TrimSuffix(seen.Field, "[]")),
+			c.Change.Blame(head.Transcript.Lines, ""),
+			c.Head.byShape[routes.Shape(names[0])].DeclaredAt,
+		),
 	}
 	if seen.Kind == comparison.NewCrash {
 		crash := c.Head.Examiner.Diagnose(head.Exchange).Crash
 		change.After, change.At = c.shown(crashText(crash)), cmp.Or(crash.At, change.At)
 	}
 	change.ID = comparison.NewID(seen.Kind, append(identity, slices.Sorted(slices.Values(names))...)...)
-	line := c.Change.SoleLine(c.seen.AtBoot, head.Transcript.Lines)
-	if seen.Kind == comparison.NewCrash || !c.isEffectOfListed(line, names) {
-		c.Changes, c.soleLines[change.ID] = append(c.Changes, change), line
+	if !c.joinListed(seen.Kind, head, names) {
+		c.Changes, c.soleLines[change.ID] = append(c.Changes, change), c.Change.SoleLine(c.seen.AtBoot, head.Transcript.Lines)
 	}
 }
 
-// isEffectOfListed says that a graver or equal change at these routes comes from the very same line, and from no other.
-func (c *comparer) isEffectOfListed(line string, names []string) bool {
-	return line != "" && slices.ContainsFunc(c.Changes, func(listed comparison.Change) bool {
-		return c.soleLines[listed.ID] == line &&
-			!slices.ContainsFunc(names, func(name string) bool { return name != listed.Route && !slices.Contains(listed.AlsoAt, name) })
-	})
+// joinListed takes a difference into a graver or equal change at its routes, if both come from one changed line and no other ran.
+func (c *comparer) joinListed(kind comparison.Kind, head compare.Answer, names []string) bool {
+	line := c.Change.SoleLine(c.seen.AtBoot, head.Transcript.Lines)
+	for i, listed := range c.Changes {
+		further := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == listed.Route || slices.Contains(listed.AlsoAt, name) })
+		isThere := len(further) == 0 || len(further) < len(names) && listed.Kind == kind
+		if line != "" && kind != comparison.NewCrash && c.soleLines[listed.ID] == line && isThere {
+			c.Changes[i].AlsoAt = slices.Concat(listed.AlsoAt, further)
+			return true
+		}
+	}
+	return false
 }
 
 func joined(texts []string) string {

@@ -158,6 +158,25 @@ app.listen(process.env.PORT);
 	assert.LessOrEqual(t, len(result.Changes[0].Steps), 4)
 }
 
+func TestAWipeIsComparedWithSomethingToWipe(t *testing.T) {
+	t.Parallel()
+	const list = `const app = require('express')().use(require('express').json());
+let todos = [];
+app.get('/todos', (req, res) => res.json(todos));
+app.post('/todos', (req, res) => res.json(todos[todos.push({ id: todos.length + 1, done: false }) - 1]));
+app.post('/todos/:id/finish', (req, res) => res.json(Object.assign(todos[req.params.id - 1] ?? {}, { done: true })));
+app.post('/todos/reset', (req, res) => res.json(todos = []));
+app.post('/todos/clear', (req, res) => {
+  todos = todos.filter((todo) => !todo.done);
+  res.json({});
+});
+app.listen(process.env.PORT);
+`
+	r := newRepository(t, "package.json", manifest, "server.js", list)
+	r.write("server.js", strings.Replace(list, "!todo.done", "!todo.gone", 1))
+	assert.Equal(t, []string{"value-changed at GET /todos"}, changesOf(r.compare(nil)))
+}
+
 func TestCodeThatNeverRanIsNoPass(t *testing.T) {
 	t.Parallel()
 	r := newShop(t)

@@ -35,6 +35,9 @@ func (c *comparer) confirmSuspects() error {
 				return nil
 			}
 			seen := s.sightings[0]
+			if c.joinListed(seen.Kind, seen.head[seen.position], s.routes()) {
+				break
+			}
 			shown, err := c.shortest(seen, !triedAlone[seen.route()])
 			if triedAlone[seen.route()] = true; err != nil {
 				return err

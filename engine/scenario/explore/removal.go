@@ -107,10 +107,22 @@ func (e *explorer) makeAgain(r *record) {
 	}
 }
 
+// stockUp gives a wipe something to take away or to leave: a new record of each kind nearby, and one that each action was taken on.
+func (e *explorer) stockUp(wipe *operation, as string) {
+	writes := e.where(func(op *operation) bool {
+		return op.accepted != nil && !e.touchesAccount(op) && (op.role == creates || op.role == changes && op.subject() != nil)
+	})
+	writes = firstOf(nearest(wipe, writes), mostUsers)
+	for _, op := range writes {
+		e.perform(op, e.prepare(op, e.actorFor(op, as)))
+	}
+}
+
 // wipe comes last, since it takes away what everything else rests on. Then it reads what is left.
 func (e *explorer) wipe() {
 	for _, op := range e.withRole(wipes) {
 		for _, as := range e.actorsToTry(op) {
+			e.stockUp(op, as)
 			c := &call{as: as}
 			x := e.learn(op, c, e.do(op, c))
 			if e.noteAccess(op, x); x.Accepted() {
