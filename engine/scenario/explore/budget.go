@@ -14,10 +14,19 @@ const DefaultTime = 2 * time.Minute
 // slowAnswer is how long a read must take, twice in a row, to be left out of the reads that follow each write.
 const slowAnswer = time.Second
 
+func (e *explorer) allTime() time.Duration { return cmp.Or(e.plan.Config.Timeouts.Probe, DefaultTime) }
+
 // experimentsEnd gives the experiments what is left of the time, and at least a third of it.
 func (e *explorer) experimentsEnd() time.Time {
-	all := cmp.Or(e.plan.Config.Timeouts.Probe, DefaultTime)
-	return time.Now().Add(max(all-time.Since(e.began), all/3))
+	return time.Now().Add(max(e.allTime()-time.Since(e.began), e.allTime()/3))
+}
+
+// mostTries is fewer once the time is up, since each route is still to be used.
+func (e *explorer) mostTries() int {
+	if time.Since(e.began) < e.allTime() {
+		return maxTries
+	}
+	return maxTries / 4
 }
 
 func (e *explorer) outOfTime(what string, left int) {

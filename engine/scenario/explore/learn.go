@@ -29,7 +29,7 @@ func (e *explorer) learn(op *operation, c *call, x *execute.Exchange) *execute.E
 				break
 			}
 			op.accepted = x
-		} else if len(tries) == maxTries || !e.isWorthAnotherTry(op, x, complaints, hasNews) {
+		} else if len(tries) >= e.mostTries() || !e.isWorthAnotherTry(op, x, complaints, hasNews) {
 			break
 		}
 		next := c.again()

@@ -69,7 +69,9 @@ def _methods(view: Any) -> list[str]:
     view_class = _view_class(view)
     if view_class is None:
         return _allowed_by_decorator(view) or _handled_by_function(view)
-    return [method for method in _METHODS if method in view_class.http_method_names and _handler(view, method)]
+    handlers = {method: _handler(view, method) for method in _METHODS if method in view_class.http_method_names}
+    # Every form view inherits a put, whose body Django does not parse.
+    return [method for method, handler in handlers.items() if handler and getattr(handler, "__qualname__", "") != "ProcessFormView.put"]
 
 
 def _allowed_by_decorator(view: Any) -> list[str]:
