@@ -9,11 +9,12 @@ ARG VERSION
 RUN go build -trimpath -ldflags="-s -w -X main.release=${VERSION}" -o /out/reprobe ./cmd/reprobe \
  && .ci/licences >/out/THIRD-PARTY-LICENSES.txt
 
-# Debian has no MongoDB, so it comes from conda-forge.
-FROM mambaorg/micromamba:2 AS mongodb
+# Debian has no MongoDB, nor a Postgres client that can back up a newer server, so they come from conda-forge.
+FROM mambaorg/micromamba:2 AS conda
 # hadolint ignore=DL3002
 USER root
-RUN micromamba create -y -p /opt/mongodb --override-channels -c conda-forge mongodb
+RUN micromamba create -y -p /opt/mongodb --override-channels -c conda-forge mongodb \
+ && micromamba create -y -p /opt/postgresql-clients --override-channels -c conda-forge postgresql
 
 FROM node:22-bookworm-slim
 # The compilers and headers are for the native addons of apps under test.
@@ -28,7 +29,11 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* /var/lib/mysql \
  && useradd --uid 10001 --create-home reprobe \
  && install -d -o reprobe -g reprobe -m 0700 /data /home/reprobe/.cache
-COPY --from=mongodb /opt/mongodb /opt/mongodb
+COPY --from=conda /opt/mongodb /opt/mongodb
+COPY --from=conda /opt/postgresql-clients /opt/postgresql-clients
+# Only the clients are put where Reprobe looks, so that its own database stays on 15.
+RUN mkdir -p /usr/lib/postgresql/newest/bin \
+ && for name in pg_dump pg_restore psql; do ln -s "/opt/postgresql-clients/bin/$name" /usr/lib/postgresql/newest/bin/; done
 COPY --from=build /out/reprobe /usr/local/bin/reprobe
 COPY --from=build /out/THIRD-PARTY-LICENSES.txt /src/LICENSE /src/NOTICE /usr/share/doc/reprobe/
 

@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"reprobe/engine/check/stack"
@@ -104,12 +105,14 @@ func (t *table) read(process *app.Process, locator stack.Locator) {
 	for _, row := range process.Table.Routes {
 		route := routes.New(row.Framework, row.Method, row.Path, report.FromLive)
 		route.DeclaredAt = stack.At(locator.Site(row.Site))
-		gets[route.Path] = gets[route.Path] || route.TakesGet()
+		if route.TakesGet() {
+			gets[strings.TrimRight(route.Path, "/")] = true
+		}
 		t.live = append(t.live, liveRoute{route, row.Key, row.Framework, row.Variant, row.Builtin, row.HasOneHandler})
 	}
 	// Frameworks add a HEAD to each GET, and CORS plugins an OPTIONS to everything.
 	t.live = slices.DeleteFunc(t.live, func(live liveRoute) bool {
-		return live.Method == "HEAD" && gets[live.Path] || live.Method == "OPTIONS" && live.DeclaredAt == ""
+		return live.Method == "HEAD" && gets[strings.TrimRight(live.Path, "/")] || live.Method == "OPTIONS" && live.DeclaredAt == ""
 	})
 	for _, live := range t.live {
 		t.byKey[live.key], t.names[live.Name()] = append(t.byKey[live.key], live), true

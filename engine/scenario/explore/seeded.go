@@ -18,11 +18,12 @@ const (
 
 var (
 	seededPassword = regexp.MustCompile(`(?i)(?:pass(?:word|wd)?\w*|hash\w*|pwd)["']?\s*(?:[:=]>?|\()\s*(?:await\s+)?(?:[\w.]+\(\s*)*b?["'` + "`" +
-		`]([^"'` + "`" + `\s$]{3,72})["'` + "`" + `]|(?m)^\w*(?:ADMIN|SUPERUSER|SEED|DEMO|ROOT_USER|TEST_USER)\w*PASS\w*=["']?([^\s"']{3,72})`)
+		`]([^"'` + "`" + `\s]{3,72})["'` + "`" + `]|(?m)^\w*(?:ADMIN|SUPERUSER|SEED|DEMO|ROOT_USER|TEST_USER)\w*PASS\w*=["']?([^\s"']{3,72})`)
 	seededName = regexp.MustCompile(`(?i)([\w.+-]+@[\w-]+(?:\.[\w-]+)+)|` +
 		`(?:(?:user_?name|login|\bname|\buser)["']?\s*[:=]>?|create_(?:super)?user\()\s*["']([\w.-]{2,40})["']|` +
 		`(?m)^\w*(?:ADMIN|SUPERUSER)(?:_USER(?:NAME)?)?=["']?([\w.-]{2,40})["']?$`)
-	aboutRights = regexp.MustCompile(`(?i)admin|super|root|staff`)
+	hashOrTemplate = regexp.MustCompile(`^\$|\$\{|\$.*\$.*\$`)
+	aboutRights    = regexp.MustCompile(`(?i)admin|super|root|staff`)
 )
 
 // seededLogins finds a password in each text, with the address and the name that stand nearest to it.
@@ -32,6 +33,9 @@ func seededLogins(texts []string) []map[string]any {
 		for _, at := range firstOf(seededPassword.FindAllStringSubmatchIndex(text, -1), 20) {
 			from := max(at[2], at[4])
 			login := map[string]any{"password": text[from:max(at[3], at[5])]}
+			if hashOrTemplate.MatchString(scenario.Text(login["password"])) {
+				continue
+			}
 			start, distances := max(at[0]-nearby, 0), map[string]int{}
 			around := text[start:min(at[1]+nearby, len(text))]
 			for _, name := range seededName.FindAllStringSubmatchIndex(around, -1) {

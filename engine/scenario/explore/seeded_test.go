@@ -16,7 +16,11 @@ func TestSeedsGiveTheirLoginsWithTheAdminFirst(t *testing.T) {
 		seededLogins([]string{`User(username="ada", password_hash=generate_password_hash("plain-one"))`}))
 	assert.Equal(t, []map[string]any{{"username": "admin", "password": "first-run"}},
 		seededLogins([]string{"objects.create_user(\n    \"admin\", password=\"first-run\"\n)"}))
-	assert.Empty(t, seededLogins([]string{"const password = req.body.password;"}))
+	assert.Equal(t, []map[string]any{{"email": "ada@example.com", "password": "Plain1$"}},
+		seededLogins([]string{"const email = 'ada@example.com';\nconst hash = await scryptHash('Plain1$')"}))
+	for _, none := range []string{"req.body.password", "'$2b$10$abcdef'", "`${secret}-1`", "'scrypt$16$salt$digest'"} {
+		assert.Empty(t, seededLogins([]string{"{ email: 'ada@example.com', password: " + none + " }"}))
+	}
 }
 
 func TestAPathSaysWhichRecordsItIsAbout(t *testing.T) {
