@@ -107,6 +107,8 @@ func (e *explorer) learnRecipe(signUp *operation, logins, locked []*operation) *
 	c := &call{as: e.guest(), onlyListed: true}
 	x := e.learn(signUp, c, e.do(signUp, c))
 	if e.noteAccess(signUp, x); !x.Accepted() {
+		// It may be an ordinary write that happens to take a password.
+		signUp.retry = x.RefusesLogin()
 		return nil
 	}
 	r := &recipe{signUp: signUp, signUpCaptures: idCapture(x, leaves(c.sent.Body))}
