@@ -118,8 +118,28 @@ func (s *sides) compare(ctx context.Context, edits []history.Edit, progress repo
 	if ran, err := s.each(ctx, func(r *run) error { return r.reproduce(ctx) }); !ran {
 		return nil, err
 	}
+	var twins []*run
+	defer func() {
+		for _, twin := range twins {
+			twin.cleanUp()
+		}
+	}()
+	newTwin := func() (*differential.Side, error) {
+		twin, err := head.pastRun(base.dir, labelled("base", progress))
+		if err != nil {
+			return nil, err
+		}
+		twins = append(twins, twin)
+		if err := twin.steps(ctx, twin.copyApp, twin.install, twin.boot); err != nil {
+			return nil, err
+		}
+		return &differential.Side{Executor: twin.executor, Root: twin.copy.Root()}, nil
+	}
+	if !base.plan.HasSetUpData() {
+		newTwin = nil
+	}
 	return differential.Run(ctx, differential.Plan{
-		Base: base.side(), Head: head.side(), Change: s.change, Mask: head.masker.Text,
+		Base: base.side(), Head: head.side(), Twin: newTwin, Change: s.change, Mask: head.masker.Text,
 		OnPhase: func(phase report.Phase, text string) {
 			progress(report.Event{Kind: report.EventPhase, Phase: phase, Text: head.masker.Text(text)})
 		},

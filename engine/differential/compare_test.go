@@ -177,6 +177,24 @@ app.listen(process.env.PORT);
 	assert.Equal(t, []string{"value-changed at GET /todos"}, changesOf(r.compare(nil)))
 }
 
+func TestWhatASeedMakesByChanceIsNoChange(t *testing.T) {
+	t.Parallel()
+	const server = `const app = require('express')();
+app.get('/stock', (req, res) => res.json({ ...require('./stock.json'), tax: 20 }));
+app.listen(process.env.PORT);
+`
+	r := newRepository(t, "package.json", manifest, "server.js", server, ".reprobe/config.yaml", "setup: [node fill.js]", "fill.js",
+		`const stock = { price: Math.floor(Math.random() * 1e6), at: new Date(), batch: require('crypto').randomInt(1e9) };
+require('fs').writeFileSync('stock.json', JSON.stringify(stock));`)
+	assert.Equal(t, comparison.Compatible, r.compare(nil).Outcome)
+
+	// The price is random too, and yet is compared.
+	r.write("server.js", strings.Replace(server, "tax: 20", "tax: 20, price: require('./stock.json').price + 1", 1))
+	result := r.compare(nil)
+	require.Equal(t, []string{"value-changed at GET /stock"}, changesOf(result))
+	assert.Regexp(t, `^price: \d+$`, result.Changes[0].After)
+}
+
 func TestCodeThatNeverRanIsNoPass(t *testing.T) {
 	t.Parallel()
 	r := newShop(t)

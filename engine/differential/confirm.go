@@ -43,6 +43,12 @@ func (c *comparer) confirmSuspects() error {
 				return err
 			}
 			if shown != nil {
+				if isChance, err := c.isSetUpsDoing(seen, shown); err != nil {
+					return err
+				} else if isChance {
+					s.sightings = s.sightings[1:]
+					continue
+				}
 				c.report(s, shown, c.suspects[i+1:])
 				break
 			}

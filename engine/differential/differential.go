@@ -23,6 +23,8 @@ import (
 type Plan struct {
 	Base, Head *Side
 	Change     *exercised.Change
+	// Twin sets the base up once more. It is nil if no set-up gave the base any data.
+	Twin func() (*Side, error)
 	// Mask hides secrets in a text, which must be done before it is cut.
 	Mask    func(text string) string
 	OnPhase func(phase report.Phase, text string)
@@ -49,6 +51,7 @@ type comparer struct {
 	// answered and accepted hold the shapes of the routes that did so on both sides.
 	answered, accepted map[string]bool
 	suspects           []*suspect
+	twins              []*Side
 	// replays counts the scenarios that were run to confirm and to shorten.
 	replays int
 	// soleLines holds, by its id, the changed line of each change whose steps ran no other.

@@ -28,6 +28,7 @@ type services struct {
 	seedText  strings.Builder
 	loadedSQL []string
 	printed   string
+	ranSetUp  bool
 
 	// supplyLock guards the maps, since the seal asks from any goroutine.
 	supplyLock sync.Mutex

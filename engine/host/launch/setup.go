@@ -164,10 +164,15 @@ func (p *Plan) frontPorts() string {
 
 // runNoting keeps what a step prints, which may be a seeded account's login.
 func (p *Plan) runNoting(ctx context.Context, s step) error {
+	s, err := p.withFixedRandom(s)
+	if err != nil {
+		return err
+	}
+	p.ranSetUp = true
 	var printed bytes.Buffer
 	output := p.options.Output
 	p.options.Output = io.MultiWriter(&printed, cmp.Or(output, io.Discard))
-	err := p.run(ctx, s)
+	err = p.run(ctx, s)
 	p.options.Output, p.printed = output, printed.String()
 	p.noteSeed(p.printed)
 	return err
