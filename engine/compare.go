@@ -100,7 +100,7 @@ func atCommit(app report.App, commit string) report.App {
 // compare gives nothing when a side did not run.
 func (s *sides) compare(ctx context.Context, edits []history.Edit, progress report.Progress) (*differential.Result, error) {
 	base, head := s.base, s.head
-	if ran, err := s.each(ctx, func(r *run) error { return r.steps(ctx, r.copyApp, r.install, r.boot) }); !ran {
+	if ran, err := s.each(ctx, func(r *run) error { return r.steps(ctx, r.copyApp, r.install, r.bootPatiently) }); !ran {
 		return nil, err
 	}
 	// Each side is sent what the other was, so neither may be sent what the other must not.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"reprobe/engine/host/app"
@@ -80,6 +81,22 @@ func (r *run) boot(ctx context.Context) error {
 		r.note("The witness did not load in this app, so the run rests on status codes and logs, and can verify no patch.")
 	}
 	return nil
+}
+
+// bootPatiently confirms that an app does not start, since one with a race fails only now and then.
+func (r *run) bootPatiently(ctx context.Context) error {
+	const tries = 3
+	var first *launch.SetupError
+	for try := 1; ; try++ {
+		err := r.boot(ctx)
+		setupErr, didNotStart := errors.AsType[*launch.SetupError](err)
+		if err == nil && first != nil {
+			r.doubt(report.DoubtIncomplete, "The app starts only now and then: "+first.Cause)
+		}
+		if first = cmp.Or(first, setupErr); !didNotStart || try == tries {
+			return err
+		}
+	}
 }
 
 // cannotRun records an app that never served, or did not come back for a later step.

@@ -233,6 +233,20 @@ func TestAHeadThatDoesNotBootNeverPasses(t *testing.T) {
 	}
 }
 
+func TestAHeadThatStartsAtTheSecondTryIsNeitherBrokenNorAPass(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t, "package.json", plainManifest, "server.js", plainApp("1"))
+	// The compile cache is all that is kept from one boot to the next.
+	r.write("server.js", `const [fs, mark] = [require('fs'), process.env.TMPDIR + '/node-compile-cache/tried'];
+if (!fs.existsSync(mark)) { fs.writeFileSync(mark, ''); throw new Error('lost a race'); }
+`+plainApp("1"))
+	r.write(".reprobe/config.yaml", "start: node server.js")
+	result := r.compare(nil)
+	assert.Empty(t, changesOf(result))
+	assert.Equal(t, comparison.Inconclusive, result.Outcome)
+	assert.Contains(t, strings.Join(result.Doubts, " "), "starts only now and then")
+}
+
 func TestBisectPassesOverCommitsThatDoNotBoot(t *testing.T) {
 	t.Parallel()
 	const firstBad = 41
