@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,16 +10,11 @@ import (
 	"reprobe/engine/check/crash"
 	"reprobe/engine/report"
 	"reprobe/engine/scenario/execute"
-	"reprobe/engine/scenario/explore"
 )
 
 func (r *run) examiner() crash.Examiner {
 	examiner := crash.NewExaminer(r.executor, nil, r.project, r.declared)
-	examiner.Shared = r.sharedCrashes
-	// Only a crash that was replayed gets a fix.
-	if !r.options.FixAll {
-		examiner.Time = cmp.Or(r.config.Timeouts.Probe, explore.DefaultTime) * 2 / 5
-	}
+	examiner.Shared, examiner.Time = r.sharedCrashes, r.replayTime
 	return examiner
 }
 

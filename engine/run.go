@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"reprobe/engine/host/launch"
 	"reprobe/engine/report"
+	"reprobe/engine/scenario/explore"
 )
 
 // Run takes the app in dir through the whole loop, in a throwaway copy. An app
@@ -13,6 +15,10 @@ import (
 // *report.InputError, the context's, or a failure of Reprobe's own.
 func Run(ctx context.Context, dir string, options Options, progress report.Progress) (*Result, error) {
 	return perform(ctx, dir, options, progress, func(r *run) error {
+		// Only a crash that was replayed gets a fix.
+		if !options.FixAll {
+			r.replayTime = cmp.Or(r.config.Timeouts.Probe, explore.DefaultTime) * 2 / 5
+		}
 		return r.steps(ctx,
 			r.checkActors,
 			r.copyApp,

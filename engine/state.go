@@ -51,10 +51,12 @@ type run struct {
 	favours func(route string) bool
 	// sharedCrashes are those of the version that this run is compared with.
 	sharedCrashes map[string]bool
-	explored      *explore.Result
-	findings      []crash.Finding
-	drafts        []expect.Draft
-	proof         verify.Proof
+	// replayTime bounds the replays of crashes. Zero is no bound.
+	replayTime time.Duration
+	explored   *explore.Result
+	findings   []crash.Finding
+	drafts     []expect.Draft
+	proof      verify.Proof
 }
 
 // newRun reads what the owner wrote, so that a fault in it is found before any work is done.

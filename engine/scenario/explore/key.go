@@ -116,9 +116,10 @@ func (e *explorer) tryKeyRequest(request keyRequest, shut []*operation) *apiKey 
 	from := sourceOf(x)
 	for _, where := range firstOf(keysIn(x), maxKeysInAnswer) {
 		name := e.newName("key")
-		key := e.captureKey(from, name, where)
+		key := e.capture(from, name, where)
 		for _, form := range tokenHeaders(shut) {
 			if e.unlocks(e.mainActor, map[string]string{form[0]: form[1] + key}, shut) {
+				e.captureKey(from, name, where)
 				return &apiKey{request, where, form, map[string]string{e.mainActor: name}}
 			}
 		}
@@ -126,6 +127,7 @@ func (e *explorer) tryKeyRequest(request keyRequest, shut []*operation) *apiKey 
 	return nil
 }
 
+// captureKey also has the key masked.
 func (e *explorer) captureKey(from *source, name, where string) string {
 	key, _ := scenario.Pick(scenario.Answer{Header: from.exchange.Header, Body: from.exchange.Body}, where)
 	e.plan.OnSecret(scenario.Text(key))
