@@ -11,7 +11,7 @@ import (
 var (
 	//go:embed fixed_random/preload.cjs
 	fixedRandomForNode []byte
-	//go:embed fixed_random/sitecustomize.py
+	//go:embed fixed_random/preload.py
 	fixedRandomForPython []byte
 )
 

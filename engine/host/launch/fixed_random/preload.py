@@ -18,4 +18,4 @@ def _fixed_seed(self: random.Random, a: Any = None, version: int = 2) -> None:
 
 
 random.Random.seed = _fixed_seed  # type: ignore[method-assign]
-random._inst.seed()  # type: ignore[attr-defined]
+random._inst.seed()
