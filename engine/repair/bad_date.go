@@ -49,7 +49,7 @@ func badDate(c *crashContext) []fix {
 func failedDates(c *crashContext) []node {
 	var dates []node
 	for _, call := range c.pinned(keep(c.near("call_expression"), func(call node) bool { return code.Named(call, "toISOString", "format", "formatISO", "formatToParts") })) {
-		dates = append(dates, code.First(call.Argument(0), call.Receiver()))
+		dates = append(dates, code.First(call.Argument(0), code.Receiver(call)))
 	}
 	return dates
 }
@@ -82,7 +82,7 @@ func readsUnknownField(c *crashContext, value node) bool {
 }
 
 func dateStillText(c *crashContext, call node) []fix {
-	value := call.Receiver()
+	value := code.Receiver(call)
 	if !slices.Contains(dateMethods, code.Name(call)) || !c.says(code.Name(call)+" is not") {
 		return nil
 	}
@@ -96,7 +96,7 @@ func dateStillText(c *crashContext, call node) []fix {
 }
 
 func pythonDateStillText(c *crashContext, call node) []fix {
-	value := call.Receiver()
+	value := code.Receiver(call)
 	if !code.Named(call, "isoformat", "strftime", "date", "timestamp", "weekday") || !c.says("'"+code.Name(call)+"'") || !code.IsPlain(value) {
 		return nil
 	}
@@ -120,7 +120,7 @@ func naiveNow(c *crashContext) []fix {
 	})
 	return each(clocks, func(clock node) []fix {
 		return always("Read the clock with a time zone.", "The stored times all have a time zone.", func(p *edit.Patch) {
-			p.Replace(clock, clock.Receiver().Text()+".now("+p.Import(clock, "datetime", "timezone")+".utc)")
+			p.Replace(clock, code.Receiver(clock).Text()+".now("+p.Import(clock, "datetime", "timezone")+".utc)")
 		})
 	})
 }
@@ -136,7 +136,7 @@ func unreadableDate(c *crashContext, call node) []fix {
 			"Read the date as ISO 8601, with or without a time.",
 			"Stored dates are ISO 8601, in more than one of its forms.",
 			func(p *edit.Patch) {
-				p.Replace(call, call.Receiver().Text()+".fromisoformat("+text.Text()+")")
+				p.Replace(call, code.Receiver(call).Text()+".fromisoformat("+text.Text()+")")
 			},
 		)
 	}

@@ -170,7 +170,7 @@ func omitHeader(c *crashContext, h header) []fix {
 			p.Wrap(h.setter, "**({", "} if "+present+" else {})")
 		case h.setter.Is("pair"):
 			p.Wrap(h.setter, "...("+present+" && { ", " })")
-		case statement.Child(0) != h.setter || h.setter.Receiver().IsCall():
+		case statement.Child(0) != h.setter || code.Receiver(h.setter).IsCall():
 			return false
 		case style.Python:
 			p.Nest(statement, []string{"if " + present + ":"}, nil)

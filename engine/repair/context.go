@@ -83,7 +83,7 @@ func definedAt(n node) node {
 func unwrapHandler(c *crashContext, n node) node {
 	resolved := c.Project.Resolve(code.First(n.Field("definition"), n))
 	if code.IsCall(resolved, "bind") {
-		return c.Function(resolved.Receiver())
+		return c.Function(code.Receiver(resolved))
 	}
 	return code.First(c.Function(resolved), c.Function(resolved.Argument(0)))
 }

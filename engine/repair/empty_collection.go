@@ -72,7 +72,7 @@ func zeroDivisor(c *crashContext, divisor node) []fix {
 }
 
 func emptyReduce(c *crashContext, call node) []fix {
-	collection, callback := call.Receiver(), c.Function(call.Argument(0))
+	collection, callback := code.Receiver(call), c.Function(call.Argument(0))
 	step := code.First(callback.Returns()...).Unwrap()
 	divided := slices.ContainsFunc(c.Holders(call), func(holder node) bool { return code.Operator(code.Outer(holder).Parent()) == "/" })
 	sum := always("Start the sum at 0.", "The sum of nothing is 0.", func(p *edit.Patch) { p.AddArgument(call, "0") })
@@ -93,9 +93,9 @@ func emptyReduce(c *crashContext, call node) []fix {
 func sizeOf(collection node) string {
 	for collection = collection.Unwrap(); ; {
 		switch source := collection.ChildOf("for_in_clause").Field("right"); {
-		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && collection.Receiver().Exists(),
+		case code.IsCall(collection, "map", "sort", "toSorted", "reverse", "most_common") && code.Receiver(collection).Exists(),
 			code.IsCall(collection, "values", "items") && code.IsPython(collection):
-			collection = collection.Receiver()
+			collection = code.Receiver(collection)
 		case code.IsCall(collection, "sorted", "list", "Counter"):
 			collection = collection.Argument(0)
 		case source.Exists() && !collection.ChildOf("if_clause").Exists():
@@ -113,7 +113,7 @@ func sizeOf(collection node) string {
 }
 
 func emptyAggregate(c *crashContext, call node) []fix {
-	collection := code.First(call.Argument(0), call.Receiver())
+	collection := code.First(call.Argument(0), code.Receiver(call))
 	if !code.Named(call, "max", "min", "mean", "fmean", "median", "mode", "stdev", "choice", "pop", "reduce") {
 		return nil
 	}
@@ -165,7 +165,7 @@ func nothingYet(collection node) reply.Refusal {
 // answersOnlyWith says whether a picked member is all that the answer is about, and not one row of many.
 func answersOnlyWith(c *crashContext, pick node) bool {
 	repeated := pick.Ancestor(code.Comprehensions...).Exists() || pick.Ancestor(code.Loops...).Exists()
-	c.Sources([]node{code.First(code.Owner(pick), pick.Receiver(), pick.Argument(0), pick)}, func(source flow.Origin) {
+	c.Sources([]node{code.First(code.Owner(pick), code.Receiver(pick), pick.Argument(0), pick)}, func(source flow.Origin) {
 		repeated = repeated || source.Kind == flow.Element && loopsOver(c, source, pick)
 	})
 	uses := keep(c.Holders(pick), func(holder node) bool {

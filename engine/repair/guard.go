@@ -137,7 +137,7 @@ func spellAt(c *crashContext, value, statement node) string {
 	case owner == "":
 		return ""
 	case source.IsCall():
-		return owner + strings.TrimPrefix(source.Text(), source.Receiver().Text())
+		return owner + strings.TrimPrefix(source.Text(), code.Receiver(source).Text())
 	case plainKey.MatchString(origin.Key):
 		return owner + "." + origin.Key
 	}

@@ -129,7 +129,7 @@ func changesData(c *crashContext, n node, budget int) bool {
 }
 
 func isWrite(call node) bool {
-	return code.Named(call, writingCalls...) && call.Receiver().Exists() || writingSQL.MatchString(call.Argument(0).Text())
+	return code.Named(call, writingCalls...) && code.Receiver(call).Exists() || writingSQL.MatchString(call.Argument(0).Text())
 }
 
 // conditionsOf spells what must hold for a place to be reached from just before a statement, if that can be asked there.

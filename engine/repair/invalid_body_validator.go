@@ -32,7 +32,7 @@ func bodySchemas(c *crashContext) []node {
 				}
 			}
 		case n.IsCall() && !code.Named(n, "partial"):
-			for _, part := range append(n.Arguments(), n.Receiver()) {
+			for _, part := range append(n.Arguments(), code.Receiver(n)) {
 				visit(part, budget-1)
 			}
 		}
@@ -50,7 +50,7 @@ func bodySchemas(c *crashContext) []node {
 	for _, use := range bodyUses(c) {
 		path, _ := c.BodyPath(use)
 		if len(path) == 0 && code.Named(code.CallTaking(use), "parse", "safeParse", "parseAsync", "validate", "validateAsync") {
-			visit(code.CallTaking(use).Receiver(), maxCallDepth)
+			visit(code.Receiver(code.CallTaking(use)), maxCallDepth)
 		}
 	}
 	return schemas

@@ -194,7 +194,7 @@ func absentPart(c *crashContext, value node) []fix {
 
 // repeatedInput mends a parameter that came as a list where one text was expected, or the reverse.
 func repeatedInput(c *crashContext, call node) []fix {
-	value := call.Receiver()
+	value := code.Receiver(call)
 	origin := c.Trace(value)
 	if origin.Node.IsFallback() {
 		origin = c.Trace(origin.Node.Field("left"))

@@ -67,7 +67,7 @@ func parseSafely(c *crashContext, p *edit.Patch, call node, status int) bool {
 		code.IsConditional(call, statement) {
 		return false
 	}
-	name, safely := code.FreeName(statement, "parsed"), call.Receiver().Text()+".safeParse"+mode+call.Field("arguments").Text()
+	name, safely := code.FreeName(statement, "parsed"), code.Receiver(call).Text()+".safeParse"+mode+call.Field("arguments").Text()
 	if awaited {
 		whole, safely = call.Ancestor("await_expression"), "await "+safely
 	}

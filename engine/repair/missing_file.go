@@ -89,8 +89,8 @@ func fileOf(c *crashContext, call node) node {
 	switch {
 	case c.Callee(call).Exists():
 		return node{}
-	case code.IsPython(call) && pkg == "" && code.Named(call, append(pathMethods, "write_text", "write_bytes", "mkdir")...) && call.Receiver().Exists():
-		return call.Receiver()
+	case code.IsPython(call) && pkg == "" && code.Named(call, append(pathMethods, "write_text", "write_bytes", "mkdir")...) && code.Receiver(call).Exists():
+		return code.Receiver(call)
 	case code.Named(call, slices.Concat(fileReaders, listers, fileWriters)...):
 		return code.First(call.Argument(0), call.Keyword("path"))
 	}
@@ -118,7 +118,7 @@ func writesOf(c *crashContext, file node) []node {
 	}
 	return keep(slices.Collect(c.All(code.Calls...)), func(call node) bool {
 		options := call.Argument(0)
-		return (isFileWrite(call) || code.Named(call, "save")) && slices.ContainsFunc(append(call.Arguments(), call.Receiver()), names) ||
+		return (isFileWrite(call) || code.Named(call, "save")) && slices.ContainsFunc(append(call.Arguments(), code.Receiver(call)), names) ||
 			names(code.First(options.Property("dest"), options.Property("destination")))
 	})
 }
@@ -139,7 +139,7 @@ func exists(p *edit.Patch, read node, file string) string {
 	switch {
 	case !code.IsPython(read):
 		return p.Import(read, "node:fs", "existsSync") + "(" + file + ")"
-	case code.Named(read, pathMethods...) && read.Receiver().Exists() && read.Receiver().Text() != "os",
+	case code.Named(read, pathMethods...) && code.Receiver(read).Exists() && code.Receiver(read).Text() != "os",
 		code.Imports(read.File(), "pathlib") && code.Operator(read.Argument(0).Declaration().Value) == "/":
 		if strings.Contains(file, " / ") && !strings.HasPrefix(file, "(") {
 			file = "(" + file + ")"

@@ -116,7 +116,7 @@ func skipWhenMissing(c *crashContext, p *edit.Patch, lookup node) bool {
 			p.Wrap(loop, "", ".filter("+keepsFound(lookup)+")")
 		}
 	case code.IsCall(loop, "map", "forEach", "reduce", "flatMap") && !code.IsAwaited(lookup) && code.VisibleAt(lookup, code.First(fn.Field("body").Statements()...)):
-		p.Wrap(loop.Receiver(), "", ".filter(("+element.Text()+") => "+found+")")
+		p.Wrap(code.Receiver(loop), "", ".filter(("+element.Text()+") => "+found+")")
 	default:
 		return false
 	}

@@ -52,7 +52,7 @@ func raisedByLookup(c *crashContext) []fix {
 
 // poppedEntry mends TABLE.pop(key), which removes what the request names.
 func poppedEntry(c *crashContext, call node) []fix {
-	table, key := call.Receiver(), call.Argument(0)
+	table, key := code.Receiver(call), call.Argument(0)
 	q := searchOf(c, flow.Origin{Node: call, Selectors: []node{key}, Trail: []node{table}})
 	return attempt(q.summary(c), q.assumption(), func(p *edit.Patch) bool {
 		return q.isSubject(c) && (!c.problem.Listed || followsDelete(c)) &&

@@ -23,7 +23,7 @@ func thrownByLookup(c *crashContext) []fix {
 		if target := code.Target(result); code.IsVariable(target) {
 			q.noun = nounOf(c.Trace(target))
 		} else {
-			q.noun = nounOf(flow.Origin{Trail: []node{call.Receiver()}})
+			q.noun = nounOf(flow.Origin{Trail: []node{code.Receiver(call)}})
 		}
 		if !q.isSubject(c) {
 			return nil

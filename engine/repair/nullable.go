@@ -33,7 +33,7 @@ func (u nulling) computation(n node) node {
 		switch parent := outer.Parent(); {
 		case code.AccessOn(n).Exists(), code.CallOf(n).Exists(), parent.Is("unary_operator"), parent.Is("unary_expression") && !code.IsTested(n):
 			n = parent
-		case code.Named(call, pureCalls...) && !u.Callee(call).Exists() && !call.Receiver().IsString():
+		case code.Named(call, pureCalls...) && !u.Callee(call).Exists() && !code.Receiver(call).IsString():
 			n = call
 		case parent.Is(code.Binaries...) && !parent.IsFallback() && !code.IsTested(n) && !isEquality(parent) && !isConcatenation(parent) &&
 			code.Operator(parent) != "&&" && code.Operator(parent) != "and":

@@ -62,7 +62,7 @@ func exceptBreach(c *crashContext, p *edit.Patch, call node, b breach, refusal r
 // rollbackAt spells the rollback of whatever the function commits.
 func rollbackAt(call node) []string {
 	for commit := range call.Function().FindOwn("call") {
-		if session := commit.Receiver(); code.Named(commit, "commit") && session.Exists() && code.VisibleAt(session, code.Statement(call)) {
+		if session := code.Receiver(commit); code.Named(commit, "commit") && session.Exists() && code.VisibleAt(session, code.Statement(call)) {
 			return []string{strings.Replace(code.Outer(commit).Text(), ".commit(", ".rollback(", 1)}
 		}
 	}

@@ -121,7 +121,7 @@ func stopForEach(p *edit.Patch, loop, callback node) bool {
 			returnAfter(p, inner)
 		}
 	}
-	p.Splice(loop.File(), statement.Start(), body.Start(), "for (const "+code.Param(callback, 0).Text()+" of "+loop.Receiver().Text()+") ")
+	p.Splice(loop.File(), statement.Start(), body.Start(), "for (const "+code.Param(callback, 0).Text()+" of "+code.Receiver(loop).Text()+") ")
 	p.Splice(loop.File(), body.End(), statement.End(), "")
 	return statement.Is("expression_statement") && body.Is("statement_block") && len(callback.Parameters()) == 1 &&
 		all(slices.Collect(callback.FindOwn("return_statement")), isEnding)

@@ -37,7 +37,7 @@ func unparsedJSON(c *crashContext, call node) []fix {
 		return nil
 	}
 	if code.Named(call, "map") {
-		return skipBlankLines(c, call.Receiver(), node{})
+		return skipBlankLines(c, code.Receiver(call), node{})
 	}
 	origin := c.Trace(text)
 	if _, fromRequest := c.Derived(text); fromRequest || c.says("[object ") || readsUnknownField(c, text) {
@@ -92,7 +92,7 @@ func alreadyParsed(c *crashContext, call node) []fix {
 func readsFile(c *crashContext, text node) bool {
 	source := c.Trace(text).Node
 	for code.IsCall(source, "toString", "trim", "strip") {
-		source = c.Trace(source.Receiver()).Node
+		source = c.Trace(code.Receiver(source)).Node
 	}
 	return code.IsCall(source, "readFileSync", "readFile", "read", "read_text", "open")
 }

@@ -144,7 +144,7 @@ func floatingPromises(c *crashContext, fn node) []fix {
 				func(p *edit.Patch) {
 					p.Chain(
 						call,
-						".catch((err) => console.error("+style.Quote(code.Name(code.First(call.Receiver().Callee(), call))+" failed:")+", err))",
+						".catch((err) => console.error("+style.Quote(code.Name(code.First(code.Receiver(call).Callee(), call))+" failed:")+", err))",
 					)
 				},
 			)

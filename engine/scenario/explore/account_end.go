@@ -13,7 +13,7 @@ func (e *explorer) endAccounts() {
 		if op.last == nil && e.mustWait(op) {
 			e.reach(op)
 		}
-		if op.accepted == nil || scenario.IsAnonymous(e.mainActor) {
+		if op.accepted == nil || scenario.IsAnonymous(e.mainActor) || e.isLate {
 			continue
 		}
 		for _, withRecords := range []bool{false, true}[:1+rank(op.method == "DELETE" || op.role == removes)] {

@@ -21,6 +21,13 @@ func (e *explorer) experimentsEnd() time.Time {
 	return time.Now().Add(max(e.allTime()-time.Since(e.began), e.allTime()/3))
 }
 
+// noteLateness marks an app so slow that using each route once took all the time. It is spared the sweeps that no clock bounds.
+func (e *explorer) noteLateness() {
+	if e.isLate = time.Since(e.began) > e.allTime(); e.isLate {
+		e.executor.HitLimit("Using each route took all the time, so routes were not read once more, nor after removals; raise `timeouts.probe`.")
+	}
+}
+
 // mostTries is fewer once the time is up, since each route is still to be used.
 func (e *explorer) mostTries() int {
 	if time.Since(e.began) < e.allTime() {

@@ -51,6 +51,7 @@ type explorer struct {
 	policy   policy
 	err      error
 	began    time.Time
+	isLate   bool
 	// stopped is why no more can be sent.
 	stopped string
 

@@ -41,6 +41,7 @@ func (e *explorer) reachAll() {
 			e.reachAfterOthers(op, tried)
 		}
 	}
+	e.noteLateness()
 	e.readEverything()
 }
 

@@ -198,6 +198,9 @@ func (e *explorer) readLists(after *operation) {
 
 // readEverything reads each route once more, with all that has been stored.
 func (e *explorer) readEverything() {
+	if e.isLate {
+		return
+	}
 	for _, op := range e.where((*operation).isWorthReading) {
 		e.reread(op, &call{as: e.actorFor(op, e.mainActor), onlyListed: !e.plan.Writes})
 	}

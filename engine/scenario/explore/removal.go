@@ -41,7 +41,7 @@ func (e *explorer) removeParents(op *operation) {
 func (e *explorer) removeListed() {
 	for _, op := range e.withRole(removes) {
 		subject := op.subject()
-		if op.accepted == nil || subject == nil || e.touchesAccount(op) {
+		if op.accepted == nil || subject == nil || e.touchesAccount(op) || e.isLate {
 			continue
 		}
 		for _, r := range firstOf(e.listedFor(op, subject.noun), 1) {

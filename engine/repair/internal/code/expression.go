@@ -101,6 +101,9 @@ func Named(n Node, names ...string) bool { return slices.Contains(names, Name(n)
 // IsCall says whether n calls something of one of these names.
 func IsCall(n Node, names ...string) bool { return n.IsCall() && Named(n, names...) }
 
+// Receiver is the a of a.b() as it is written, with any parentheses and casts, which a patch must keep.
+func Receiver(call Node) Node { return Owner(call.Callee()) }
+
 // CallTaking is the call to which n is an argument.
 func CallTaking(n Node) Node {
 	parent := Outer(n).Parent()

@@ -30,8 +30,8 @@ func Iterated(callback Node) Node {
 	switch {
 	case !Named(call, iterators...):
 		return Node{}
-	case call.Receiver().Exists():
-		return call.Receiver()
+	case Receiver(call).Exists():
+		return Receiver(call)
 	case call.Argument(0) == Outer(callback):
 		return call.Argument(1)
 	}

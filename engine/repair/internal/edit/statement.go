@@ -202,7 +202,7 @@ func (p *Patch) Append(list syntax.Node, text string) {
 
 // Chain adds a call such as .catch(next) to a chain, on a line of its own if the last one is.
 func (p *Patch) Chain(call syntax.Node, text string) {
-	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(call.Receiver().End()) {
+	if method := code.Property(call.Callee()); method.Exists() && method.Line() > call.File().LineOf(code.Receiver(call).End()) {
 		text = "\n" + Indentation(method) + text
 	}
 	p.Wrap(call, "", text)

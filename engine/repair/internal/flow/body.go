@@ -36,7 +36,7 @@ func (t *Tracer) bodyPath(n node, budget int) ([]string, bool) {
 		return t.bodyPath(source.Field("left"), budget-1)
 	case code.IsPython(source) && code.IsCall(source, "get") && source.Argument(0).IsString():
 		key, _ = source.Argument(0).Literal()
-		origin.Owner = source.Receiver()
+		origin.Owner = code.Receiver(source)
 	default:
 		return nil, false
 	}
@@ -73,7 +73,7 @@ func (t *Tracer) givesBody(n node, budget int) bool {
 		part, _ := n.Argument(0).Literal()
 		return part == "json" || part == "form"
 	case code.Named(n, "catch"):
-		return t.isBody(n.Receiver(), budget)
+		return t.isBody(code.Receiver(n), budget)
 	case code.Named(n, validators...) && !t.Callee(n).Exists():
 		return !code.Named(n, "safeParse", "validate") && t.isBody(n.Argument(0), budget)
 	}
@@ -90,7 +90,7 @@ func (t *Tracer) parsesBody(fn node) bool {
 
 // ParsesBody says whether a call makes a value of the body's text, as request.json() and JSON.parse(text) do.
 func (t *Tracer) ParsesBody(call syntax.Node) bool {
-	if code.IsCall(call, bodyReaders...) && call.Receiver().Exists() && t.isRequest(call.Receiver()) {
+	if code.IsCall(call, bodyReaders...) && code.Receiver(call).Exists() && t.isRequest(code.Receiver(call)) {
 		return true
 	}
 	if call.Callee().Dotted() != "JSON.parse" && !code.IsCall(call, "loads") {
@@ -113,7 +113,7 @@ func (t *Tracer) ParsesBody(call syntax.Node) bool {
 func (t *Tracer) collectsBody() bool {
 	return slices.ContainsFunc(t.InReach("call_expression", "for_in_statement"), func(n node) bool {
 		event, _ := n.Argument(0).Literal()
-		return code.IsCall(n, "on") && event == "data" && code.Named(n.Receiver(), "req", "request") ||
+		return code.IsCall(n, "on") && event == "data" && code.Named(code.Receiver(n), "req", "request") ||
 			code.Named(n.Field("right"), "req", "request")
 	})
 }

@@ -23,7 +23,7 @@ var (
 )
 
 func (t *Tracer) call(call node) Origin {
-	receiver, first := call.Receiver(), call.Argument(0)
+	receiver, first := code.Receiver(call), call.Argument(0)
 	if input, ok := t.getter(call); ok {
 		return Origin{Kind: Request, Owner: receiver, Key: input.Name, Input: input}
 	}
@@ -139,14 +139,14 @@ func (t *Tracer) handedToCallback(callback node, position int) (Origin, bool) {
 			return t.element(collection), true
 		}
 	case code.Named(call, "then") && position == 0:
-		return t.Trace(call.Receiver()), true
+		return t.Trace(code.Receiver(call)), true
 	case position == 1 && code.Named(code.Param(callback, 0), "err", "error", "e", "_err"):
 		if value := t.calledBackWith(call, callback); value.Exists() {
 			return t.Trace(value), true
 		}
 		if code.Named(call, finders...) {
 			selectors := slices.DeleteFunc(call.Arguments(), node.IsFunction)
-			return Origin{Kind: Lookup, Owner: call.Receiver(), Selectors: selectors}, true
+			return Origin{Kind: Lookup, Owner: code.Receiver(call), Selectors: selectors}, true
 		}
 		return Origin{Node: call}, true
 	}

@@ -34,7 +34,7 @@ func (t *Tracer) records(n node, budget int) []node {
 	case source.Is(code.Objects...) || source.Is("array", "list"):
 		return []node{source}
 	case origin.Kind == Computed && code.IsCall(source, "filter", "slice", "sort", "sorted", "list", "values", "items", "entries", "reverse"):
-		if receiver := source.Receiver(); receiver.Exists() && receiver.Text() != "Object" {
+		if receiver := code.Receiver(source); receiver.Exists() && receiver.Text() != "Object" {
 			return t.records(receiver, budget-1)
 		}
 		return t.records(source.Argument(0), budget-1)
@@ -108,9 +108,9 @@ func ShapeOfUse(n syntax.Node) Shape {
 		parent.Is("for_in_statement", "for_statement", "for_in_clause") && code.Outer(n).FieldName() == "right" && !parent.HasToken("in") == !code.IsPython(n),
 		parent.Is("spread_element") && !parent.Parent().Is("object"), parent.Is("list_splat"),
 		code.Named(call, "sum", "sorted", "list", "set", "enumerate", "reversed", "zip", "any", "all", "tuple", "extend"),
-		code.Named(call, "join") && call.Receiver().IsString():
+		code.Named(call, "join") && code.Receiver(call).IsString():
 		return List
-	case code.Named(call, "keys", "entries", "values") && call.Receiver().Text() == "Object",
+	case code.Named(call, "keys", "entries", "values") && code.Receiver(call).Text() == "Object",
 		parent.Is("dictionary_splat"), n.Is("object_pattern"), code.Target(n).Is("object_pattern"):
 		return Object
 	}

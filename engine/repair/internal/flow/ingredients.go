@@ -61,8 +61,8 @@ func partsOf(n node) []node {
 		return code.Substitutions(n)
 	case code.IsCall(n, conversions...):
 		return n.Arguments()
-	case n.IsCall() && ShapeOfUse(n.Receiver()) == Text:
-		return []node{n.Receiver()}
+	case n.IsCall() && ShapeOfUse(code.Receiver(n)) == Text:
+		return []node{code.Receiver(n)}
 	}
 	return nil
 }

@@ -74,12 +74,12 @@ func (t *Tracer) bagWithin(n node, budget int) string {
 		return "path"
 	case origin.Kind == Field || !source.IsCall():
 		return ""
-	case code.Named(source, "URLSearchParams", "parse_qs") || source.Receiver().Text() == "querystring":
+	case code.Named(source, "URLSearchParams", "parse_qs") || code.Receiver(source).Text() == "querystring":
 		return "query"
-	case code.Named(source, "query", "param", "header") && t.isRequest(source.Receiver()):
+	case code.Named(source, "query", "param", "header") && t.isRequest(code.Receiver(source)):
 		return placeNamed(code.Name(source))
-	case code.Named(source, "items", "to_dict", "dict", "copy") && source.Receiver().Exists():
-		return t.bagWithin(source.Receiver(), budget-1)
+	case code.Named(source, "items", "to_dict", "dict", "copy") && code.Receiver(source).Exists():
+		return t.bagWithin(code.Receiver(source), budget-1)
 	case code.Named(source, "fromEntries") || code.HasWord(code.Name(source), "dict"):
 		return t.bagWithin(source.Argument(0), budget-1)
 	}
@@ -91,7 +91,7 @@ func (t *Tracer) bagWithin(n node, budget int) string {
 
 // getter reads calls such as req.get("x"), c.req.query("x") and request.args.get("x").
 func (t *Tracer) getter(call node) (Input, bool) {
-	receiver, method := call.Receiver(), code.Name(call)
+	receiver, method := code.Receiver(call), code.Name(call)
 	if method == "getCookie" {
 		name, ok := t.Project.StringValue(call.Argument(1))
 		return Input{"cookie", name}, ok
@@ -178,10 +178,10 @@ func (t *Tracer) madeFrom(origin Origin, budget int) node {
 	source := origin.Node
 	switch {
 	case code.IsCall(source, "match", "exec", "search", "fullmatch"):
-		if _, cut := t.derived(source.Receiver(), budget); !cut {
+		if _, cut := t.derived(code.Receiver(source), budget); !cut {
 			return code.First(source.Argument(1), source.Argument(0))
 		}
-		return source.Receiver()
+		return code.Receiver(source)
 	case origin.Kind == Lookup:
 		return node{}
 	case origin.Owner.Exists():
@@ -201,7 +201,7 @@ func (t *Tracer) madeFrom(origin Origin, budget int) node {
 	case source.Is(code.Choices...):
 		return code.First(source.Field("consequence"), source.Child(0))
 	}
-	return code.First(source.Receiver(), code.Owner(source))
+	return code.First(code.Receiver(source), code.Owner(source))
 }
 
 // Inputs lists the parts of the request that have any bearing on the expressions.
@@ -240,7 +240,7 @@ func (t *Tracer) Sources(expressions []syntax.Node, visit func(Origin)) {
 		case origin.Kind != Computed:
 			queue = append(append(queue, origin.Owner), origin.Selectors...)
 		case source.IsCall():
-			queue = append(queue, source.Receiver(), source.Field("arguments"))
+			queue = append(queue, code.Receiver(source), source.Field("arguments"))
 		default:
 			queue = append(queue, source.Children()...)
 		}
