@@ -119,10 +119,10 @@ func (c *comparer) recurs(seen sighting, times int) (bool, error) {
 			if err != nil {
 				return false, err
 			}
-			c.noise.Learn(seen.base, p.base)
+			seen.noise.Learn(seen.base, p.base)
 			seen.reruns = append(seen.reruns, p)
 		}
-		if !c.shows(seen.reruns[i], seen.position, seen.Difference) {
+		if !c.shows(seen.reruns[i], seen.position, seen.Difference) || seen.noise.Explains(seen.base[seen.position], seen.Difference) {
 			return false, nil
 		}
 	}
@@ -142,7 +142,7 @@ func (c *comparer) shows(p *pair, position int, same compare.Difference) bool {
 
 func (c *comparer) rounds(seen sighting) int {
 	switch {
-	case c.noise.Unsteady(seen.base[seen.position], seen.Difference):
+	case c.noise.Unsteady(seen.base[seen.position], seen.Difference), seen.noise.Unsteady(seen.base[seen.position], seen.Difference):
 		return unsteadyRounds
 	case seen.Kind == comparison.ValueChanged:
 		return valueRounds

@@ -29,7 +29,7 @@ func (c *comparer) crossScenarios() error {
 				again[i] = p.base[position]
 				sent[again[i].Step.Key()], sent[likeness(p.head[position].Exchange)] = true, true
 			}
-			c.noise.Learn(c.answersOf(c.Base, t), again)
+			c.noise.LearnFromLong(c.answersOf(c.Base, t), again)
 		}); err != nil {
 			return err
 		}

@@ -115,6 +115,8 @@ type pair struct {
 	base, head []compare.Answer
 	// reruns are further runs of the same steps, which all that was seen in this one share.
 	reruns []*pair
+	// noise is what varies between those. It counts for these steps alone, or chance in a long list would hide what a short one shows.
+	noise compare.Noise
 }
 
 func (c *comparer) answersOf(s *Side, t *execute.Transcript) []compare.Answer {
@@ -135,5 +137,5 @@ func (c *comparer) playBoth(owner *Side, steps scenario.Scenario, withLines bool
 	if err != nil {
 		return nil, err
 	}
-	return &pair{owner: owner, steps: steps, base: c.answersOf(c.Base, base), head: c.answersOf(c.Head, head)}, nil
+	return &pair{owner: owner, steps: steps, base: c.answersOf(c.Base, base), head: c.answersOf(c.Head, head), noise: compare.Noise{}}, nil
 }

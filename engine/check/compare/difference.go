@@ -17,6 +17,8 @@ const (
 	inLocation = "(location)"
 	inType     = "(content type)"
 	inBody     = "(body)"
+	// inText begins each place in a text.
+	inText = "(text"
 )
 
 // Difference is one way in which two answers to a step differ.
@@ -148,13 +150,22 @@ func noiseKey(a Answer, d Difference) string {
 }
 
 // Learn takes in two runs of one scenario on one version.
-func (n Noise) Learn(one, other []Answer) {
+func (n Noise) Learn(one, other []Answer) { n.learn(one, other, inWords) }
+
+// LearnFromLong takes no word of a page for noise. In a long list, records that chance
+// has reordered differ in every word, which would hide a change that one record shows.
+func (n Noise) LearnFromLong(one, other []Answer) { n.learn(one, other, inNumbers) }
+
+func (n Noise) learn(one, other []Answer, deepestInText Depth) {
 	for i := range min(len(one), len(other)) {
 		found := Differences(one[i], other[i])
 		if one[i].Failed() {
 			found = Differences(other[i], one[i])
 		}
 		for _, d := range found {
+			if strings.HasPrefix(d.Place, inText) && !d.Reordered {
+				d.Depth = min(d.Depth, deepestInText)
+			}
 			key := noiseKey(one[i], d)
 			n[key] = max(n[key], d.Depth)
 		}
