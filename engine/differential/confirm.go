@@ -19,6 +19,8 @@ const (
 	// extraReads is how often a last step that only reads is sent again, to show what varies.
 	extraReads = 3
 	maxReplays = 600
+	// fewSteps make too few records for their order to pass for noise.
+	fewSteps = 2
 	// confirmingTime ends the replays of an app whose differences show only after long scenarios.
 	confirmingTime = 3 * time.Minute
 )
@@ -122,7 +124,10 @@ func (c *comparer) recurs(seen sighting, times int) (bool, error) {
 			seen.noise.Learn(seen.base, p.base)
 			seen.reruns = append(seen.reruns, p)
 		}
-		if !c.shows(seen.reruns[i], seen.position, seen.Difference) || seen.noise.Explains(seen.base[seen.position], seen.Difference) {
+		// Only this step counts: the same page, once it is long, may well differ by chance.
+		atStep, at := compare.Noise{}, seen.position
+		atStep.Learn(seen.base[at:at+1], seen.reruns[i].base[at:at+1])
+		if !c.shows(seen.reruns[i], at, seen.Difference) || atStep.Explains(seen.base[at], seen.Difference) {
 			return false, nil
 		}
 	}
@@ -170,8 +175,14 @@ func (c *comparer) confirm(seen sighting, steps scenario.Scenario) (*pair, error
 		if err != nil {
 			return nil, err
 		}
-		c.noise.Learn(previous.base, p.base)
-		steady = slices.DeleteFunc(steady, func(d compare.Difference) bool { return !c.shows(p, last, d) || !c.shows(first, last, d) })
+		if first.noise.Learn(previous.base, p.base); len(steps) <= fewSteps {
+			c.noise.Learn(previous.base, p.base)
+		} else {
+			c.noise.LearnFromLong(previous.base, p.base)
+		}
+		steady = slices.DeleteFunc(steady, func(d compare.Difference) bool {
+			return !c.shows(p, last, d) || !c.shows(first, last, d) || first.noise.Explains(first.base[last], d)
+		})
 		previous = p
 	}
 	if len(steady) == 0 {
